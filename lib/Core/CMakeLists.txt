@@ -1,0 +1,3 @@
+add_library(TileFitCore STATIC
+  Finding.cpp
+)
