@@ -15,7 +15,14 @@ namespace tilefit {
 LLVM_ENABLE_BITMASK_ENUMS_IN_NAMESPACE();
 
 /// Shared covers the whole cluster's window. Generic may overlap any other.
-enum class MemorySpace : uint8_t { Generic, Global, Shared, Local, Const, Param };
+enum class MemorySpace : uint8_t {
+  Generic,
+  Global,
+  Shared,
+  Local,
+  Const,
+  Param
+};
 
 enum class Effect : uint16_t {
   None = 0,

@@ -1,0 +1,22 @@
+//===- Registers.h - How many registers a thread may use --------*- C++ -*-===//
+
+#ifndef TILEFIT_CORE_REGISTERS_H
+#define TILEFIT_CORE_REGISTERS_H
+
+namespace tilefit {
+
+inline constexpr unsigned MaxRegistersPerThread = 255;
+
+/// What a kernel's directives or attributes state; 0 where they are silent.
+struct LaunchBounds {
+  unsigned MaxRegisters = 0; ///< .maxnreg
+  unsigned MaxThreads = 0;   ///< The product of .reqntid or .maxntid.
+  unsigned MinBlocks = 0;    ///< .minnctapersm
+};
+
+/// The most registers that ptxas may give a thread at the kernel's entry.
+unsigned getRegisterBudget(const LaunchBounds &Bounds);
+
+} // namespace tilefit
+
+#endif // TILEFIT_CORE_REGISTERS_H
