@@ -19,3 +19,4 @@ include_directories(include)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
 
 add_subdirectory(lib)
+add_subdirectory(tools)

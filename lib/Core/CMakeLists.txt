@@ -1,3 +1,4 @@
 add_library(TileFitCore STATIC
   Finding.cpp
+  Locality/ValueGraph.cpp
 )
