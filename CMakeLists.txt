@@ -11,12 +11,30 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-find_package(LLVM 22.1 REQUIRED CONFIG)
+option(TILEFIT_BUILD_TESTS "Configure the lit suite and the unit tests"
+       ${PROJECT_IS_TOP_LEVEL})
+option(TILEFIT_ENABLE_ASSERTIONS "Keep assertions in every build type" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+include(tools/cmake/AddTileFit.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -fno-exceptions
                     -ffunction-sections -fdata-sections)
+if(TILEFIT_ENABLE_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
+if(NOT LLVM_ENABLE_RTTI)
+  add_compile_options(-fno-rtti)
+endif()
 include_directories(include)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+if(TILEFIT_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,4 +1,4 @@
-add_library(TileFitCore STATIC
+add_tilefit_library(TileFitCore
   Finding.cpp
   Locality/ValueGraph.cpp
 )

@@ -1,0 +1,59 @@
+"""The lit suite's tools, substitutions and features; see README.md."""
+
+import importlib.util
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+import lit.formats
+
+source = Path(config.tilefit_source_dir)
+build = Path(config.tilefit_build_dir)
+
+config.name = "tilefit"
+config.test_format = lit.formats.ShTest()
+config.test_source_root = str(source / "test")
+config.test_exec_root = str(build / "test")
+config.suffixes = [".ptx", ".ll", ".mlir", ".cu", ".test", ".py"]
+config.excludes = ["Inputs", "emulator", "lit.cfg.py", "__pycache__"]
+
+# NVIDIA's wheels come last: they only fill the gaps of an installed toolkit.
+wheel_tools = Path(sysconfig.get_path("purelib")) / "nvidia" / "cu13" / "bin"
+path = os.pathsep.join(
+    [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"], str(wheel_tools)]
+)
+config.environment["PATH"] = path
+config.environment["PYTHONPATH"] = config.test_source_root
+config.environment["PYTHONPYCACHEPREFIX"] = str(build / "pycache")
+for name in ["HOME", "CUDA_HOME", "NVCC_CCBIN"]:
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+llvm_plugin = build / "lib" / "TileFitLLVM.so"
+mlir_plugin = build / "lib" / "TileFitMLIR.so"
+substitutions = {
+    "%tilefit-opt": ["opt", f"-load-pass-plugin={llvm_plugin}"],
+    "%tilefit-clang": ["clang", f"-fpass-plugin={llvm_plugin}"],
+    "%tilefit-mlir-opt": ["mlir-opt", f"--load-pass-plugin={mlir_plugin}"],
+    "%plugin": [llvm_plugin],
+    "%mlir-plugin": [mlir_plugin],
+    "%python": [sys.executable],
+    "%emulate": [sys.executable, "-m", "emulator"],
+    "%cmake": [config.cmake],
+    "%cxx": [config.host_cxx],
+    "%{llvm-cmake-dir}": [config.llvm_cmake_dir],
+    "%{src}": [source],
+    "%{build}": [build],
+}
+for name, words in substitutions.items():
+    config.substitutions.append((name, shlex.join(map(str, words))))
+
+for tool in ["nvcc", "ptxas", "cuobjdump", "nvdisasm", "clang", "mlir-opt"]:
+    if shutil.which(tool, path=path):
+        config.available_features.add(tool)
+for module in ["numpy", "pytest", "triton"]:
+    if importlib.util.find_spec(module):
+        config.available_features.add(module)

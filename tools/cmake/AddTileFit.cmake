@@ -1,0 +1,39 @@
+# Libraries never link LLVM: the binary that contains them decides where LLVM's
+# symbols come from. A plugin with its own copy of LLVMSupport would register
+# every command-line option twice.
+
+# add_tilefit_library(<name> <source>... [LINK_LIBS <tilefit library>...])
+function(add_tilefit_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK_LIBS")
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK_LIBS})
+  # Declaring the need puts LLVMSupport after this library on a tool's link line.
+  target_link_libraries(${name} INTERFACE
+    $<$<BOOL:$<TARGET_PROPERTY:TILEFIT_STANDALONE>>:LLVMSupport>)
+endfunction()
+
+# add_tilefit_tool(<name> <source>... [LINK_LIBS <library>...])
+#
+# An executable that holds the parts of LLVMSupport it uses, and so runs where
+# no LLVM is installed. --as-needed drops LLVMSupport's z3, zlib and zstd.
+function(add_tilefit_tool name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK_LIBS")
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  set_target_properties(${name} PROPERTIES TILEFIT_STANDALONE ON)
+  target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS} LLVMSupport)
+  target_link_options(${name} PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+endfunction()
+
+# add_tilefit_plugin(<name> <source>... [LINK_LIBS <tilefit library>...])
+#
+# lib/<name>.so, which takes LLVM's and MLIR's symbols from the process that
+# loads it and exports only its entry point.
+function(add_tilefit_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK_LIBS")
+  set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.exports)
+  add_library(${name} MODULE ${ARG_UNPARSED_ARGUMENTS})
+  set_target_properties(${name} PROPERTIES PREFIX "" LINK_DEPENDS ${exports})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
+  target_link_options(${name} PRIVATE LINKER:--gc-sections
+                      LINKER:--version-script=${exports})
+endfunction()
