@@ -22,7 +22,8 @@ endif()
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 include(tools/cmake/AddTileFit.cmake)
 
-add_compile_options(-Wall -Wextra -Wno-unused-parameter -fno-exceptions
+add_compile_options(-Wall -Wextra -Wno-unused-parameter
+                    -Wno-missing-field-initializers -fno-exceptions
                     -ffunction-sections -fdata-sections)
 if(TILEFIT_ENABLE_ASSERTIONS)
   add_compile_options(-UNDEBUG)

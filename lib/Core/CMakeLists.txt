@@ -1,4 +1,6 @@
 add_tilefit_library(TileFitCore
   Finding.cpp
+  Registers.cpp
+  TensorLoad.cpp
   Locality/ValueGraph.cpp
 )

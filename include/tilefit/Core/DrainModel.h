@@ -37,6 +37,8 @@ struct DrainOp {
   /// Converts floating-point values to a narrower type. An ordinary load is a
   /// source of a drain only if it feeds such an op.
   bool Narrows = false;
+  /// A scheduling fence, `pmevent.mask 0`. Its drain has been scheduled before.
+  bool IsFence = false;
   /// The register count that a setmaxnreg sets, else 0.
   unsigned SetsBudget = 0;
   /// Set for a plain tcgen05.ld that the adapter can split. Defs then lists the

@@ -1,0 +1,12 @@
+add_tilefit_library(TileFitPTX
+  ControlFlow.cpp
+  Instructions.cpp
+  Lexer.cpp
+  Module.cpp
+  OperandParser.cpp
+  Reader.cpp
+  Scopes.cpp
+  TensorLoads.cpp
+  TextEdits.cpp
+  LINK_LIBS TileFitCore
+)

@@ -1,0 +1,214 @@
+//===- Lexer.cpp - The tokens of PTX --------------------------------------===//
+
+#include "Lexer.h"
+#include "tilefit/PTX/Reader.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace tilefit::ptx;
+
+char ReadError::ID;
+
+Lexer::Lexer(StringRef Text, bool IsInlineAsm)
+    : Text(Text), Rest(Text), IsInlineAsm(IsInlineAsm), TakenEnd(Text.begin()) {
+  advance();
+}
+
+Token Lexer::take() {
+  Token Taken = Current;
+  if (!atEnd()) {
+    TakenEnd = Taken.Text.end();
+    advance();
+  }
+  return Taken;
+}
+
+bool Lexer::consume(char C) {
+  if (!Current.is(C))
+    return false;
+  take();
+  return true;
+}
+
+void Lexer::expect(char C, const Twine &Where) {
+  if (!consume(C))
+    failExpected("'" + Twine(C) + "' " + Where);
+}
+
+Token Lexer::expect(Token::Kind Kind, const Twine &What) {
+  if (!Current.is(Kind))
+    failExpected(What);
+  return take();
+}
+
+uint64_t Lexer::expectInteger(const Twine &What) {
+  std::optional<uint64_t> Value;
+  if (Current.is(Token::Kind::Number))
+    Value = parseLiteral(Current.Text);
+  if (!Value)
+    failExpected(What);
+  take();
+  return Value.value_or(0);
+}
+
+void Lexer::skipLine() {
+  Rest = Rest.drop_until([](char C) { return C == '\n'; });
+  take();
+}
+
+StringRef Lexer::spanFrom(StringRef First) const {
+  return {First.begin(),
+          size_t(std::max(TakenEnd, First.begin()) - First.begin())};
+}
+
+void Lexer::fail(StringRef At, const Twine &Message) {
+  if (!FirstError)
+    FirstError.emplace(At.begin() - Text.begin(), Message.str());
+  Rest = Text.take_back(0);
+  Current = {Token::Kind::End, Rest};
+}
+
+void Lexer::failExpected(const Twine &What) {
+  if (atEnd())
+    fail(StringRef(TakenEnd, 0), "expected " + What + ", but the text ends");
+  else
+    fail(Current.Text, "expected " + What);
+}
+
+Error Lexer::takeError() {
+  if (!FirstError)
+    return Error::success();
+  return make_error<ReadError>(FirstError->first, FirstError->second);
+}
+
+/// `#line 7 "a.cu"` and `# 7 "a.cu"` are all that ptxas takes of the
+/// preprocessor.
+static bool isLineMarker(StringRef Line) {
+  Line = Line.drop_front().ltrim(" \t");
+  return Line.starts_with("line") || (!Line.empty() && isDigit(Line[0]));
+}
+
+void Lexer::skipTrivia() {
+  while (true) {
+    Rest = Rest.drop_while(isSpace);
+    if (Rest.starts_with("//") ||
+        (Rest.starts_with("#") && isLineMarker(Rest))) {
+      Rest = Rest.substr(Rest.find('\n'));
+    } else if (Rest.starts_with("/*")) {
+      size_t Close = Rest.find("*/", 2);
+      if (Close == StringRef::npos)
+        return fail(Rest, "this comment is never closed");
+      Rest = Rest.drop_front(Close + 2);
+    } else {
+      return;
+    }
+  }
+}
+
+void Lexer::advance() {
+  skipTrivia();
+  StringRef Start = Rest;
+  Token::Kind Kind = Rest.empty() ? Token::Kind::End : lexToken();
+  if (!FirstError)
+    Current = {Kind, Start.drop_back(Rest.size())};
+}
+
+bool Lexer::skipWordCharacter() {
+  if (Rest.empty())
+    return false;
+  if (isAlnum(Rest[0]) || Rest[0] == '_' || (Rest[0] == '$' && !IsInlineAsm)) {
+    Rest = Rest.drop_front();
+    return true;
+  }
+  return Rest[0] == '$' &&
+         (Rest.consume_front("$$") || Rest.consume_front("${:uid}"));
+}
+
+Token::Kind Lexer::lexNumber() {
+  StringRef Start = Rest;
+  auto InNumber = [](char C) { return isAlnum(C) || C == '.'; };
+  Rest = Rest.drop_while(InNumber);
+  StringRef Digits = Start.drop_back(Rest.size());
+  bool IsDecimal =
+      Digits.drop_back().find_first_not_of("0123456789.") == StringRef::npos;
+  if (IsDecimal && toLower(Digits.back()) == 'e' &&
+      (Rest.consume_front("-") || Rest.consume_front("+")))
+    Rest = Rest.drop_while(isDigit);
+  return Token::Kind::Number;
+}
+
+Token::Kind Lexer::lexString() {
+  size_t Close = 1;
+  while (Close < Rest.size() && Rest[Close] != '"' && Rest[Close] != '\n')
+    Close += Rest[Close] == '\\' ? 2 : 1;
+  if (Close >= Rest.size() || Rest[Close] != '"')
+    fail(Rest, "this string is never closed");
+  else
+    Rest = Rest.drop_front(Close + 1);
+  return Token::Kind::String;
+}
+
+Token::Kind Lexer::lexAsmOperand() {
+  StringRef Start = Rest;
+  Rest = Rest.drop_front();
+  bool Braced = Rest.consume_front("{");
+  bool Valid = !Rest.empty() && isDigit(Rest[0]);
+  Rest = Rest.drop_while(isDigit);
+  if (Braced && Rest.consume_front(":"))
+    Rest = Rest.drop_while(isAlnum);
+  if (!Valid || (Braced && !Rest.consume_front("}")))
+    fail(Start, "expected an operand number after '$'");
+  else if (skipWordCharacter())
+    fail(Start, "an operand is spliced into a name");
+  return Token::Kind::AsmOperand;
+}
+
+Token::Kind Lexer::lexToken() {
+  StringRef Start = Rest;
+  char First = Rest[0];
+  if (isDigit(First))
+    return lexNumber();
+  if (First == '"')
+    return lexString();
+
+  if (First == '.' || First == '%')
+    Rest = Rest.drop_front();
+  if (skipWordCharacter()) {
+    while (skipWordCharacter() || (First == '.' && Rest.consume_front("::")))
+      ;
+    if (Rest.starts_with("$"))
+      fail(Start, "an operand is spliced into a name");
+    return First == '.' ? Token::Kind::DotWord : Token::Kind::Word;
+  }
+  Rest = Start;
+  if (First == '$')
+    return lexAsmOperand();
+
+  // NVRTC counts the terminator as part of its output.
+  if (First == '\0' &&
+      Rest.find_first_not_of(StringRef("\0 \t\r\n", 5)) == StringRef::npos) {
+    Rest = Rest.take_back(0);
+    return Token::Kind::End;
+  }
+  if (First == '#')
+    fail(Start, "ptxas takes no preprocessor directives; run the file through "
+                "a preprocessor first");
+  else if (!isPrint(First))
+    fail(Start, "unexpected byte 0x" + toHex(Start.take_front()));
+  else
+    Rest = Rest.drop_front();
+  return Token::Kind::Punctuation;
+}
+
+std::optional<uint64_t> tilefit::ptx::parseLiteral(StringRef Number) {
+  unsigned Radix = 0;
+  if (Number.consume_front_insensitive("0f") ||
+      Number.consume_front_insensitive("0d"))
+    Radix = 16;
+  else
+    Number.consume_back("U");
+  uint64_t Value = 0;
+  if (Number.getAsInteger(Radix, Value))
+    return std::nullopt;
+  return Value;
+}

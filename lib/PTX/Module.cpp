@@ -1,0 +1,40 @@
+//===- Module.cpp - PTX as the reader sees it -----------------------------===//
+
+#include "tilefit/PTX/Module.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
+using namespace tilefit::ptx;
+
+bool Statement::has(StringRef Qualifier) const {
+  return is_contained(Qualifiers, Qualifier);
+}
+
+bool Statement::is(StringRef Prefix) const {
+  if (!isInstruction() || !Prefix.consume_front(Opcode))
+    return false;
+  for (StringRef Qualifier : Qualifiers) {
+    if (Prefix.empty())
+      break;
+    if (!Prefix.consume_front(".") || !Prefix.consume_front(Qualifier))
+      return false;
+  }
+  return Prefix.empty();
+}
+
+const Attribute *Function::getAttribute(StringRef AttrName) const {
+  const auto *It = find_if(
+      Attributes, [&](const Attribute &A) { return A.Name == AttrName; });
+  return It == Attributes.end() ? nullptr : It;
+}
+
+std::optional<uint64_t> Function::getProduct(StringRef AttrName) const {
+  const Attribute *A = getAttribute(AttrName);
+  if (!A || A->Values.empty())
+    return std::nullopt;
+  uint64_t Product = 1;
+  for (uint64_t Value : A->Values)
+    Product = SaturatingMultiply(Product, Value);
+  return Product;
+}

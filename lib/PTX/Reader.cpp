@@ -1,0 +1,502 @@
+//===- Reader.cpp - A tolerant PTX reader ---------------------------------===//
+
+#include "tilefit/PTX/Reader.h"
+#include "OperandParser.h"
+#include "tilefit/PTX/Instructions.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::ptx;
+
+namespace {
+
+class Parser {
+public:
+  Parser(Module &M, bool IsInlineAsm)
+      : M(M), Lex(M.Text, IsInlineAsm), Names(M.Storage),
+        Operands(Lex, Names, M.Storage), IsInlineAsm(IsInlineAsm) {}
+
+  Error parseModule();
+  Error parseInlineAsm();
+
+private:
+  bool at(StringRef Directive) const { return Lex.peek().Text == Directive; }
+  bool atDotWord() const { return Lex.peek().is(Token::Kind::DotWord); }
+  bool atDeclaration() const;
+  void skipBalanced(char Open, char Close);
+  void skipStatement();
+  void skipEscapingNames();
+
+  void parseVersion();
+  void parseTarget();
+  void parseFile();
+  void parseLoc();
+  void parseTopLevel();
+
+  Symbol parseDeclarationHead(Linkage Link);
+  Symbol *parseDeclarator(Symbol Sym);
+  SmallVector<Symbol *> parseDeclaration(Linkage Link);
+  void parseParameters(SmallVectorImpl<const Symbol *> &Into);
+  void parseFunction(StringRef Start, Linkage Link);
+  void parseAttributes(Function &F);
+
+  void parseBody(Function &F);
+  void parseDirective(Statement &S);
+  void parseLabel(Statement &S, StringRef Name, unsigned Index);
+  void parseLabelOrInstruction(Statement &S, unsigned Index);
+  void checkBranches(const Function &F);
+
+  Module &M;
+  Lexer Lex;
+  Scopes Names;
+  OperandParser Operands;
+  bool IsInlineAsm;
+  const SourceLine *Loc = nullptr;
+};
+
+} // namespace
+
+static std::optional<Linkage> getLinkage(StringRef Directive) {
+  return StringSwitch<std::optional<Linkage>>(Directive)
+      .Case(".visible", Linkage::Visible)
+      .Case(".extern", Linkage::Extern)
+      .Case(".weak", Linkage::Weak)
+      .Case(".common", Linkage::Common)
+      .Default(std::nullopt);
+}
+
+static Operand nameOf(const Symbol *Sym) {
+  return {.What = Operand::Kind::Name, .Text = Sym->Name, .Sym = Sym};
+}
+
+bool Parser::atDeclaration() const {
+  return atDotWord() &&
+         (at(".reg") || at(".tex") || getSpace(Lex.peek().Text.drop_front()));
+}
+
+void Parser::skipBalanced(char Open, char Close) {
+  StringRef Start = Lex.peek().Text;
+  Lex.expect(Open, "here");
+  for (size_t Depth = 1; Depth != 0;) {
+    if (Lex.atEnd())
+      return Lex.fail(Start, "this '" + Twine(Open) + "' is never closed");
+    Token T = Lex.take();
+    Depth += T.is(Open);
+    Depth -= T.is(Close);
+  }
+}
+
+void Parser::skipStatement() {
+  while (!Lex.atEnd() && !Lex.peek().is(';') && !Lex.peek().is('{') &&
+         !Lex.peek().is('}'))
+    Lex.take();
+  Lex.expect(';', "after the directive");
+}
+
+/// Skips an initializer or an item of a list, up to the next comma or
+/// semicolon. What it names can be reached in ways that no pass follows.
+void Parser::skipEscapingNames() {
+  size_t Depth = 0;
+  while (!Lex.atEnd() && !Lex.peek().is(';') &&
+         (Depth || !Lex.peek().is(','))) {
+    Token T = Lex.take();
+    Depth += T.is('{') || T.is('(');
+    Depth -= Depth && (T.is('}') || T.is(')'));
+    if (T.is(Token::Kind::Word))
+      if (Symbol *Sym = Names.findDeclared(T.Text))
+        Sym->InInitializer = true;
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Directives that end without a semicolon
+//===----------------------------------------------------------------------===//
+
+void Parser::parseVersion() {
+  Lex.take();
+  Token Number = Lex.expect(Token::Kind::Number, "a version such as 8.6");
+  auto [MajorText, MinorText] = Number.Text.split('.');
+  uint8_t Major = 0, Minor = 0;
+  if (MajorText.getAsInteger(10, Major) || MinorText.getAsInteger(10, Minor))
+    Lex.fail(Number.Text, "expected a version such as 8.6");
+  M.Version = Major * 10 + Minor;
+}
+
+void Parser::parseTarget() {
+  Lex.take();
+  do {
+    StringRef Word =
+        Lex.expect(Token::Kind::Word, "a target such as sm_90a").Text;
+    if (Word.starts_with("sm_") || Word.starts_with("compute_"))
+      M.Target = Word;
+    M.IsDebug |= Word == "debug";
+  } while (Lex.consume(','));
+}
+
+void Parser::parseFile() {
+  Lex.take();
+  uint32_t Number = Lex.expectInteger("a file number");
+  StringRef Quoted = Lex.expect(Token::Kind::String, "a file name").Text;
+  M.Files[Number] = Quoted.slice(1, Quoted.size() - 1);
+  while (Lex.consume(','))
+    Lex.expectInteger("a time stamp or a size");
+}
+
+void Parser::parseLoc() {
+  auto *Line = new (M.Storage) SourceLine;
+  StringRef Start = Lex.take().Text;
+  Line->File = Lex.expectInteger("a file number");
+  Line->Line = Lex.expectInteger("a line number");
+  Line->Column = Lex.expectInteger("a column number");
+  // `, function_name label+4, inlined_at 1 7 3`
+  while (Lex.consume(',')) {
+    if (Lex.expect(Token::Kind::Word, "'function_name' or 'inlined_at'").Text ==
+        "function_name")
+      Lex.take();
+    while (Lex.peek().is('+') || Lex.peek().is(Token::Kind::Number))
+      Lex.take();
+  }
+  Line->Text = Lex.spanFrom(Start);
+  Loc = Line;
+}
+
+//===----------------------------------------------------------------------===//
+// Declarations
+//===----------------------------------------------------------------------===//
+
+/// Reads the state space, alignment and type. Size is that of one element.
+Symbol Parser::parseDeclarationHead(Linkage Link) {
+  Symbol Sym{.What =
+                 at(".reg") ? Symbol::Kind::Register : Symbol::Kind::Variable,
+             .Link = Link};
+  if (!atDeclaration())
+    Lex.failExpected("a state space such as .param");
+  Sym.Space =
+      getSpace(Lex.take().Text.substr(1)).value_or(MemorySpace::Generic);
+  unsigned Lanes = 1;
+  bool OfPointee = false;
+  while (atDotWord()) {
+    StringRef Word = Lex.take().Text.drop_front();
+    if (Word == "align") {
+      unsigned Align = Lex.expectInteger("an alignment");
+      Sym.Align = OfPointee ? Sym.Align : Align;
+    } else if (Word == "attribute") {
+      skipBalanced('(', ')');
+    } else if (Word == "ptr") {
+      OfPointee = true;
+    } else if (Word == "v2" || Word == "v4" || Word == "v8") {
+      Lanes = Word[1] - '0';
+    } else if (unsigned Bits = getTypeBits(Word)) {
+      Sym.Bits = Bits;
+    }
+  }
+  Sym.IsVector = Lanes > 1;
+  Sym.Bits *= Lanes;
+  Sym.Size = Sym.Bits / 8;
+  Sym.Align = Sym.Align ? Sym.Align : Sym.Size;
+  return Sym;
+}
+
+/// Returns null for a range of names.
+Symbol *Parser::parseDeclarator(Symbol Sym) {
+  Sym.Name = Lex.expect(Token::Kind::Word, "a name").Text;
+  if (Lex.consume('<')) {
+    Names.declareRange(Sym, Lex.expectInteger("a count"));
+    Lex.expect('>', "after the count");
+    return nullptr;
+  }
+  while (Lex.consume('[')) {
+    ArrayRef<Operand> Extent = Operands.parseList(']');
+    bool Known = Extent.size() == 1 && Extent[0].is(Operand::Kind::Integer);
+    Sym.Size =
+        SaturatingMultiply<uint64_t>(Sym.Size, Known ? Extent[0].Value : 0);
+  }
+  Symbol *Declared = Names.declare(Sym);
+  if (Lex.consume('='))
+    skipEscapingNames();
+  return Declared;
+}
+
+/// Returns the variables, but not the registers.
+SmallVector<Symbol *> Parser::parseDeclaration(Linkage Link) {
+  Symbol Head = parseDeclarationHead(Link);
+  SmallVector<Symbol *> Variables;
+  do {
+    Symbol *Sym = parseDeclarator(Head);
+    if (Sym && !Sym->isRegister())
+      Variables.push_back(Sym);
+  } while (Lex.consume(','));
+  Lex.expect(';', "after the declaration");
+  return Variables;
+}
+
+void Parser::parseParameters(SmallVectorImpl<const Symbol *> &Into) {
+  if (!Lex.consume('(') || Lex.consume(')'))
+    return;
+  do {
+    StringRef Start = Lex.peek().Text;
+    Symbol *Sym = parseDeclarator(parseDeclarationHead(Linkage::Internal));
+    if (!Sym)
+      return Lex.fail(Start, "a parameter cannot be a range of names");
+    Into.push_back(Names.mention(Sym));
+  } while (Lex.consume(','));
+  Lex.expect(')', "after the parameters");
+}
+
+void Parser::parseAttributes(Function &F) {
+  while (atDotWord()) {
+    if (at(".pragma")) {
+      skipStatement();
+      continue;
+    }
+    // ptxas lets a prototype end without its semicolon.
+    if (atDeclaration() || at(".func") || at(".entry") ||
+        getLinkage(Lex.peek().Text))
+      return;
+    Attribute &A = F.Attributes.emplace_back();
+    A.Name = Lex.take().Text.drop_front();
+    for (bool More = Lex.peek().is(Token::Kind::Number) ||
+                     Lex.peek().is(Token::Kind::String);
+         More; More = Lex.consume(','))
+      A.Values.push_back(parseLiteral(Lex.take().Text).value_or(0));
+  }
+}
+
+void Parser::parseFunction(StringRef Start, Linkage Link) {
+  Function F;
+  F.IsKernel = Lex.take().Text == ".entry";
+  if (at(".attribute")) {
+    Lex.take();
+    skipBalanced('(', ')');
+  }
+  Loc = nullptr;
+  Names.enterFunction(F);
+  parseParameters(F.Results);
+  F.Name = Lex.expect(Token::Kind::Word, "the function's name").Text;
+  Symbol *Sym = Names.declareFunction(F.Name);
+  F.Sym = Sym;
+  parseParameters(F.Params);
+  parseAttributes(F);
+
+  StringRef Open = Lex.peek().Text;
+  F.HasBody = Lex.consume('{');
+  if (F.HasBody) {
+    parseBody(F);
+    if (!Lex.consume('}'))
+      Lex.fail(Open, "the body of '" + F.Name + "' is never closed");
+  } else if (!atDotWord()) {
+    Lex.expect(';', "or '{' after the function's header");
+  }
+  Names.leaveFunction();
+  checkBranches(F);
+
+  if (F.HasBody || Sym->Index == Symbol::None) {
+    Sym->Index = M.Functions.size();
+    Sym->Link = Link == Linkage::Internal && Sym->Link != Linkage::Extern
+                    ? Sym->Link
+                    : Link;
+  }
+  F.Text = Lex.spanFrom(Start);
+  M.Functions.push_back(std::move(F));
+}
+
+//===----------------------------------------------------------------------===//
+// Statements
+//===----------------------------------------------------------------------===//
+
+void Parser::parseDirective(Statement &S) {
+  std::optional<Linkage> Link = getLinkage(Lex.peek().Text);
+  if (Link)
+    Lex.take();
+  if (!atDeclaration()) {
+    S.What = Statement::Kind::Directive;
+    S.Opcode = Lex.peek().Text.substr(1);
+    return skipStatement();
+  }
+  S.What = Statement::Kind::Declaration;
+  auto Variables =
+      map_to_vector(parseDeclaration(Link.value_or(Linkage::Internal)), nameOf);
+  S.Operands = ArrayRef(Variables).copy(M.Storage);
+}
+
+void Parser::parseLabel(Statement &S, StringRef Name, unsigned Index) {
+  Symbol *Label = Names.defineLabel(Name, Index);
+  if (!Label)
+    return Lex.fail(Name, "the label '" + Name + "' is defined twice");
+  if (at(".branchtargets")) {
+    Lex.take();
+    S.What = Statement::Kind::Targets;
+    S.Operands = Operands.parseList(';');
+  } else if (at(".calltargets") || at(".callprototype")) {
+    S.What = Statement::Kind::Directive;
+    S.Opcode = Lex.take().Text.drop_front();
+    do
+      skipEscapingNames();
+    while (Lex.consume(','));
+    Lex.expect(';', "after the directive");
+  } else {
+    S.What = Statement::Kind::Label;
+    S.Operands = *new (M.Storage) Operand(nameOf(Label));
+  }
+}
+
+void Parser::parseLabelOrInstruction(Statement &S, unsigned Index) {
+  if (Lex.consume('@'))
+    S.Guard = Operands.parseGuard();
+  StringRef Word = Lex.expect(Token::Kind::Word, "an instruction").Text;
+  if (!S.Guard && Lex.consume(':'))
+    return parseLabel(S, Word, Index);
+
+  S.Opcode = Word;
+  SmallVector<StringRef, 8> Qualifiers;
+  while (atDotWord())
+    Qualifiers.push_back(Lex.take().Text.drop_front());
+  S.Qualifiers = ArrayRef(Qualifiers).copy(M.Storage);
+  S.Operands = Operands.parseList(';', /*InCall=*/Word == "call");
+}
+
+/// Stops at the brace that closes the function, or at the end of the text.
+void Parser::parseBody(Function &F) {
+  size_t Outermost = Names.depth();
+  while (!Lex.atEnd() && !(Lex.peek().is('}') && Names.depth() == Outermost)) {
+    if (at(".loc")) {
+      parseLoc();
+      continue;
+    }
+    if (at(".file")) {
+      parseFile();
+      continue;
+    }
+    if (Lex.consume(';'))
+      continue;
+
+    StringRef Start = Lex.peek().Text;
+    Statement S{.Loc = Loc};
+    if (Lex.consume('{')) {
+      S.What = Statement::Kind::ScopeBegin;
+      Names.push();
+      if (Names.depth() - Outermost > MaxNesting)
+        Lex.fail(Start, "scopes nest more than " + Twine(MaxNesting) + " deep");
+    } else if (Lex.consume('}')) {
+      S.What = Statement::Kind::ScopeEnd;
+      Names.pop();
+    } else if (atDotWord()) {
+      parseDirective(S);
+    } else {
+      parseLabelOrInstruction(S, F.Body.size());
+    }
+    S.Text = Lex.spanFrom(Start);
+    F.Body.push_back(S);
+  }
+  if (IsInlineAsm && (!Lex.atEnd() || Names.depth() != Outermost))
+    Lex.fail(Lex.peek().Text, "the braces are not balanced");
+}
+
+void Parser::checkBranches(const Function &F) {
+  for (const Statement &S : F.Body) {
+    if (S.Opcode != "bra" && S.Opcode != "brx")
+      continue;
+    const Symbol *Target = S.Operands.empty() ? nullptr : S.Operands.back().Sym;
+    if (!Target || Target->What == Symbol::Kind::Undeclared)
+      Lex.fail(S.Text, "this branch has no label to go to");
+  }
+}
+
+void Parser::parseTopLevel() {
+  StringRef Start = Lex.peek().Text;
+  Linkage Link = Linkage::Internal;
+  while (std::optional<Linkage> Stated = getLinkage(Lex.peek().Text)) {
+    Link = *Stated;
+    Lex.take();
+  }
+  if (at(".entry") || at(".func")) {
+    parseFunction(Start, Link);
+  } else if (atDeclaration()) {
+    append_range(M.Variables, parseDeclaration(Link));
+  } else if (at(".target")) {
+    parseTarget();
+  } else if (at(".address_size")) {
+    Lex.take();
+    M.AddressSize = Lex.expectInteger("an address size");
+  } else if (at(".file")) {
+    parseFile();
+  } else if (at(".loc")) {
+    parseLoc();
+  } else if (at(".section")) {
+    while (!Lex.atEnd() && !Lex.peek().is('{'))
+      Lex.take();
+    skipBalanced('{', '}');
+  } else if (at(".alias")) {
+    do
+      skipEscapingNames();
+    while (Lex.consume(','));
+    Lex.expect(';', "after the alias");
+  } else if (atDotWord()) {
+    skipStatement();
+  } else if (Lex.peek().is('@')) {
+    Lex.skipLine(); // @@DWARF
+  } else if (!Lex.consume(';')) {
+    Lex.failExpected("a directive");
+  }
+}
+
+Error Parser::parseModule() {
+  if (!at(".version"))
+    Lex.failExpected("'.version', with which PTX begins");
+  parseVersion();
+  if (!at(".target"))
+    Lex.failExpected("'.target' after '.version'");
+  while (!Lex.atEnd())
+    parseTopLevel();
+  return Lex.takeError();
+}
+
+Error Parser::parseInlineAsm() {
+  Function &F = M.Functions.emplace_back();
+  F.Text = M.Text;
+  F.HasBody = true;
+  Names.enterFunction(F);
+  parseBody(F);
+  Names.leaveFunction();
+  return Lex.takeError();
+}
+
+/// Names the cause where the text is plainly some other kind of file.
+static StringRef describeOtherFormat(StringRef Text) {
+  if (Text.size() > MaxTextSize)
+    return "the input is larger than the limit of 1 GiB";
+  if (Text.ltrim().empty())
+    return "the input is empty";
+  return StringSwitch<StringRef>(Text)
+      .StartsWith("\177ELF", "this is a cubin or an object file, not PTX")
+      .StartsWith("\x50\xED\x55\xBA", "this is a fat binary, not PTX")
+      .StartsWith("BC\xC0\xDE", "this is LLVM bitcode, not PTX")
+      .StartsWith("\xEF\xBB\xBF",
+                  "the text begins with a byte-order mark, which ptxas rejects")
+      .StartsWith("\xFF\xFE", "the text is in UTF-16, but PTX is ASCII")
+      .StartsWith("\xFE\xFF", "the text is in UTF-16, but PTX is ASCII")
+      .Default("");
+}
+
+static Expected<std::unique_ptr<Module>> readText(StringRef Text,
+                                                  bool IsInlineAsm) {
+  auto M = std::make_unique<Module>();
+  M->Text = Text;
+  Parser P(*M, IsInlineAsm);
+  if (Error E = IsInlineAsm ? P.parseInlineAsm() : P.parseModule())
+    return E;
+  return M;
+}
+
+Expected<std::unique_ptr<Module>> ptx::readModule(StringRef Text) {
+  if (StringRef Cause = describeOtherFormat(Text); !Cause.empty())
+    return make_error<ReadError>(0, Cause.str());
+  return readText(Text, /*IsInlineAsm=*/false);
+}
+
+Expected<std::unique_ptr<Module>> ptx::readInlineAsm(StringRef Text) {
+  return readText(Text, /*IsInlineAsm=*/true);
+}
