@@ -34,6 +34,9 @@ endif()
 include_directories(include)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
 
+# What clang-tidy needs built. A rule that generates a header adds itself here.
+add_custom_target(TileFitGeneratedHeaders)
+
 add_subdirectory(lib)
 add_subdirectory(tools)
 if(TILEFIT_BUILD_TESTS)

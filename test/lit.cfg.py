@@ -19,6 +19,8 @@ config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 config.suffixes = [".ptx", ".ll", ".mlir", ".cu", ".test", ".py"]
 config.excludes = ["Inputs", "emulator", "lit.cfg.py", "__pycache__"]
+if importlib.util.find_spec("psutil"):  # lit needs it to stop a test that hangs.
+    config.maxIndividualTestTime = 600
 
 # NVIDIA's wheels come last: they only fill the gaps of an installed toolkit.
 wheel_tools = Path(sysconfig.get_path("purelib")) / "nvidia" / "cu13" / "bin"

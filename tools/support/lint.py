@@ -1,0 +1,92 @@
+"""Runs every linter on the files it applies to, and reports all that fail."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+FOLDERS = [".ci", "docs", "include", "lib", "python", "test", "tools"]
+SCRIPTS = [ROOT / ".ci" / "run", ROOT / "tools" / "dev"]
+
+Command = list[str | Path]
+
+
+def with_suffix(files: list[Path], *suffixes: str) -> list[Path]:
+    return [file for file in files if file.suffix in suffixes]
+
+
+def once(command: Command, files: list[Path]) -> list[Command]:
+    return [[*command, *files]] if files else []
+
+
+def clang_tidy(build: Path, files: list[Path], named: bool) -> list[Command]:
+    """One command for each file that the build compiles."""
+    database = json.loads((build / "compile_commands.json").read_text())
+    compiled = {Path(entry["file"]).resolve() for entry in database}
+    units = [file for file in files if file in compiled]
+    # A full run sees each header through the files that include it.
+    if named:
+        units += with_suffix(files, ".h")
+    command: Command = ["clang-tidy", "--quiet", "-p", build]
+    return [[*command, "--extra-arg-before=-xc++", unit] for unit in units]
+
+
+def plan(build: Path, files: list[Path], named: bool) -> dict[str, list[Command]]:
+    cxx = with_suffix(files, ".c", ".cpp", ".cu", ".cuh", ".h")
+    python = with_suffix(files, ".py", ".pyi")
+    typed = [file for file in python if not file.is_relative_to(ROOT / "test")]
+    shell = with_suffix(files, ".sh") + [file for file in files if file in SCRIPTS]
+    return {
+        "clang-format": once(["clang-format", "--dry-run", "--Werror"], cxx),
+        "ruff": once(["ruff", "check"], python)
+        + once(["ruff", "format", "--diff"], python),
+        "mypy": once(["mypy"], typed),
+        "shellcheck": once(["shellcheck", "--external-sources"], shell),
+        "clang-tidy": clang_tidy(build, files, named),
+    }
+
+
+def passes(command: Command) -> bool:
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, end="", flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("files", type=Path, nargs="*")
+    args = parser.parse_args()
+
+    files: list[Path] = []
+    for path in args.files or [ROOT / folder for folder in FOLDERS]:
+        if args.files and not path.exists():
+            parser.error(f"{path} does not exist")
+        found = [path] if path.is_file() else sorted(path.rglob("*"))
+        files += [file.resolve() for file in found if file.is_file()]
+
+    linters = plan(args.build, files, named=bool(args.files))
+    if not any(linters.values()):
+        parser.error("no linter applies to these files")
+
+    clean = True
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for name, commands in linters.items():
+            if not commands:
+                continue
+            start = time.monotonic()
+            ok = all(list(pool.map(passes, commands)))
+            seconds = time.monotonic() - start
+            print(f"{name}: {'ok' if ok else 'FAILED'} ({seconds:.0f} s)", flush=True)
+            clean &= ok
+    return 0 if clean else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
