@@ -52,6 +52,9 @@ substitutions = {
 }
 for name, words in substitutions.items():
     config.substitutions.append((name, shlex.join(map(str, words))))
+# lit leaves its own paths unquoted.
+if " " in f"{source}{build}":
+    config.substitutions += [(rf"%{key}\b", f"'%{key}'") for key in "sSt"]
 
 for tool in ["nvcc", "ptxas", "cuobjdump", "nvdisasm", "clang", "mlir-opt"]:
     if shutil.which(tool, path=path):

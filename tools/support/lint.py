@@ -59,7 +59,7 @@ def passes(command: Command) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/dev lint", usage="%(prog)s [PATH...]")
     parser.add_argument("build", type=Path)
     parser.add_argument("files", type=Path, nargs="*")
     args = parser.parse_args()

@@ -19,7 +19,7 @@ OUTCOMES = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/dev test", usage="%(prog)s [PATH...]")
     parser.add_argument("build", type=Path)
     parser.add_argument("paths", type=Path, nargs="*", default=[TESTS])
     args = parser.parse_args()
