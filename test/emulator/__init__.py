@@ -1,0 +1,1 @@
+"""Runs a PTX kernel on the CPU, so that tests can execute what tilefit rewrites."""
