@@ -1,4 +1,13 @@
 add_tilefit_library(TileFitCore
+  Drain/Chains.cpp
+  Drain/DrainPlanner.cpp
+  Drain/Graph.cpp
+  Drain/Legality.cpp
+  Drain/Liveness.cpp
+  Drain/Pressure.cpp
+  Drain/Rules.cpp
+  Drain/Runs.cpp
+  Drain/Scheduler.cpp
   Finding.cpp
   Registers.cpp
   TensorLoad.cpp

@@ -1,0 +1,147 @@
+//===- Chains.cpp - Blocks that always execute together -------------------===//
+
+#include "Chains.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+#include <set>
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::drain;
+
+namespace {
+
+class ChainFinder {
+public:
+  explicit ChainFinder(const DrainFunction &F);
+  std::vector<Chain> run();
+
+private:
+  static constexpr unsigned Unreached = ~0U;
+
+  bool isDeadEnd(unsigned Block) const;
+  bool followsLayout(unsigned From, const Link &L) const;
+  std::optional<Link> findLink(unsigned From) const;
+
+  const DrainFunction &F;
+  PredecessorLists Preds;
+  /// The reverse post-order, and each block's place in it.
+  std::vector<unsigned> Order, Rank;
+};
+
+} // namespace
+
+PredecessorLists drain::getPredecessors(const DrainFunction &F) {
+  PredecessorLists Preds(F.Blocks.size());
+  for (auto [From, Block] : enumerate(F.Blocks))
+    for (unsigned To : Block.Succs)
+      Preds[To].push_back(From);
+  return Preds;
+}
+
+ChainFinder::ChainFinder(const DrainFunction &F)
+    : F(F), Preds(getPredecessors(F)), Rank(F.Blocks.size(), Unreached) {
+  BitVector Seen(F.Blocks.size());
+  SmallVector<std::pair<unsigned, unsigned>> Stack = {{0, 0}};
+  Seen.set(0);
+  while (!Stack.empty()) {
+    auto &[Block, Next] = Stack.back();
+    if (Next == F.Blocks[Block].Succs.size()) {
+      Order.push_back(Stack.pop_back_val().first);
+    } else if (unsigned To = F.Blocks[Block].Succs[Next++]; !Seen[To]) {
+      Seen.set(To);
+      Stack.emplace_back(To, 0);
+    }
+  }
+  std::reverse(Order.begin(), Order.end());
+  for (auto [Place, Block] : enumerate(Order))
+    Rank[Block] = Place;
+}
+
+bool ChainFinder::isDeadEnd(unsigned Block) const {
+  const DrainBlock &B = F.Blocks[Block];
+  return B.Succs.empty() &&
+         any_of(ArrayRef(F.Ops).slice(B.Begin, B.End - B.Begin),
+                [](const DrainOp &Op) {
+                  return hasAny(Op.Effects, Effect::Abort);
+                });
+}
+
+/// Whether all that lies between the link's two ends belongs to it. Blocks of
+/// its own may lie elsewhere: they are entered and left by name, so they can
+/// stay where they are.
+bool ChainFinder::followsLayout(unsigned From, const Link &L) const {
+  auto Between = [&](unsigned Block) { return From < Block && Block < L.Join; };
+  return From < L.Join && count_if(L.Interior, Between) == L.Join - From - 1;
+}
+
+/// Advances a frontier in reverse post-order until it narrows to one block that
+/// nothing else reaches.
+std::optional<Link> ChainFinder::findLink(unsigned From) const {
+  // Code that leaves early at every step nests as deep as it is long. This
+  // keeps the search linear there, and is far beyond any main loop.
+  constexpr size_t MaxInterior = 2048;
+
+  Link L;
+  SmallDenseSet<unsigned, 8> Inside = {From};
+  std::set<unsigned> Frontier;
+  auto IsEnclosed = [&](unsigned Block) {
+    return all_of(Preds[Block],
+                  [&](unsigned Pred) { return Inside.contains(Pred); });
+  };
+
+  for (unsigned Block = From; L.Interior.size() < MaxInterior;) {
+    for (unsigned To : F.Blocks[Block].Succs) {
+      if (isDeadEnd(To)) {
+        if (Inside.insert(To).second)
+          L.Interior.push_back(To);
+      } else if (Rank[To] <= Rank[From]) {
+        return std::nullopt;
+      } else if (Inside.contains(To)) {
+        L.HasLoop = true;
+      } else {
+        Frontier.insert(Rank[To]);
+      }
+    }
+    if (Frontier.empty())
+      return std::nullopt;
+    Block = Order[Frontier.extract(Frontier.begin()).value()];
+    if (Frontier.empty() && IsEnclosed(Block)) {
+      L.Join = Block;
+      // Several guards may share the block that aborts, unless it would move.
+      bool HasOneEntry = all_of(L.Interior, [&](unsigned Inner) {
+        bool Moves = F.KeepLayout && From < Inner && Inner < L.Join;
+        return (isDeadEnd(Inner) && !Moves) || IsEnclosed(Inner);
+      });
+      if (HasOneEntry && (!F.KeepLayout || followsLayout(From, L)))
+        return L;
+      return std::nullopt;
+    }
+    if (F.Blocks[Block].Succs.empty())
+      return std::nullopt;
+    Inside.insert(Block);
+    L.Interior.push_back(Block);
+  }
+  return std::nullopt;
+}
+
+std::vector<Chain> ChainFinder::run() {
+  std::vector<Chain> Chains;
+  BitVector OnChain(F.Blocks.size());
+  for (unsigned Head : Order) {
+    if (OnChain[Head])
+      continue;
+    Chain &C = Chains.emplace_back(Chain{.Head = Head});
+    for (unsigned Tail = Head; std::optional<Link> L = findLink(Tail);) {
+      Tail = L->Join;
+      OnChain.set(Tail);
+      C.Links.push_back(std::move(*L));
+    }
+  }
+  return Chains;
+}
+
+std::vector<Chain> drain::findChains(const DrainFunction &F) {
+  return ChainFinder(F).run();
+}

@@ -1,0 +1,250 @@
+//===- DrainPlanner.cpp - Choose the least change that fits ---------------===//
+
+#include "tilefit/Core/DrainPlanner.h"
+#include "Pressure.h"
+#include "Scheduler.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::drain;
+
+/// What ptxas needs beyond the values that the model sees: the stack pointer,
+/// temporaries, and gaps where loads and stores want aligned registers.
+static constexpr unsigned Reserve = 8;
+/// How far ptxas runs ahead with loads that no fence holds back.
+static constexpr unsigned Lookahead = 32;
+
+namespace {
+
+struct Candidate {
+  Strategy How;
+  Schedule Order;
+  Pressure Peak;
+};
+
+class Planner {
+public:
+  Planner(const DrainFunction &F, const Run &R, const DrainOptions &Options);
+  std::optional<DrainPlan> plan();
+
+private:
+  bool fitsAsItStands() const;
+  unsigned getTarget() const;
+  Candidate evaluate(const Strategy &How) const;
+  Candidate search() const;
+  DrainStep getStep(const Schedule::Item &I) const;
+  void spell(const Schedule &Order, DrainPlan &Plan) const;
+  Finding describeRewrite(const Candidate &Best) const;
+  Finding describeMisfit(const Candidate &Best) const;
+
+  const DrainFunction &F;
+  const Run &R;
+  const DrainOptions &Options;
+  unsigned Budget;
+  Graph G;
+  Pressure Before;
+  /// The registers that all the sources load, and the most that one load does.
+  unsigned TileWidth = 0, WidestLoad = 0;
+  bool FromTensorMemory = false;
+};
+
+} // namespace
+
+Planner::Planner(const DrainFunction &F, const Run &R,
+                 const DrainOptions &Options)
+    : F(F), R(R), Options(Options),
+      Budget(Options.Budget ? Options.Budget : R.Budget), G(buildGraph(F, R)),
+      Before(getPeakPressure(G, to_vector(seq<unsigned>(G.Nodes.size())))) {
+  for (auto [Index, N] : enumerate(G.Nodes)) {
+    if (!N.isSource())
+      continue;
+    TileWidth += G.getWidth(Index);
+    WidestLoad = std::max(WidestLoad, G.getWidth(Index) * N.NumSlices);
+    FromTensorMemory |= N.is(Node::Kind::TensorLoad);
+  }
+}
+
+bool Planner::fitsAsItStands() const {
+  unsigned Ahead =
+      Options.Fence
+          ? std::min(Lookahead, TileWidth - std::min(TileWidth, Before.Loaded))
+          : 0;
+  // Where the function is known to spill, any drain near the limit is suspect.
+  if (Options.Effort)
+    return Before.total() + TileWidth - std::min(TileWidth, Before.Loaded) <
+           Budget / 2;
+  return Before.total() + Ahead + Reserve <= Budget;
+}
+
+/// The pressure to aim for.
+unsigned Planner::getTarget() const {
+  unsigned Usable = Budget - std::min(Budget, Reserve);
+  if (Options.Effort <= 1)
+    return Usable;
+  return Options.Effort < DrainOptions::MaxEffort ? Usable * 2 / 3 : 0;
+}
+
+Candidate Planner::evaluate(const Strategy &How) const {
+  Schedule Order = schedule(G, How);
+  Pressure Peak = getPeakPressure(G, Order.getNodeOrder());
+  return {How, std::move(Order), Peak};
+}
+
+/// The first strategy that meets the target, or else the best. Holding comes
+/// before streaming, and a wide window before a narrow one.
+Candidate Planner::search() const {
+  unsigned Narrowest = Options.ChunkWidth ? Options.ChunkWidth : MinChunkWidth;
+  unsigned Widest = Options.ChunkWidth ? Options.ChunkWidth : MaxChunkWidth;
+  unsigned Target = getTarget();
+
+  Candidate Least = evaluate({/*Stream=*/false, Narrowest, Narrowest});
+  if (Least.Peak.total() > Target) {
+    Candidate Streamed = evaluate({/*Stream=*/true, Narrowest, Narrowest});
+    if (Streamed.Peak.total() < Least.Peak.total())
+      Least = std::move(Streamed);
+  }
+  Target = std::max(Target, Least.Peak.total());
+
+  for (unsigned Window = Widest; Window > Narrowest; Window /= 2) {
+    if (Window > Target)
+      continue;
+    // Narrow chunks can follow stores that have to keep a scattered order.
+    for (unsigned Width : {Window, Narrowest}) {
+      Candidate Wider = evaluate({Least.How.Stream, Width, Window});
+      if (Wider.Peak.total() <= Target)
+        return Wider;
+      if (!Least.How.Stream || WidestLoad <= Narrowest)
+        break;
+    }
+  }
+  return Least;
+}
+
+DrainStep Planner::getStep(const Schedule::Item &I) const {
+  if (I.What == Schedule::Item::Kind::Wait)
+    return {DrainStep::Kind::Wait};
+  if (I.What == Schedule::Item::Kind::Fence)
+    return {DrainStep::Kind::Fence};
+  const Node &N = G.Nodes[I.First];
+  DrainStep Step = N.Origin->Step;
+  if (const std::optional<TensorLoad> &Load = F.Ops[Step.First].Load;
+      Load && I.Count != N.NumSlices) {
+    unsigned Width = G.getWidth(I.First);
+    Step.What = DrainStep::Kind::Chunk;
+    Step.Chunk = getChunk(*Load, N.Slice * Width, I.Count * Width);
+  }
+  return Step;
+}
+
+void Planner::spell(const Schedule &Order, DrainPlan &Plan) const {
+  for (const Unit &U : R.Units)
+    Plan.Before.push_back(U.Step);
+  for (const Schedule::Item &I : Order.Items)
+    if (Options.Fence || I.What != Schedule::Item::Kind::Fence)
+      Plan.After.push_back(getStep(I));
+
+  // What stays in place at either end is no part of the plan.
+  auto IsSame = [](const DrainStep &Old, const DrainStep &New) {
+    return New.What == DrainStep::Kind::Ops && New.First == Old.First;
+  };
+  while (Plan.Before.size() > 1 && Plan.After.size() > 1 &&
+         IsSame(Plan.Before.back(), Plan.After.back())) {
+    Plan.Before.pop_back();
+    Plan.After.pop_back();
+  }
+  auto [Old, New] = std::mismatch(Plan.Before.begin(), Plan.Before.end() - 1,
+                                  Plan.After.begin(), Plan.After.end(), IsSame);
+  Plan.Before.erase(Plan.Before.begin(), Old);
+  Plan.After.erase(Plan.After.begin(), New);
+}
+
+static std::string describeHolders(const Pressure &Peak) {
+  return formatv("{0} hold loaded values, {1} hold results that cannot be "
+                 "stored yet, and {2} hold other values",
+                 Peak.Loaded, Peak.Results, Peak.Other);
+}
+
+Finding Planner::describeRewrite(const Candidate &Best) const {
+  Finding Report{Finding::Kind::Rewritten,
+                 Best.How.Stream ? "drain-streamed" : "drain-held"};
+  Report.Message =
+      formatv("drain of {0} registers is now {1} {2} at a time: it needs about "
+              "{3} registers instead of {4}, with a budget of {5}",
+              TileWidth, Best.How.Stream ? "streamed" : "converted and held",
+              Best.How.Window, Best.Peak.total(), Before.total(), Budget);
+  if (Best.Peak.total() > Budget)
+    Report.Message += ", so it still cannot fit: " + describeHolders(Best.Peak);
+  return Report;
+}
+
+Finding Planner::describeMisfit(const Candidate &Best) const {
+  Finding Report{Finding::Kind::Refused, "drain-cannot-fit"};
+  Report.Message =
+      formatv("drain of {0} registers cannot fit: the best legal order needs "
+              "about {1} registers, with a budget of {2}: {3}",
+              TileWidth, Best.Peak.total(), Budget, describeHolders(Best.Peak));
+  Report.Remedy = Best.Peak.Other > Best.Peak.total() / 2
+                      ? "keep fewer values live across it, or raise the budget"
+                      : "store part of the tile before its memory is released, "
+                        "or give each thread less of it";
+  return Report;
+}
+
+std::optional<DrainPlan> Planner::plan() {
+  // ptxas schedules a few ordinary loads well by itself.
+  if (!FromTensorMemory && TileWidth < Budget / 2)
+    return std::nullopt;
+
+  DrainPlan Plan;
+  Plan.Anchor = *find_if(
+      find_if(R.Units, [](const Unit &U) { return U.IsSource; })->Ops,
+      [&](unsigned Op) {
+        return hasAny(F.Ops[Op].Effects, Effect::TensorRead | Effect::Read);
+      });
+  if (any_of(R.Units,
+             [&](const Unit &U) { return F.Ops[U.Ops.front()].IsFence; })) {
+    Plan.Report = {Finding::Kind::Note, "drain-fenced",
+                   "drain is fenced already, and is left alone"};
+    return Plan;
+  }
+  if (fitsAsItStands()) {
+    Plan.Report = {Finding::Kind::Note, "drain-fits",
+                   formatv("drain of {0} registers fits: it needs about {1}, "
+                           "with a budget of {2}",
+                           TileWidth, Before.total(), Budget)};
+    return Plan;
+  }
+
+  Candidate Best = search();
+  bool Gains = Best.Peak.total() + Reserve <= Before.total();
+  bool FencesSuffice = Options.Fence && Best.Peak.total() <= Budget;
+  if (Gains || FencesSuffice) {
+    spell(Best.Order, Plan);
+    Plan.Report = describeRewrite(Best);
+  } else if (Best.Peak.total() <= Budget) {
+    Plan.Report = {
+        Finding::Kind::Note, "drain-fits",
+        formatv("drain of {0} registers barely fits, and no other order is "
+                "better: it needs about {1}, with a budget of {2}",
+                TileWidth, Before.total(), Budget)};
+  } else {
+    Plan.Report = describeMisfit(Best);
+  }
+  return Plan;
+}
+
+std::vector<DrainPlan> tilefit::planDrains(const DrainFunction &F,
+                                           const DrainOptions &Options) {
+  std::vector<Run> Runs = findRuns(F);
+  if (Runs.empty())
+    return {};
+  analyzeRegisters(F, Runs);
+  std::vector<DrainPlan> Plans;
+  for (const Run &R : Runs)
+    if (std::optional<DrainPlan> Plan = Planner(F, R, Options).plan())
+      Plans.push_back(std::move(*Plan));
+  return Plans;
+}

@@ -1,0 +1,77 @@
+//===- Graph.h - What must precede what in a drain --------------*- C++ -*-===//
+//
+// Any order of the nodes that respects the edges is a legal program, provided
+// that each tensor-memory load is waited for at once. Legality ends here: the
+// scheduler only chooses among those orders.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEFIT_LIB_CORE_DRAIN_GRAPH_H
+#define TILEFIT_LIB_CORE_DRAIN_GRAPH_H
+
+#include "Runs.h"
+
+namespace tilefit::drain {
+
+inline constexpr unsigned NoNode = ~0U;
+inline constexpr unsigned RegisterBits = 32;
+/// Narrower loads would cost more in latency than they save in registers.
+inline constexpr unsigned MinChunkWidth = 8;
+inline constexpr unsigned MaxChunkWidth = 128;
+
+/// A unit, or a slice of a tensor-memory load.
+struct Node {
+  enum class Kind : uint8_t {
+    Pure,
+    Load,
+    Store,
+    TensorLoad,
+    // The anchors, which keep their order.
+    Guard,   ///< Does nothing but, perhaps, abort.
+    Wait,    ///< A tcgen05.wait::ld that may be for a load from elsewhere.
+    Barrier, ///< An aligned barrier of the whole CTA.
+    Ordered, ///< Anything else.
+  };
+
+  Kind What = Kind::Pure;
+  const Unit *Origin = nullptr;
+  /// The slices of one load are adjacent nodes, and this is one of NumSlices.
+  unsigned Slice = 0, NumSlices = 1;
+  /// The source that this node is, or the last one that its values come from.
+  unsigned Source = NoNode;
+  /// Sorted. A node's index is its place in the original order.
+  llvm::SmallVector<unsigned, 4> Preds, Succs;
+  /// Indices into Graph::Values, without repeats.
+  llvm::SmallVector<unsigned, 4> Uses, Defs;
+
+  bool is(Kind K) const { return What == K; }
+  bool isAnchor() const { return What >= Kind::Guard; }
+  bool isSource() const { return Origin->IsSource; }
+  bool carriesTile() const { return Source != NoNode; }
+};
+
+/// One assignment to a variable.
+struct Value {
+  unsigned Bits = 0;
+  /// NoNode for a value from before the run.
+  unsigned Def = NoNode;
+  bool LiveOut = false;
+  llvm::SmallVector<unsigned, 2> Users;
+};
+
+struct Graph {
+  std::vector<Node> Nodes;
+  std::vector<Value> Values;
+
+  /// The registers that a source loads.
+  unsigned getWidth(unsigned Source) const;
+};
+
+Graph buildGraph(const DrainFunction &F, const Run &R);
+
+/// Adds the edges that effects demand, to Preds only.
+void addEffectEdges(const DrainFunction &F, Graph &G);
+
+} // namespace tilefit::drain
+
+#endif // TILEFIT_LIB_CORE_DRAIN_GRAPH_H
