@@ -25,6 +25,7 @@ def cluster(module: Module, kernel: Function) -> tuple[int, ...]:
     aware = any(
         "cluster" in instruction.mnemonic or instruction.has("mapa")
         for instruction in module.instructions
+        if not instruction.has("commit")  # Its only shared form is the cluster one.
     )
     return shape([2 if aware and kernel.directives.get("maxclusterrank") != [1] else 1])
 

@@ -52,7 +52,8 @@ class Space:
             raise Fault(
                 f"{size} bytes at {self.name} address {addresses[wrong][0]:#x} are out of bounds"
             )
-        return addresses - self.begins[index] + self.starts[index]
+        places: Ints = addresses - self.begins[index] + self.starts[index]
+        return places
 
 
 class Memory:
@@ -74,7 +75,8 @@ class Memory:
 
     def load(self, places: Ints, size: int) -> Bytes:
         """One row of `size` bytes for each place."""
-        return self.data[places[:, None] + np.arange(size)]
+        rows: Bytes = self.data[places[:, None] + np.arange(size)]
+        return rows
 
     def store(self, places: Ints, rows: Bytes) -> None:
         index = places[:, None] + np.arange(rows.shape[1])

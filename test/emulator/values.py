@@ -2,12 +2,14 @@
 
 import hashlib
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 # A register holds one zero-extended value per lane. Such arrays are never changed in place.
-Bits = NDArray[np.uint64]
+# Their type is uint64, but NumPy's stubs lose that in arithmetic with Python integers.
+Bits = NDArray[Any]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Reals = NDArray[np.float64]
@@ -52,7 +54,7 @@ def sign_extend(value: Bits, bits: int) -> Ints:
 
 
 def lanes_of(bitmask: int) -> Mask:
-    return (bitmask & ones(32)) >> LANES & 1 != 0
+    return ((bitmask & ones(32)) >> LANES & 1).astype(np.bool_)
 
 
 def bitmask_of(mask: Mask) -> int:
