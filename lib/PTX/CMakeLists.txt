@@ -1,5 +1,8 @@
 add_tilefit_library(TileFitPTX
   ControlFlow.cpp
+  Drain/Description.cpp
+  Drain/Drain.cpp
+  Drain/PlanWriter.cpp
   Instructions.cpp
   Lexer.cpp
   Module.cpp

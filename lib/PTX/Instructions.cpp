@@ -229,3 +229,8 @@ bool ptx::isNarrowing(const Statement &S) {
          (Types[0].contains('x') ||
           getTypeBits(Types[0]) < getTypeBits(Types[1]));
 }
+
+bool ptx::isSchedulingFence(const Statement &S) {
+  return S.is("pmevent.mask") && S.Operands.size() == 1 &&
+         S.Operands[0].is(Operand::Kind::Integer) && S.Operands[0].Value == 0;
+}

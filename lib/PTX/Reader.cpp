@@ -47,7 +47,7 @@ private:
   void parseDirective(Statement &S);
   void parseLabel(Statement &S, StringRef Name, unsigned Index);
   void parseLabelOrInstruction(Statement &S, unsigned Index);
-  void checkBranches(const Function &F);
+  void checkNames(const Function &F);
 
   Module &M;
   Lexer Lex;
@@ -291,7 +291,7 @@ void Parser::parseFunction(StringRef Start, Linkage Link) {
     Lex.expect(';', "or '{' after the function's header");
   }
   Names.leaveFunction();
-  checkBranches(F);
+  checkNames(F);
 
   if (F.HasBody || Sym->Index == Symbol::None) {
     Sym->Index = M.Functions.size();
@@ -364,10 +364,7 @@ void Parser::parseBody(Function &F) {
   while (!Lex.atEnd() && !(Lex.peek().is('}') && Names.depth() == Outermost)) {
     if (at(".loc")) {
       parseLoc();
-      continue;
-    }
-    if (at(".file")) {
-      parseFile();
+      F.Locs.push_back(Loc);
       continue;
     }
     if (Lex.consume(';'))
@@ -383,6 +380,9 @@ void Parser::parseBody(Function &F) {
     } else if (Lex.consume('}')) {
       S.What = Statement::Kind::ScopeEnd;
       Names.pop();
+    } else if (at(".file")) {
+      S.What = Statement::Kind::Directive;
+      parseFile();
     } else if (atDotWord()) {
       parseDirective(S);
     } else {
@@ -395,8 +395,14 @@ void Parser::parseBody(Function &F) {
     Lex.fail(Lex.peek().Text, "the braces are not balanced");
 }
 
-void Parser::checkBranches(const Function &F) {
+void Parser::checkNames(const Function &F) {
   for (const Statement &S : F.Body) {
+    // Any other unknown name may be a special register that is newer than this.
+    if (S.isInstruction() && !S.Operands.empty())
+      S.Operands[0].forEachName([&](const Operand &Name) {
+        if (Name.Sym->What == Symbol::Kind::Undeclared && describe(S).HasResult)
+          Lex.fail(Name.Text, "'" + Name.Sym->Name + "' is not declared");
+      });
     if (S.Opcode != "bra" && S.Opcode != "brx")
       continue;
     const Symbol *Target = S.Operands.empty() ? nullptr : S.Operands.back().Sym;

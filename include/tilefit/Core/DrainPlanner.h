@@ -11,6 +11,7 @@
 
 #include "tilefit/Core/DrainModel.h"
 #include "tilefit/Core/Finding.h"
+#include "llvm/Support/Error.h"
 #include <vector>
 
 namespace tilefit {
@@ -28,6 +29,9 @@ struct DrainOptions {
   unsigned Effort = 0;
 
   static constexpr unsigned MaxEffort = 3;
+
+  /// Says what is wrong with options that come from a user.
+  llvm::Error verify() const;
 };
 
 struct DrainStep {

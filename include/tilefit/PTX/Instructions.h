@@ -51,6 +51,10 @@ const Operand *getCallee(const Statement &Call);
 /// Whether \p S converts floating-point values to a narrower type.
 bool isNarrowing(const Statement &S);
 
+/// Whether \p S is `pmevent.mask 0`, which signals nothing, but which ptxas
+/// moves no load across.
+bool isSchedulingFence(const Statement &S);
+
 /// The layout of \p S, if it is a tcgen05.ld that may be split.
 std::optional<TensorLoad> getTensorLoad(const Statement &S);
 

@@ -150,6 +150,8 @@ struct Function {
   llvm::SmallVector<Attribute, 2> Attributes;
   /// Flat, in text order, without the outermost braces.
   std::vector<Statement> Body;
+  /// Every `.loc` of the body, in text order.
+  std::vector<const SourceLine *> Locs;
   /// The registers that the function mentions.
   std::vector<const Symbol *> Registers;
 

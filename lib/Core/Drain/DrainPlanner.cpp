@@ -236,6 +236,18 @@ std::optional<DrainPlan> Planner::plan() {
   return Plan;
 }
 
+Error DrainOptions::verify() const {
+  if (Budget && (Budget < 2 * MinChunkWidth || Budget > MaxRegistersPerThread))
+    return createStringError(
+        "the budget must be from 16 to 255 registers, not " + Twine(Budget));
+  if (ChunkWidth && (!isPowerOf2_32(ChunkWidth) || ChunkWidth < MinChunkWidth ||
+                     ChunkWidth > MaxChunkWidth))
+    return createStringError(
+        "the chunk width must be 8, 16, 32, 64 or 128, not " +
+        Twine(ChunkWidth));
+  return Error::success();
+}
+
 std::vector<DrainPlan> tilefit::planDrains(const DrainFunction &F,
                                            const DrainOptions &Options) {
   std::vector<Run> Runs = findRuns(F);

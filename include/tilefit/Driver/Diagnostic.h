@@ -1,0 +1,64 @@
+//===- Diagnostic.h - A finding with its place in a PTX file ----*- C++ -*-===//
+
+#ifndef TILEFIT_DRIVER_DIAGNOSTIC_H
+#define TILEFIT_DRIVER_DIAGNOSTIC_H
+
+#include "tilefit/PTX/PassResult.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
+#include <memory>
+
+namespace tilefit {
+
+struct Location {
+  std::string File;
+  /// From 1; 0 if not known.
+  unsigned Line = 0, Column = 0;
+
+  /// "file:line:col", with control characters escaped.
+  std::string str() const;
+};
+
+/// Where a statement is in the PTX input and, by `.loc`, in its source.
+struct Site {
+  Location InPTX;
+  std::optional<Location> InSource;
+};
+
+struct Diagnostic {
+  Finding Report;
+  /// Empty for a finding about the whole module.
+  std::string Function;
+  Site At;
+  /// Where a proof broke.
+  std::optional<Site> Cause;
+
+  /// Prints it as a compiler would, at the source line if that is known.
+  void print(llvm::raw_ostream &OS) const;
+};
+
+/// Finds lines and columns in a PTX input.
+class Locator {
+public:
+  explicit Locator(llvm::MemoryBufferRef Input) : Input(Input) {}
+
+  Location locate(size_t Offset);
+  /// \p M is the input as it was read, or after the edits \p Earlier.
+  Site locate(const ptx::Module &M, const ptx::Statement &S,
+              const ptx::TextEdits *Earlier = nullptr);
+  Diagnostic locate(const ptx::Module &M, ptx::SiteFinding Found,
+                    const ptx::TextEdits *Earlier = nullptr);
+
+private:
+  llvm::MemoryBufferRef Input;
+  /// Filled on first use.
+  std::vector<size_t> LineStarts;
+};
+
+/// Reads a module, or fails with "file:line:col: error: ...".
+llvm::Expected<std::unique_ptr<ptx::Module>>
+readPTX(llvm::MemoryBufferRef Input);
+
+} // namespace tilefit
+
+#endif // TILEFIT_DRIVER_DIAGNOSTIC_H

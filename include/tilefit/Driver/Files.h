@@ -1,0 +1,42 @@
+//===- Files.h - Files that are written whole or not at all -----*- C++ -*-===//
+
+#ifndef TILEFIT_DRIVER_FILES_H
+#define TILEFIT_DRIVER_FILES_H
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include <string>
+
+namespace tilefit {
+
+/// Reads \p Path, or standard input for "-", into memory of its own, so that
+/// the file may be replaced while the buffer lives.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readInput(llvm::StringRef Path);
+
+/// Replaces \p Path, or writes to standard output for "-". On failure an
+/// existing file stays as it was.
+llvm::Error writeOutput(llvm::StringRef Path, llvm::StringRef Contents);
+
+/// A temporary file that goes away with this object, or on a fatal signal.
+class ScratchFile {
+public:
+  static llvm::Expected<ScratchFile> create(llvm::StringRef Suffix,
+                                            llvm::StringRef Contents = "");
+  ScratchFile(ScratchFile &&Other) noexcept
+      : Path(std::exchange(Other.Path, {})) {}
+  ScratchFile &operator=(ScratchFile &&) = delete;
+  ~ScratchFile();
+
+  llvm::StringRef getPath() const { return Path; }
+  /// What it holds now; nothing if it is gone.
+  std::string read() const;
+
+private:
+  explicit ScratchFile(std::string Path);
+  std::string Path;
+};
+
+} // namespace tilefit
+
+#endif // TILEFIT_DRIVER_FILES_H

@@ -1,0 +1,38 @@
+//===- Optimize.h - PTX in, better PTX and findings out ---------*- C++ -*-===//
+
+#ifndef TILEFIT_DRIVER_OPTIMIZE_H
+#define TILEFIT_DRIVER_OPTIMIZE_H
+
+#include "tilefit/Core/DrainPlanner.h"
+#include "tilefit/Driver/Assembler.h"
+#include "tilefit/Driver/Diagnostic.h"
+#include <functional>
+
+namespace tilefit {
+
+/// Assembles a candidate text for the target that it names.
+using MeasureFn = std::function<llvm::Expected<Assembly>(
+    llvm::StringRef PTX, llvm::StringRef Target)>;
+
+struct OptimizeOptions {
+  bool Localize = true;
+  bool Drain = true;
+  DrainOptions ForDrains;
+  /// With it, only a function that spills is rescheduled, and only if it then
+  /// spills less. It is never called for a module without drains. Without it,
+  /// the pressure model decides.
+  MeasureFn Measure;
+};
+
+struct OptimizeResult {
+  std::string PTX;
+  std::vector<Diagnostic> Diagnostics;
+};
+
+/// Fails, with a located message, only if \p Input is not PTX.
+llvm::Expected<OptimizeResult> optimizePTX(llvm::MemoryBufferRef Input,
+                                           const OptimizeOptions &Options);
+
+} // namespace tilefit
+
+#endif // TILEFIT_DRIVER_OPTIMIZE_H

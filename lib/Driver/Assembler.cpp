@@ -1,0 +1,102 @@
+//===- Assembler.cpp - Run ptxas and read what it says --------------------===//
+
+#include "tilefit/Driver/Assembler.h"
+#include "tilefit/Driver/Files.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+const FunctionUsage *Assembly::getUsage(StringRef Name) const {
+  auto It = find_if(Functions,
+                    [&](const FunctionUsage &U) { return U.Name == Name; });
+  return It == Functions.end() ? nullptr : &*It;
+}
+
+/// The number in front of \p Unit: 8 in "8 bytes smem". 0 if there is none.
+static uint64_t getCount(StringRef Line, StringRef Unit) {
+  size_t End = Line.find(Unit);
+  if (End == StringRef::npos)
+    return 0;
+  StringRef Before = Line.take_front(End).rtrim();
+  uint64_t Count = 0;
+  Before.substr(Before.find_last_not_of("0123456789") + 1)
+      .getAsInteger(10, Count);
+  return Count;
+}
+
+/// The name behind \p Intro, with or without quotes.
+static StringRef getName(StringRef Line, StringRef Intro) {
+  return Line.split(Intro).second.ltrim("' ").take_while(
+      [](char C) { return isAlnum(C) || C == '_' || C == '$' || C == '%'; });
+}
+
+Assembly tilefit::parseAssemblerLog(std::string Log) {
+  Assembly Result{.Log = std::move(Log)};
+  for (StringRef Line : split(Result.Log, '\n')) {
+    unsigned Code = 0;
+    if (StringRef Name = getName(Line, "Function properties for ");
+        !Name.empty()) {
+      Result.Functions.push_back({Name.str()});
+    } else if (!Line.split("(C").second.split(')').first.getAsInteger(10,
+                                                                      Code)) {
+      Result.Notes.push_back({Code, Line.split(") ").second.trim().str(),
+                              getName(Line, " function ").str()});
+    } else if (Result.Functions.empty()) {
+      continue;
+    } else if (Line.contains("bytes spill stores")) {
+      Result.Functions.back().SpillStores =
+          getCount(Line, "bytes spill stores");
+      Result.Functions.back().SpillLoads = getCount(Line, "bytes spill loads");
+    } else if (Line.contains(": Used ")) {
+      Result.Functions.back().Registers = getCount(Line, "registers");
+      Result.Functions.back().StaticShared = getCount(Line, "bytes smem");
+    }
+  }
+  return Result;
+}
+
+std::optional<Assembler> Assembler::find() {
+  if (std::optional<std::string> Named = sys::Process::GetEnv("TILEFIT_PTXAS");
+      Named && !Named->empty())
+    return Assembler{*Named};
+  if (ErrorOr<std::string> Found = sys::findProgramByName("ptxas"))
+    return Assembler{*Found};
+  for (const std::optional<std::string> &Root :
+       {sys::Process::GetEnv("CUDA_HOME"), sys::Process::GetEnv("CUDA_PATH"),
+        std::optional<std::string>("/usr/local/cuda")})
+    if (Root && sys::fs::can_execute(*Root + "/bin/ptxas"))
+      return Assembler{*Root + "/bin/ptxas"};
+  return std::nullopt;
+}
+
+Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {
+  Expected<ScratchFile> Input = ScratchFile::create("ptx", PTX);
+  if (!Input)
+    return Input.takeError();
+  Expected<ScratchFile> Output = ScratchFile::create("cubin");
+  if (!Output)
+    return Output.takeError();
+  Expected<ScratchFile> Log = ScratchFile::create("log");
+  if (!Log)
+    return Log.takeError();
+
+  SmallVector<StringRef> Args = {Program,          "-v", "-arch",          Arch,
+                                 Input->getPath(), "-o", Output->getPath()};
+  append_range(Args, Flags);
+  std::optional<StringRef> Redirects[] = {"", Log->getPath(), Log->getPath()};
+  std::string Why;
+  int Status = sys::ExecuteAndWait(Program, Args, std::nullopt, Redirects,
+                                   TimeoutSeconds, 0, &Why);
+  if (Status < 0)
+    return createStringError("cannot run '" + Program + "': " + Why);
+
+  Assembly Result = parseAssemblerLog(Log->read());
+  Result.Accepted = Status == 0;
+  Result.Binary = Output->read();
+  return Result;
+}

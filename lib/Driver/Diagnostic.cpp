@@ -1,0 +1,85 @@
+//===- Diagnostic.cpp - A finding with its place in a PTX file ------------===//
+
+#include "tilefit/Driver/Diagnostic.h"
+#include "tilefit/PTX/Reader.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+std::string Location::str() const {
+  // The name may come from a `.file`, and must not drive the terminal.
+  std::string Text;
+  for (char C : File) {
+    if (isASCII(C) && !isPrint(C))
+      Text += "\\x" + toHex(StringRef(&C, 1));
+    else
+      Text += C;
+  }
+  if (Line)
+    Text += ":" + utostr(Line);
+  if (Line && Column)
+    Text += ":" + utostr(Column);
+  return Text;
+}
+
+static void printLine(raw_ostream &OS, const Site &At, StringRef Kind,
+                      const Twine &Message) {
+  OS << At.InSource.value_or(At.InPTX).str() << ": " << Kind << ": " << Message;
+  if (At.InSource)
+    OS << " (" << At.InPTX.str() << ')';
+  OS << '\n';
+}
+
+void Diagnostic::print(raw_ostream &OS) const {
+  std::string Within = Function.empty() ? "" : "in " + Function + ": ";
+  printLine(OS, At, toString(Report.Outcome),
+            Within + Report.str() + " [" + Report.Code + "]");
+  if (Cause)
+    printLine(OS, *Cause, "note", "the proof breaks here");
+}
+
+Location Locator::locate(size_t Offset) {
+  if (LineStarts.empty()) {
+    StringRef Text = Input.getBuffer();
+    size_t Start = 0;
+    do
+      LineStarts.push_back(Start);
+    while ((Start = Text.find('\n', Start) + 1) != 0);
+  }
+  size_t Line = upper_bound(LineStarts, Offset) - LineStarts.begin();
+  return {Input.getBufferIdentifier().str(), unsigned(Line),
+          unsigned(Offset - LineStarts[Line - 1] + 1)};
+}
+
+Site Locator::locate(const ptx::Module &M, const ptx::Statement &S,
+                     const ptx::TextEdits *Earlier) {
+  size_t Offset = S.Text.begin() - M.Text.begin();
+  Site Result{locate(Earlier
+                         ? Earlier->getOriginalOffset(Input.getBuffer(), Offset)
+                         : Offset)};
+  if (S.Loc && S.Loc->Line)
+    if (auto File = M.Files.find(S.Loc->File); File != M.Files.end())
+      Result.InSource = {File->second.str(), S.Loc->Line, S.Loc->Column};
+  return Result;
+}
+
+Diagnostic Locator::locate(const ptx::Module &M, ptx::SiteFinding Found,
+                           const ptx::TextEdits *Earlier) {
+  Diagnostic Result{std::move(Found.Report), Found.Parent->Name.str(),
+                    locate(M, *Found.Site, Earlier)};
+  if (Found.Cause)
+    Result.Cause = locate(M, *Found.Cause, Earlier);
+  return Result;
+}
+
+Expected<std::unique_ptr<ptx::Module>> tilefit::readPTX(MemoryBufferRef Input) {
+  Expected<std::unique_ptr<ptx::Module>> M = ptx::readModule(Input.getBuffer());
+  if (M)
+    return M;
+  return handleErrors(M.takeError(), [&](const ptx::ReadError &E) {
+    return createStringError(Locator(Input).locate(E.getOffset()).str() +
+                             ": error: " + E.message());
+  });
+}

@@ -1,0 +1,202 @@
+//===- Measure.cpp - Let ptxas judge the schedules ------------------------===//
+//
+// Rescheduling can make things worse, and only ptxas knows. Each function that
+// spills gets up to three schedules, each tighter than the last, and keeps the
+// one that spills least. All functions share each run of ptxas.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Measure.h"
+#include "tilefit/PTX/Drain.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+/// "Insufficient registers to compile instruction", which is fatal.
+static constexpr unsigned TooFewRegisters = 7602;
+/// The spill of a function that fails in that way.
+static constexpr uint64_t Unassemblable = UINT64_MAX;
+
+namespace {
+
+/// A function that has drains.
+struct Subject {
+  const ptx::Function *F = nullptr;
+  ptx::PassResult *Model = nullptr;
+  /// Empty until ptxas has got as far as this function.
+  std::optional<uint64_t> OriginalSpill;
+  uint64_t BestSpill = 0;
+  std::optional<ptx::PassResult> Best, Trial;
+  unsigned Effort = 0;
+  std::string LastTried;
+};
+
+class Judge {
+public:
+  Judge(const ptx::Module &M, const DrainOptions &Options,
+        const MeasureFn &Measure)
+      : M(M), Options(Options), Measure(Measure) {}
+  Error run(MutableArrayRef<ptx::PassResult> Results);
+
+private:
+  void prepareTrial(Subject &S) const;
+  std::string spell() const;
+  bool addsNote(const Assembly &Result, const Subject &S) const;
+  void record(const Assembly &Result);
+  Error recordRejection(const Assembly &Result);
+
+  const ptx::Module &M;
+  const DrainOptions &Options;
+  const MeasureFn &Measure;
+  std::vector<Subject> Subjects;
+  /// The notes of the first text that assembled.
+  std::optional<std::vector<AssemblerNote>> KnownNotes;
+};
+
+} // namespace
+
+void Judge::prepareTrial(Subject &S) const {
+  while (!S.Trial && S.BestSpill != 0 && S.Effort != DrainOptions::MaxEffort) {
+    DrainOptions Tighter = Options;
+    Tighter.Effort = ++S.Effort;
+    ptx::PassResult Trial = ptx::scheduleDrains(M, *S.F, Tighter);
+    std::string Text = Trial.Edits.apply(S.F->Text);
+    if (Trial.Edits.empty() || Text == S.LastTried)
+      continue;
+    S.LastTried = std::move(Text);
+    S.Trial = std::move(Trial);
+  }
+}
+
+std::string Judge::spell() const {
+  ptx::TextEdits Edits;
+  for (const Subject &S : Subjects)
+    if (const std::optional<ptx::PassResult> &Chosen =
+            S.Trial ? S.Trial : S.Best)
+      Edits.append(Chosen->Edits);
+  return Edits.apply(M.Text);
+}
+
+/// Whether ptxas gave up something new, such as setmaxnreg, that may be \p S's.
+bool Judge::addsNote(const Assembly &Result, const Subject &S) const {
+  return KnownNotes && any_of(Result.Notes, [&](const AssemblerNote &Note) {
+           auto IsLike = [&](const AssemblerNote &Other) {
+             return Other.Code == Note.Code && Other.Function == Note.Function;
+           };
+           return Note.Code / 100 == 75 &&
+                  (Note.Function.empty() || Note.Function == S.F->Name) &&
+                  count_if(Result.Notes, IsLike) >
+                      count_if(*KnownNotes, IsLike);
+         });
+}
+
+void Judge::record(const Assembly &Result) {
+  // ptxas may inline a function, which then spills as part of its callers.
+  uint64_t Total = 0;
+  for (const FunctionUsage &Usage : Result.Functions)
+    Total += Usage.SpillStores;
+
+  for (Subject &S : Subjects) {
+    const FunctionUsage *Usage = Result.getUsage(S.F->Name);
+    uint64_t Spill = Usage && S.F->IsKernel ? Usage->SpillStores : Total;
+    if (!S.OriginalSpill) {
+      S.OriginalSpill = S.BestSpill = Spill;
+    } else if (S.Trial && Spill < S.BestSpill && !addsNote(Result, S)) {
+      S.Best = std::move(S.Trial);
+      S.BestSpill = Spill;
+    }
+    S.Trial.reset();
+  }
+  if (!KnownNotes)
+    KnownNotes = Result.Notes;
+}
+
+static Error describeRejection(const Assembly &Result) {
+  for (StringRef Line : split(Result.Log, '\n'))
+    if (Line.contains("error") || Line.contains("fatal"))
+      return createStringError("ptxas rejects the input: " +
+                               Line.split(" : ").second.trim());
+  return createStringError("ptxas rejects the input");
+}
+
+/// ptxas stops at the first function that lacks registers, so the others'
+/// trials stay for the next run.
+Error Judge::recordRejection(const Assembly &Result) {
+  for (const AssemblerNote &Note : Result.Notes) {
+    auto S = find_if(
+        Subjects, [&](const Subject &S) { return S.F->Name == Note.Function; });
+    if (Note.Code != TooFewRegisters || S == Subjects.end() ||
+        (S->OriginalSpill && !S->Trial))
+      continue;
+    if (!S->OriginalSpill)
+      S->OriginalSpill = S->BestSpill = Unassemblable;
+    S->Trial.reset();
+    return Error::success();
+  }
+  if (!KnownNotes)
+    return describeRejection(Result);
+  for (Subject &S : Subjects)
+    S.Trial.reset();
+  return Error::success();
+}
+
+static std::string describeSpill(uint64_t Bytes) {
+  return Bytes == Unassemblable ? "too few registers"
+                                : utostr(Bytes) + " spill bytes";
+}
+
+/// Replaces the model's answer by the measured one.
+static void conclude(Subject &S) {
+  std::string Before = describeSpill(S.OriginalSpill.value_or(0));
+  if (S.Best) {
+    *S.Model = std::move(*S.Best);
+    for (ptx::SiteFinding &Found : S.Model->Findings)
+      if (Found.Report.Outcome == Finding::Kind::Rewritten)
+        Found.Report.Message += "; ptxas reports " +
+                                describeSpill(S.BestSpill) + ", down from " +
+                                Before;
+    return;
+  }
+  S.Model->Edits = {};
+  for (ptx::SiteFinding &Found : S.Model->Findings) {
+    if (S.BestSpill == 0 && Found.Report.Outcome != Finding::Kind::Note)
+      Found.Report = {Finding::Kind::Note, "drain-fits",
+                      "drain fits: ptxas reports no spill"};
+    else if (Found.Report.Outcome == Finding::Kind::Rewritten)
+      Found.Report = {Finding::Kind::Refused, "drain-no-gain",
+                      "drain is left alone: ptxas reports " + Before +
+                          ", and no schedule that was tried does better"};
+  }
+}
+
+Error Judge::run(MutableArrayRef<ptx::PassResult> Results) {
+  for (auto [F, Model] : zip(M.Functions, Results))
+    if (!Model.Findings.empty())
+      Subjects.push_back({&F, &Model});
+
+  auto IsOpen = [](const Subject &S) { return S.Trial || !S.OriginalSpill; };
+  while (any_of(Subjects, IsOpen)) {
+    Expected<Assembly> Result = Measure(spell(), M.Target);
+    if (!Result && !KnownNotes)
+      return Result.takeError();
+    // Once the input has assembled, a crash only counts against the trials.
+    Assembly Outcome =
+        expectedToOptional(std::move(Result)).value_or(Assembly());
+    if (Outcome.Accepted)
+      record(Outcome);
+    else if (Error E = recordRejection(Outcome))
+      return E;
+    for (Subject &S : Subjects)
+      prepareTrial(S);
+  }
+  for_each(Subjects, conclude);
+  return Error::success();
+}
+
+Error tilefit::measureDrains(const ptx::Module &M, const DrainOptions &Options,
+                             const MeasureFn &Measure,
+                             MutableArrayRef<ptx::PassResult> Results) {
+  return Judge(M, Options, Measure).run(Results);
+}

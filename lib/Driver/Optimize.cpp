@@ -1,0 +1,65 @@
+//===- Optimize.cpp - PTX in, better PTX and findings out -----------------===//
+
+#include "tilefit/Driver/Optimize.h"
+#include "Measure.h"
+#include "tilefit/PTX/Drain.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+static ptx::PassResult runDrains(const ptx::Module &M,
+                                 const OptimizeOptions &Options,
+                                 std::optional<Finding> &Trouble) {
+  std::vector<ptx::PassResult> PerFunction;
+  PerFunction.reserve(M.Functions.size());
+  for (const ptx::Function &F : M.Functions)
+    PerFunction.push_back(ptx::scheduleDrains(M, F, Options.ForDrains));
+  if (Options.Measure)
+    if (Error E =
+            measureDrains(M, Options.ForDrains, Options.Measure, PerFunction))
+      Trouble = {Finding::Kind::Warning, "not-measured",
+                 "drains are scheduled by the model alone, because " +
+                     toString(std::move(E))};
+
+  ptx::PassResult All;
+  for (ptx::PassResult &Result : PerFunction) {
+    All.Edits.append(Result.Edits);
+    append_range(All.Findings, Result.Findings);
+  }
+  return All;
+}
+
+Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
+                                              const OptimizeOptions &Options) {
+  std::unique_ptr<ptx::Module> M;
+  if (Error E = readPTX(Input).moveInto(M))
+    return E;
+  Locator Places(Input);
+  OptimizeResult Result;
+
+  ptx::PassResult Localized;
+  for (ptx::SiteFinding &Found : Localized.Findings)
+    Result.Diagnostics.push_back(Places.locate(*M, std::move(Found)));
+  Result.PTX = Localized.Edits.apply(M->Text);
+  if (!Options.Drain)
+    return Result;
+
+  // Drains go second, since a copy that loses setmaxnreg causes spills too.
+  if (!Localized.Edits.empty()) {
+    M.reset();
+    if (Error E =
+            readPTX({Result.PTX, Input.getBufferIdentifier()}).moveInto(M))
+      return E;
+  }
+  std::optional<Finding> Trouble;
+  ptx::PassResult Drained = runDrains(*M, Options, Trouble);
+  if (Trouble)
+    Result.Diagnostics.push_back({.Report = std::move(*Trouble),
+                                  .At = {{Input.getBufferIdentifier().str()}}});
+  for (ptx::SiteFinding &Found : Drained.Findings)
+    Result.Diagnostics.push_back(
+        Places.locate(*M, std::move(Found), &Localized.Edits));
+  if (!Drained.Edits.empty())
+    Result.PTX = Drained.Edits.apply(M->Text);
+  return Result;
+}

@@ -1,0 +1,23 @@
+//===- Description.h - A PTX function in the planner's terms ----*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_PTX_DRAIN_DESCRIPTION_H
+#define TILEFIT_LIB_PTX_DRAIN_DESCRIPTION_H
+
+#include "tilefit/Core/DrainModel.h"
+#include "tilefit/PTX/ControlFlow.h"
+
+namespace tilefit::ptx {
+
+struct DrainDescription {
+  DrainFunction Model;
+  /// The statement of each op. Those that are no op mean nothing to the
+  /// program: labels for debug info, and braces that scope no name.
+  std::vector<unsigned> StatementOf;
+};
+
+/// Leaves Model.AreDisjoint empty.
+DrainDescription describeForDrains(const Function &F, const ControlFlow &Flow);
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_LIB_PTX_DRAIN_DESCRIPTION_H

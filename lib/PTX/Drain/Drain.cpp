@@ -1,0 +1,32 @@
+//===- Drain.cpp - Reschedule the drains of a PTX function ----------------===//
+
+#include "tilefit/PTX/Drain.h"
+#include "Description.h"
+#include "PlanWriter.h"
+#include "tilefit/PTX/Instructions.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::ptx;
+
+PassResult ptx::scheduleDrains(const Module &M, const Function &F,
+                               const DrainOptions &Options) {
+  if (none_of(F.Body, [](const Statement &S) {
+        return S.is("tcgen05.ld") || isNarrowing(S);
+      }))
+    return {};
+  ControlFlow Flow(F);
+  if (!Flow.IsComplete)
+    return {};
+  DrainDescription D = describeForDrains(F, Flow);
+
+  PassResult Result;
+  for (DrainPlan &Plan : planDrains(D.Model, Options)) {
+    if (!Plan.Before.empty())
+      writePlan(M, F, D.StatementOf, Plan, Result.Edits);
+    Result.Findings.push_back(
+        {std::move(Plan.Report), &F, &F.Body[D.StatementOf[Plan.Anchor]]});
+  }
+  return Result;
+}

@@ -1,0 +1,20 @@
+//===- PlanWriter.h - Spell a drain's new order as PTX ----------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_PTX_DRAIN_PLANWRITER_H
+#define TILEFIT_LIB_PTX_DRAIN_PLANWRITER_H
+
+#include "tilefit/Core/DrainPlanner.h"
+#include "tilefit/PTX/Module.h"
+#include "tilefit/PTX/TextEdits.h"
+
+namespace tilefit::ptx {
+
+/// Adds the edit that carries out \p Plan, whose ops are the statements
+/// \p StatementOf.
+void writePlan(const Module &M, const Function &F,
+               llvm::ArrayRef<unsigned> StatementOf, const DrainPlan &Plan,
+               TextEdits &Edits);
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_LIB_PTX_DRAIN_PLANWRITER_H

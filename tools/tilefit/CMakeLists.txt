@@ -1,0 +1,6 @@
+add_tilefit_tool(tilefit
+  OptCommand.cpp
+  tilefit.cpp
+  LINK_LIBS TileFitDriver
+)
+target_compile_definitions(tilefit PRIVATE TILEFIT_VERSION="${PROJECT_VERSION}")

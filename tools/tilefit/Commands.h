@@ -1,0 +1,17 @@
+//===- Commands.h - The subcommands of tilefit ------------------*- C++ -*-===//
+
+#ifndef TILEFIT_TOOLS_TILEFIT_COMMANDS_H
+#define TILEFIT_TOOLS_TILEFIT_COMMANDS_H
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+
+namespace tilefit {
+
+extern llvm::cl::SubCommand OptCommand;
+/// Returns the exit status. An error's text is a whole diagnostic.
+llvm::Expected<int> runOpt();
+
+} // namespace tilefit
+
+#endif // TILEFIT_TOOLS_TILEFIT_COMMANDS_H
