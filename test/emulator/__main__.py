@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from .compare import compare, compare_traps
+from .compare import SCHEDULES, compare, compare_traps
 from .defaults import shape
 from .errors import EmulatorError, Unsupported
 from .launch import Launch, Options
@@ -74,7 +74,7 @@ def command_line() -> argparse.ArgumentParser:
     ).add_argument
     add("before")
     add("after")
-    add("--schedules", type=positive, default=3)
+    add("--schedules", type=positive, default=SCHEDULES)
     add("--ignore-shared", action="store_true", help="compare global memory only")
     add(
         "--race-free",

@@ -7,6 +7,8 @@ from .launch import Launch, Options
 from .machine import Outcome, run
 from .syntax import Module
 
+SCHEDULES = 4
+
 
 class Mismatch(EmulatorError):
     """The modules differ, or the comparison showed nothing."""
@@ -33,7 +35,7 @@ def compare(
     before: Module,
     after: Module,
     options: Options,
-    schedules: int = 3,
+    schedules: int = SCHEDULES,
     shared: bool = True,
     race_free: bool = False,
 ) -> int:
@@ -66,7 +68,7 @@ def compare(
 
 
 def compare_traps(
-    before: Module, after: Module, options: Options, schedules: int = 3
+    before: Module, after: Module, options: Options, schedules: int = SCHEDULES
 ) -> None:
     """Raises unless both reach a trap or a failed assertion, with no fault on the way."""
     old = Launch(before, options)

@@ -55,7 +55,8 @@ class Format:
         value[magnitude > self.largest] = np.nan
         if self.has_infinity:
             value[magnitude == self.largest + 1] = np.inf
-        return np.where(code >> (self.bits - 1) & 1, -value, value)
+        signed: Reals = np.where(code >> (self.bits - 1) & 1, -value, value)
+        return signed
 
     def encode(self, value: Reals, rounding: str = "rn", finite: bool = False) -> Bits:
         """Rounds to this format. `finite` is `.satfinite`. Every NaN becomes the canonical one."""

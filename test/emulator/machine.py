@@ -47,16 +47,18 @@ def build(launch: Launch, late_copies: bool) -> Cluster:
 def schedule_warps(cluster: Cluster, schedule: int) -> None:
     """Always runs the first warp that can, as far as it can.
 
-    Schedule 0 prefers low warps and schedule 1 high ones. The others draw a new order at every
-    turn.
+    Schedule 0 prefers low warps and schedule 1 high ones. Schedule 2 is like 0, but puts the
+    last warp first, as it is often a producer. The others draw a new order at every turn.
     """
     executors = [Executor(warp) for warp in cluster.barrier.warps]
     if schedule == 1:
         executors.reverse()
+    elif schedule == 2:
+        executors.insert(0, executors.pop())
     generator = random.Random(f"{cluster.launch.options.seed} {schedule}")
     stalls, stalled_version = 0, -1
     while executors := [executor for executor in executors if executor.strands]:
-        if schedule > 1:
+        if schedule > 2:
             generator.shuffle(executors)
         if chosen := next(
             (executor for executor in executors if executor.runnable()), None

@@ -136,7 +136,7 @@ class Warp:
     # By member mask: the lanes that wait in `bar.warp.sync`.
     gathering: dict[int, Mask] = field(default_factory=dict)
     cluster_generation: int = 0
-    polled: set[Instruction] = field(default_factory=set)
+    polled: dict[Instruction, bytes] = field(default_factory=dict)
     tensor_noise: int = 0  # Mixed into every cell that this warp reads or writes.
 
     def release_tensor_memory(self) -> None:

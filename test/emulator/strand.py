@@ -72,7 +72,8 @@ class Strand:
             name = type_name if is_float(type_name) else f"f{bits}"
             return format_of(name).encode(np.full(32, operand))
         if isinstance(operand, Sum):
-            return (self.read(operand.base) + splat(operand.offset)) & ones(bits)
+            total: Bits = self.read(operand.base) + splat(operand.offset)
+            return total & ones(bits)
         if isinstance(operand, Negated):
             return self.read(operand.predicate, "pred") ^ 1
         if isinstance(operand, Variable):
@@ -216,10 +217,10 @@ class Strand:
         self.memory.version += 1
         self.yielded = True
 
-    def poll(self, instruction: Instruction) -> None:
-        """Notes a read that may be part of a spin loop. On a repeat, others get to run."""
-        if instruction in self.warp.polled:
+    def poll(self, instruction: Instruction, seen: bytes = b"") -> None:
+        """Notes a read that may be part of a spin loop. If it saw no change, others get to run."""
+        if self.warp.polled.get(instruction) == seen:
             version = self.memory.version
             self.ready = lambda: self.memory.version != version
             self.polling = True
-        self.warp.polled.add(instruction)
+        self.warp.polled[instruction] = seen

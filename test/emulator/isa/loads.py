@@ -37,7 +37,7 @@ def load(t: Strand, op: Instruction) -> None:
     for target, column in zip(targets, columns, strict=True):
         t.write_active(target, column)
     if op.pick(*STRONG):
-        t.poll(op)
+        t.poll(op, rows.tobytes())
 
 
 @instruction("st", ACCESS)
@@ -91,7 +91,7 @@ def atomic(t: Strand, op: Instruction) -> None:
             t.signal()
     if op.has("atom"):
         t.write_active(op.operands[0], np.array(olds))
-        t.poll(op)
+        t.poll(op, np.array(olds).tobytes())
 
 
 @instruction("cvta", f"to {SPACES}")
