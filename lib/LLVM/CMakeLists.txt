@@ -1,7 +1,17 @@
 # LLVM's own symbols come from whatever loads or links this library.
 add_library(TileFitLLVMPasses STATIC
+  Drain/Contractions.cpp
+  Drain/Disjointness.cpp
+  Drain/DrainPass.cpp
+  Drain/FunctionModel.cpp
+  Drain/InstructionEffects.cpp
+  Drain/Pins.cpp
+  Drain/Reorder.cpp
+  Drain/Slicing.cpp
+  Drain/Splitter.cpp
+  Drain/TensorLoads.cpp
   Passes.cpp
   Remarks.cpp
 )
 target_include_directories(TileFitLLVMPasses PRIVATE .)
-target_link_libraries(TileFitLLVMPasses PUBLIC TileFitCore)
+target_link_libraries(TileFitLLVMPasses PUBLIC TileFitCore TileFitPTX)

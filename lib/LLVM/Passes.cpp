@@ -1,25 +1,72 @@
 //===- Passes.cpp - Registering the LLVM passes ---------------------------===//
 
 #include "tilefit/LLVM/Passes.h"
+#include "tilefit/LLVM/Drain.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 using namespace tilefit;
 
+using ParameterParser = function_ref<Expected<bool>(StringRef)>;
+
+/// Whether \p Text is `Name` or `Name<a;b>`. If so, each parameter goes to
+/// \p Parse, which says whether it knows it.
+static bool matchPass(StringRef Text, StringRef Name, ParameterParser Parse) {
+  if (!PassBuilder::checkParametrizedPassName(Text, Name))
+    return false;
+  SmallVector<StringRef> Parameters;
+  Text.drop_front(Name.size())
+      .trim("<>")
+      .split(Parameters, ';', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  // A parsing callback has no way to return an error.
+  for (StringRef Parameter : Parameters) {
+    Expected<bool> Known = Parse(Parameter);
+    if (!Known)
+      reportFatalUsageError(Name + ": " + toString(Known.takeError()));
+    if (!*Known)
+      reportFatalUsageError(Name + ": unknown parameter '" + Parameter + "'");
+  }
+  return true;
+}
+
+static std::optional<DrainPass> parseDrain(StringRef Text) {
+  DrainOptions Options;
+  if (!matchPass(Text, "tilefit-drain",
+                 [&](StringRef P) { return parseDrainOption(P, Options); }))
+    return std::nullopt;
+  return DrainPass(Options);
+}
+
 /// Adds the pipeline `tilefit`.
-static void addPipeline(ModulePassManager &MPM) {
+static void addPipeline(ModulePassManager &MPM, const DrainOptions &Drain) {
   // Localize runs first: it decides whether setmaxnreg survives.
+  MPM.addPass(createModuleToFunctionPassAdaptor(DrainPass(Drain)));
 }
 
 static bool parseModulePass(StringRef Name, ModulePassManager &MPM,
                             ArrayRef<PassBuilder::PipelineElement>) {
-  if (Name == "tilefit") {
-    addPipeline(MPM);
+  DrainOptions Drain;
+  if (matchPass(Name, "tilefit",
+                [&](StringRef P) { return parseDrainOption(P, Drain); })) {
+    addPipeline(MPM, Drain);
+    return true;
+  }
+  if (std::optional<DrainPass> Pass = parseDrain(Name)) {
+    MPM.addPass(createModuleToFunctionPassAdaptor(std::move(*Pass)));
     return true;
   }
   return false;
 }
 
+static bool parseFunctionPass(StringRef Name, FunctionPassManager &FPM,
+                              ArrayRef<PassBuilder::PipelineElement>) {
+  std::optional<DrainPass> Pass = parseDrain(Name);
+  if (Pass)
+    FPM.addPass(std::move(*Pass));
+  return Pass.has_value();
+}
+
 void tilefit::registerPasses(PassBuilder &PB) {
   PB.registerPipelineParsingCallback(parseModulePass);
+  PB.registerPipelineParsingCallback(parseFunctionPass);
 }

@@ -1,0 +1,119 @@
+//===- DrainPass.cpp - The pass tilefit-drain -----------------------------===//
+//
+// Core decides everything about a drain. This pass describes the function
+// (FunctionModel), and for the plans that come back it cuts up loads and wide
+// vectors (Splitter) and moves the pieces (Reorder). Two last steps see to it
+// that the backend keeps both the results (Contractions) and the order (Pins).
+//
+//===----------------------------------------------------------------------===//
+
+#include "Drain/Disjointness.h"
+#include "Drain/Pins.h"
+#include "Remarks.h"
+#include "tilefit/LLVM/Drain.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+static bool isCandidate(const Function &F) {
+  // Triton's modules name no target.
+  const Triple &Target = F.getParent()->getTargetTriple();
+  if (!Target.isNVPTX() && !Target.empty())
+    return false;
+  // New convergent calls would need tokens of their own.
+  return none_of(instructions(F),
+                 [](const Instruction &I) { return I.getType()->isTokenTy(); });
+}
+
+/// Whether \p Plan moves code between blocks in a way that may change which of
+/// two products the backend fuses into their sum.
+static bool mayChangeRounding(const FunctionModel &Model, const DrainPlan &Plan,
+                              const Contractions &Fused) {
+  auto Branches = [](const DrainStep &Step) {
+    return Step.Join != DrainStep::NoBlock;
+  };
+  auto IsAmbiguous = [&](const Value *V) {
+    return Fused.isAmbiguous(*cast<Instruction>(V));
+  };
+  // A product's users are counted too, wherever they stand.
+  auto Matters = [&](const Value *V) {
+    const auto *I = dyn_cast<Instruction>(V);
+    return I && Fused.feedsSum(I) && any_of(I->users(), IsAmbiguous);
+  };
+  return any_of(Plan.Before, Branches) &&
+         any_of(Plan.Before, [&](const DrainStep &Step) {
+           const Instruction *I = Model.Origins[Step.First].Inst;
+           return Matters(I) || any_of(I->operand_values(), Matters);
+         });
+}
+
+static void apply(Function &F, const FunctionModel &Model,
+                  ArrayRef<DrainPlan> Plans, EffectReader &Effects) {
+  StepCode Code = splitForPlans(Model, Plans, Effects);
+  Contractions Fused(F);
+  SmallVector<std::vector<Placed>> Orders;
+  for (const DrainPlan &Plan : Plans)
+    Orders.push_back(reorder(Model, Code, Plan));
+  Fused.restore();
+  for (const std::vector<Placed> &Order : Orders)
+    pinHeldValues(Order, Fused);
+}
+
+PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
+  if (!isCandidate(F))
+    return PreservedAnalyses::all();
+
+  EffectReader Effects;
+  FunctionModel Model(F, Effects);
+  Disjointness Proofs(Model, Effects);
+  Model.Drain.AreDisjoint = [&](unsigned A, unsigned B) {
+    return Proofs.areDisjoint(A, B);
+  };
+
+  std::vector<DrainPlan> Plans = planDrains(Model.Drain, Options);
+  if (Plans.empty())
+    return PreservedAnalyses::all();
+  Contractions Fused(F);
+  for (DrainPlan &Plan : Plans) {
+    if (!Plan.After.empty() && mayChangeRounding(Model, Plan, Fused)) {
+      Plan.After.clear();
+      Plan.Report = {Finding::Kind::Refused, "drain-may-round-differently",
+                     "this drain would spill, but moving it across its "
+                     "branches may change which product of a sum is fused",
+                     "write that sum with an explicit fma"};
+    }
+    emitRemark(*Model.Origins[Plan.Anchor].Inst, Plan.Report);
+  }
+  erase_if(Plans, [](const DrainPlan &Plan) { return Plan.After.empty(); });
+  if (Plans.empty())
+    return PreservedAnalyses::all();
+  apply(F, Model, Plans, Effects);
+  return PreservedAnalyses::none();
+}
+
+Expected<bool> tilefit::parseDrainOption(StringRef Parameter,
+                                         DrainOptions &Options) {
+  auto [Name, Text] = Parameter.split('=');
+  unsigned Value = 0;
+  bool IsNumber = !Text.getAsInteger(10, Value);
+  if (Name == "budget") {
+    if (!IsNumber || !Value || Value > MaxRegistersPerThread)
+      return createStringError("budget must be a number of registers from 1 "
+                               "to 255, not '" +
+                               Text + "'");
+    Options.Budget = Value;
+  } else if (Name == "chunk") {
+    if (!IsNumber || !is_contained({8U, 16U, 32U, 64U, 128U}, Value))
+      return createStringError("chunk must be 8, 16, 32, 64 or 128, not '" +
+                               Text + "'");
+    Options.ChunkWidth = Value;
+  } else if (Parameter == "no-fence") {
+    Options.Fence = false;
+  } else {
+    return false;
+  }
+  return true;
+}

@@ -1,0 +1,175 @@
+//===- FunctionModel.cpp - An LLVM function for the planner ---------------===//
+
+#include "Drain/FunctionModel.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+/// The product of an attribute such as "nvvm.reqntid"="128,2"; 0 if it is
+/// missing or malformed.
+static unsigned getProduct(const Function &F, StringRef Name) {
+  if (!F.hasFnAttribute(Name))
+    return 0;
+  unsigned Product = 1;
+  for (StringRef Text : split(F.getFnAttribute(Name).getValueAsString(), ',')) {
+    unsigned Factor = 0;
+    if (Text.trim().getAsInteger(0, Factor))
+      return 0;
+    Product = SaturatingMultiply(Product, Factor);
+  }
+  return Product;
+}
+
+static LaunchBounds getLaunchBounds(const Function &F) {
+  unsigned Required = getProduct(F, "nvvm.reqntid");
+  return {getProduct(F, "nvvm.maxnreg"),
+          Required ? Required : getProduct(F, "nvvm.maxntid"),
+          getProduct(F, "nvvm.minctasm")};
+}
+
+static unsigned getRegisterBits(const DataLayout &DL, Type *T) {
+  // ptxas keeps only the low half of an address in a 32-bit window.
+  if (T->isPointerTy() &&
+      T->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    return 32;
+  return T->isSized() ? DL.getTypeSizeInBits(T).getKnownMinValue() : 0;
+}
+
+FunctionModel::FunctionModel(Function &F, EffectReader &Effects)
+    : Slices(F.getDataLayout()) {
+  Drain.Bounds = getLaunchBounds(F);
+
+  // ptxas reads a kernel's parameters from constant memory when it needs them.
+  if (F.getCallingConv() != CallingConv::PTX_Kernel)
+    for (Argument &Arg : F.args()) {
+      VariablesOf[&Arg] = {static_cast<unsigned>(Drain.VariableBits.size()),
+                           getNumLanes(Arg.getType())};
+      Drain.VariableBits.push_back(
+          getRegisterBits(F.getDataLayout(), Arg.getType()));
+    }
+
+  DenseMap<const BasicBlock *, unsigned> Numbers;
+  for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F)) {
+    Numbers[BB] = Blocks.size();
+    Blocks.push_back(BB);
+  }
+  for (BasicBlock *BB : Blocks) {
+    DrainBlock Block;
+    Block.Begin = Drain.Ops.size();
+    for (Instruction &I : *BB)
+      addInstruction(I, Effects);
+    Block.End = Drain.Ops.size();
+    for (const BasicBlock *Successor : successors(BB))
+      Block.Succs.push_back(Numbers.at(Successor));
+    sort(Block.Succs);
+    Block.Succs.erase(unique(Block.Succs), Block.Succs.end());
+    Drain.Blocks.push_back(std::move(Block));
+  }
+  for (unsigned Op : seq<unsigned>(Drain.Ops.size()))
+    addUses(Op);
+}
+
+iota_range<unsigned> FunctionModel::addVariables(Instruction &I,
+                                                 unsigned LanesEach) {
+  Type *T = I.getType();
+  unsigned First = Drain.VariableBits.size();
+  if (T->isVoidTy())
+    return seq(First, First);
+
+  VariablesOf[&I] = {First, LanesEach};
+  bool Free = isa<AllocaInst>(I) || readsFixedRegister(I);
+  bool HasLanes = hasLanes(T);
+  for (unsigned At = 0, End = getNumLanes(T); At < End; At += LanesEach) {
+    unsigned Bits =
+        getRegisterBits(I.getDataLayout(), HasLanes ? getLaneType(T, At) : T);
+    Drain.VariableBits.push_back(Free ? 0
+                                      : Bits * std::min(LanesEach, End - At));
+  }
+  return seq<unsigned>(First, Drain.VariableBits.size());
+}
+
+void FunctionModel::addInstruction(Instruction &I, EffectReader &Effects) {
+  DrainOp Op = Effects.describe(I);
+  Slicing::Kind How = Slices.add(I);
+  LoadsThroughAsm |=
+      hasAny(Op.Effects, Effect::TensorRead) && !isa<IntrinsicInst>(I);
+  SmallVector<Value *> Tied;
+  if (Op.Effects == Effect::TensorWait && getTiedInputs(I, Tied)) {
+    // The planner may drop a wait, so what passes through goes around it.
+    Slices.addWiring(I, Tied);
+    How = Slicing::Kind::Wiring;
+  }
+
+  if (How == Slicing::Kind::Sliced) {
+    iota_range<unsigned> Defs = addVariables(I, Slices.getWidth(&I));
+    for (unsigned Slice : seq(Slices.getNumSlices(I))) {
+      if (!Defs.empty())
+        Op.Defs = {*Defs.begin() + Slice};
+      Drain.Ops.push_back(Op);
+      Origins.push_back({&I, How, Slice});
+    }
+    return;
+  }
+  if (How != Slicing::Kind::Wiring)
+    append_range(Op.Defs, addVariables(I, Op.Load ? 1 : Slices.getWidth(&I)));
+  Drain.Ops.push_back(std::move(Op));
+  Origins.push_back({&I, How, 0});
+}
+
+void FunctionModel::addUse(DrainOp &Op, Lane Used) const {
+  if (auto It = VariablesOf.find(Used.Source); It != VariablesOf.end())
+    Op.Uses.push_back(It->second.First + Used.Index / It->second.LanesEach);
+}
+
+void FunctionModel::addUse(DrainOp &Op, Value *V, LaneRange Range) const {
+  for (unsigned Index : seq(Range.Begin, Range.Begin + Range.Size))
+    addUse(Op, Slices.getLane(V, Index));
+}
+
+void FunctionModel::addUses(unsigned Index) {
+  DrainOp &Op = Drain.Ops[Index];
+  const auto &[I, How, Slice] = Origins[Index];
+  auto UseAll = [&](Value *V) {
+    addUse(Op, V, {0, getNumLanes(V->getType())});
+  };
+
+  switch (How) {
+  case Slicing::Kind::Wiring:
+    break;
+  case Slicing::Kind::Extract:
+    addUse(Op, Slices.getExtracted(*I));
+    break;
+  case Slicing::Kind::Sliced:
+    for (Value *Operand : I->operands())
+      addUse(Op, Operand, Slices.getRange(*I, Slice, Operand));
+    break;
+  case Slicing::Kind::Whole:
+    if (!isa<PHINode>(I))
+      for_each(I->operand_values(), UseAll);
+    if (I->isTerminator())
+      for (BasicBlock *Successor : successors(I))
+        for (PHINode &Phi : Successor->phis())
+          UseAll(Phi.getIncomingValueForBlock(I->getParent()));
+    break;
+  }
+  sort(Op.Uses);
+  Op.Uses.erase(unique(Op.Uses), Op.Uses.end());
+}
+
+SmallVector<unsigned> FunctionModel::getOuterOps(const DrainStep &Step) const {
+  if (Step.Join == DrainStep::NoBlock)
+    return to_vector(seq_inclusive(Step.First, Step.Last));
+  SmallVector<unsigned> Ops = {Step.First};
+  while (Drain.Ops[Ops.back()].Place != DrainOp::Role::Exit)
+    Ops.push_back(Ops.back() + 1);
+  const DrainBlock &Join = Drain.Blocks[Step.Join];
+  if (Step.Last >= Join.Begin && Step.Last < Join.End)
+    append_range(Ops, seq_inclusive(Join.Begin, Step.Last));
+  return Ops;
+}

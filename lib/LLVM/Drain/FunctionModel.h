@@ -1,0 +1,54 @@
+//===- FunctionModel.h - An LLVM function for the planner -------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_LLVM_DRAIN_FUNCTIONMODEL_H
+#define TILEFIT_LIB_LLVM_DRAIN_FUNCTIONMODEL_H
+
+#include "Drain/InstructionEffects.h"
+#include "Drain/Slicing.h"
+#include "tilefit/Core/DrainPlanner.h"
+
+namespace tilefit {
+
+/// The description of a function's reachable code, and the way back from it to
+/// the IR.
+class FunctionModel {
+public:
+  /// What an op stands for. The slices of an instruction are adjacent ops.
+  struct Origin {
+    llvm::Instruction *Inst = nullptr;
+    Slicing::Kind How = Slicing::Kind::Whole;
+    unsigned Slice = 0;
+  };
+
+  FunctionModel(llvm::Function &F, EffectReader &Effects);
+
+  /// The ops of \p Step, less those in the blocks between its branch and its
+  /// join.
+  llvm::SmallVector<unsigned> getOuterOps(const DrainStep &Step) const;
+
+  DrainFunction Drain;
+  /// Parallel to Drain.Ops and to Drain.Blocks.
+  std::vector<Origin> Origins;
+  std::vector<llvm::BasicBlock *> Blocks;
+  Slicing Slices;
+  /// Whether any inline asm reads tensor memory.
+  bool LoadsThroughAsm = false;
+
+private:
+  struct Variables {
+    unsigned First = 0, LanesEach = 1;
+  };
+
+  void addInstruction(llvm::Instruction &I, EffectReader &Effects);
+  llvm::iota_range<unsigned> addVariables(llvm::Instruction &I,
+                                          unsigned LanesEach);
+  void addUses(unsigned Op);
+  void addUse(DrainOp &Op, Lane Used) const;
+  void addUse(DrainOp &Op, llvm::Value *V, LaneRange Range) const;
+
+  llvm::DenseMap<const llvm::Value *, Variables> VariablesOf;
+};
+
+} // namespace tilefit
+
+#endif // TILEFIT_LIB_LLVM_DRAIN_FUNCTIONMODEL_H

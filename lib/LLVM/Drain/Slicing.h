@@ -1,0 +1,74 @@
+//===- Slicing.h - Wide values, seen as slices ------------------*- C++ -*-===//
+//
+// A chunk of a load is only worth moving if its share of every wide consumer
+// can move with it. This analysis says how each instruction would be cut up. It
+// changes nothing: Splitter does the cutting, once there is a plan.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEFIT_LIB_LLVM_DRAIN_SLICING_H
+#define TILEFIT_LIB_LLVM_DRAIN_SLICING_H
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/IR/Instruction.h"
+#include <vector>
+
+namespace tilefit {
+
+/// An element of a vector or of a flat struct. Any other value is its own only
+/// lane. A lane without a source is poison.
+struct Lane {
+  llvm::Value *Source = nullptr;
+  unsigned Index = 0;
+};
+
+/// The lanes [Begin, Begin + Size) of some value.
+struct LaneRange {
+  unsigned Begin = 0, Size = 0;
+};
+
+/// Whether a value of type \p T has lanes other than itself.
+bool hasLanes(const llvm::Type *T);
+unsigned getNumLanes(const llvm::Type *T);
+llvm::Type *getLaneType(llvm::Type *T, unsigned Index);
+
+class Slicing {
+public:
+  enum class Kind : uint8_t {
+    Whole,   ///< Needs all of its operands.
+    Sliced,  ///< Works lane by lane, so each slice can be done alone.
+    Wiring,  ///< Only renames lanes, so its users can read their sources.
+    Extract, ///< Reads one lane.
+  };
+
+  explicit Slicing(const llvm::DataLayout &DL) : DL(DL) {}
+
+  /// Classifies \p I, after the instructions that dominate it.
+  Kind add(llvm::Instruction &I);
+  /// Records that \p I hands its lanes through from \p Inputs.
+  void addWiring(llvm::Instruction &I, llvm::ArrayRef<llvm::Value *> Inputs);
+
+  /// The lanes in each slice of \p V; for a store, of what it stores.
+  unsigned getWidth(const llvm::Value *V) const;
+  unsigned getNumSlices(const llvm::Instruction &I) const;
+  /// What slice \p Slice of \p I reads of \p Operand.
+  LaneRange getRange(const llvm::Instruction &I, unsigned Slice,
+                     const llvm::Value *Operand) const;
+  /// Where a lane of \p V comes from, behind any wiring.
+  Lane getLane(llvm::Value *V, unsigned Index) const;
+  /// The lane that an Extract reads.
+  Lane getExtracted(const llvm::Instruction &I) const;
+
+private:
+  bool isWide(const llvm::Value *V) const;
+  bool addPermutation(llvm::Instruction &I);
+  unsigned chooseWidth(const llvm::Instruction &I) const;
+
+  const llvm::DataLayout &DL;
+  llvm::DenseMap<const llvm::Value *, unsigned> Widths;
+  llvm::DenseMap<const llvm::Value *, std::vector<Lane>> Wires;
+};
+
+} // namespace tilefit
+
+#endif // TILEFIT_LIB_LLVM_DRAIN_SLICING_H
