@@ -5,7 +5,7 @@
 ; RUN: FileCheck %s < %t.ll
 ; RUN: %{llc} %s -o %t.ptx
 ; RUN: %{llc} %t.ll -o %t.new.ptx
-; RUN: %{ptxas} -e epilogue %t.ptx 2>&1 | FileCheck %s --check-prefix=SPILLS
+; RUN: not %{ptxas} %t.ptx 2>&1 | FileCheck %s --check-prefix=REJECTED
 ; RUN: %{ptxas} %t.new.ptx 2>&1 | FileCheck %s --check-prefix=FITS
 ; RUN: %emulate compare %t.ptx %t.new.ptx --kernel epilogue
 ; RUN: %emulate compare %t.ptx %t.new.ptx --kernel whole_user
@@ -15,10 +15,11 @@
 ; RUN: opt < %t.ll -S | diff - %t.twice.ll
 
 ; With room enough, nothing is cut up.
-; RUN: %tilefit-opt -passes='tilefit-drain<budget=255>' %s -S -o %t.same.ll
-; RUN: opt %s -S | diff - %t.same.ll
+; RUN: llvm-extract -func=whole_user %s -o %t.bc
+; RUN: %tilefit-opt -passes='tilefit-drain<budget=255>' %t.bc -S -o %t.same.ll
+; RUN: opt %t.bc -S | diff - %t.same.ll
 
-; SPILLS: {{[1-9][0-9]*}} bytes spill stores
+; REJECTED: Insufficient registers
 ; FITS-COUNT-2: {{ }}0 bytes spill stores
 
 target triple = "nvptx64-nvidia-cuda"
