@@ -1,6 +1,8 @@
 add_tilefit_library(TileFitCore
   Drain/Chains.cpp
   Drain/DrainPlanner.cpp
+  Drain/Footprint.cpp
+  Drain/Fusion.cpp
   Drain/Graph.cpp
   Drain/Legality.cpp
   Drain/Liveness.cpp

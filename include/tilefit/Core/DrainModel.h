@@ -28,6 +28,9 @@ struct DrainOp {
     Exit,
   };
 
+  /// An op's part in a multiply-add that ptxas is free to fuse.
+  enum class FusionRole : uint8_t { None, Product, Move, Sum };
+
   Role Place = Role::Body;
   Effect Effects = Effect::None;
   /// Where a Read or a Write goes.
@@ -39,6 +42,9 @@ struct DrainOp {
   bool Narrows = false;
   /// A scheduling fence, `pmevent.mask 0`. Its drain has been scheduled before.
   bool IsFence = false;
+  /// Runs under a predicate, as a conditional branch does.
+  bool Predicated = false;
+  FusionRole Fusion = FusionRole::None;
   /// The register count that a setmaxnreg sets, else 0.
   unsigned SetsBudget = 0;
   /// Set for a plain tcgen05.ld that the adapter can split. Defs then lists the

@@ -1,6 +1,7 @@
 //===- DrainPlanner.cpp - Choose the least change that fits ---------------===//
 
 #include "tilefit/Core/DrainPlanner.h"
+#include "Fusion.h"
 #include "Pressure.h"
 #include "Scheduler.h"
 #include "llvm/ADT/STLExtras.h"
@@ -16,6 +17,8 @@ using namespace tilefit::drain;
 static constexpr unsigned Reserve = 8;
 /// How far ptxas runs ahead with loads that no fence holds back.
 static constexpr unsigned Lookahead = 32;
+/// The cost of an order that would round differently.
+static constexpr unsigned Unusable = 1U << 30;
 
 namespace {
 
@@ -23,6 +26,8 @@ struct Candidate {
   Strategy How;
   Schedule Order;
   Pressure Peak;
+  /// The registers that ptxas is likely to use for it, less the Reserve.
+  unsigned Cost = 0;
 };
 
 class Planner {
@@ -33,8 +38,9 @@ public:
 private:
   bool fitsAsItStands() const;
   unsigned getTarget() const;
-  Candidate evaluate(const Strategy &How) const;
-  Candidate search() const;
+  Candidate evaluate(bool Stream, unsigned ChunkWidth, unsigned Window) const;
+  Candidate search(unsigned Narrowest) const;
+  Candidate searchAllWidths();
   DrainStep getStep(const Schedule::Item &I) const;
   void spell(const Schedule &Order, DrainPlan &Plan) const;
   Finding describeRewrite(const Candidate &Best) const;
@@ -56,7 +62,8 @@ private:
 Planner::Planner(const DrainFunction &F, const Run &R,
                  const DrainOptions &Options)
     : F(F), R(R), Options(Options),
-      Budget(Options.Budget ? Options.Budget : R.Budget), G(buildGraph(F, R)),
+      Budget(Options.Budget ? Options.Budget : R.Budget),
+      G(buildGraph(F, R, MinChunkWidth)),
       Before(getPeakPressure(G, to_vector(seq<unsigned>(G.Nodes.size())))) {
   for (auto [Index, N] : enumerate(G.Nodes)) {
     if (!N.isSource())
@@ -87,40 +94,67 @@ unsigned Planner::getTarget() const {
   return Options.Effort < DrainOptions::MaxEffort ? Usable * 2 / 3 : 0;
 }
 
-Candidate Planner::evaluate(const Strategy &How) const {
-  Schedule Order = schedule(G, How);
-  Pressure Peak = getPeakPressure(G, Order.getNodeOrder());
-  return {How, std::move(Order), Peak};
+/// The registers that ptxas wastes when it fits wide windows in among held
+/// results. With 128 of those, ptxas 13.0 loses none at a window of 16, 46 at
+/// 32 and up to 63 at 64.
+static unsigned getFragmentation(unsigned Window, const Pressure &Peak) {
+  if (Window <= 16)
+    return 0;
+  return Window == 32 ? Peak.Results / 2 : Peak.Results;
+}
+
+Candidate Planner::evaluate(bool Stream, unsigned ChunkWidth,
+                            unsigned Window) const {
+  Candidate C{{Stream, ChunkWidth, Window, Options.Fence}};
+  C.Order = schedule(G, C.How);
+  C.Peak = getPeakPressure(G, C.Order.getNodeOrder());
+  C.Cost = keepFusion(F, G, C.Order, Options.Fence)
+               ? C.Peak.total() + getFragmentation(Window, C.Peak)
+               : Unusable;
+  return C;
 }
 
 /// The first strategy that meets the target, or else the best. Holding comes
 /// before streaming, and a wide window before a narrow one.
-Candidate Planner::search() const {
-  unsigned Narrowest = Options.ChunkWidth ? Options.ChunkWidth : MinChunkWidth;
+Candidate Planner::search(unsigned Narrowest) const {
   unsigned Widest = Options.ChunkWidth ? Options.ChunkWidth : MaxChunkWidth;
   unsigned Target = getTarget();
 
-  Candidate Least = evaluate({/*Stream=*/false, Narrowest, Narrowest});
-  if (Least.Peak.total() > Target) {
-    Candidate Streamed = evaluate({/*Stream=*/true, Narrowest, Narrowest});
-    if (Streamed.Peak.total() < Least.Peak.total())
+  Candidate Least = evaluate(/*Stream=*/false, Narrowest, Narrowest);
+  if (Least.Cost > Target) {
+    Candidate Streamed = evaluate(/*Stream=*/true, Narrowest, Narrowest);
+    if (Streamed.Cost < Least.Cost)
       Least = std::move(Streamed);
   }
-  Target = std::max(Target, Least.Peak.total());
+  Target = std::max(Target, Least.Cost);
 
   for (unsigned Window = Widest; Window > Narrowest; Window /= 2) {
-    if (Window > Target)
+    if (Window > Target || Window > PowerOf2Ceil(TileWidth))
       continue;
     // Narrow chunks can follow stores that have to keep a scattered order.
     for (unsigned Width : {Window, Narrowest}) {
-      Candidate Wider = evaluate({Least.How.Stream, Width, Window});
-      if (Wider.Peak.total() <= Target)
+      Candidate Wider = evaluate(Least.How.Stream, Width, Window);
+      if (Wider.Cost <= Target)
         return Wider;
       if (!Least.How.Stream || WidestLoad <= Narrowest)
         break;
     }
   }
   return Least;
+}
+
+/// Goes below the narrowest usual chunk only where just that makes it fit.
+Candidate Planner::searchAllWidths() {
+  Candidate Best =
+      search(Options.ChunkWidth ? Options.ChunkWidth : MinChunkWidth);
+  if (Best.Cost + Reserve <= Budget || Options.ChunkWidth || !FromTensorMemory)
+    return Best;
+  Graph Coarse = std::exchange(G, buildGraph(F, R, PairWidth));
+  Candidate InPairs = search(PairWidth);
+  if (InPairs.Cost + Reserve <= std::min(Budget, Best.Cost))
+    return InPairs;
+  G = std::move(Coarse);
+  return Best;
 }
 
 DrainStep Planner::getStep(const Schedule::Item &I) const {
@@ -143,8 +177,7 @@ void Planner::spell(const Schedule &Order, DrainPlan &Plan) const {
   for (const Unit &U : R.Units)
     Plan.Before.push_back(U.Step);
   for (const Schedule::Item &I : Order.Items)
-    if (Options.Fence || I.What != Schedule::Item::Kind::Fence)
-      Plan.After.push_back(getStep(I));
+    Plan.After.push_back(getStep(I));
 
   // What stays in place at either end is no part of the plan.
   auto IsSame = [](const DrainStep &Old, const DrainStep &New) {
@@ -218,10 +251,15 @@ std::optional<DrainPlan> Planner::plan() {
     return Plan;
   }
 
-  Candidate Best = search();
+  Candidate Best = searchAllWidths();
   bool Gains = Best.Peak.total() + Reserve <= Before.total();
   bool FencesSuffice = Options.Fence && Best.Peak.total() <= Budget;
-  if (Gains || FencesSuffice) {
+  if (Best.Cost == Unusable) {
+    Plan.Report = {Finding::Kind::Refused, "drain-would-round",
+                   "drain is left alone: a new order would change which "
+                   "multiplies and adds ptxas fuses",
+                   "write them as fma.rn, or as mul.rn and add.rn"};
+  } else if (Gains || FencesSuffice) {
     spell(Best.Order, Plan);
     Plan.Report = describeRewrite(Best);
   } else if (Best.Peak.total() <= Budget) {

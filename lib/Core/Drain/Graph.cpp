@@ -15,7 +15,8 @@ namespace {
 
 class GraphBuilder {
 public:
-  explicit GraphBuilder(const DrainFunction &F) : F(F) {}
+  GraphBuilder(const DrainFunction &F, unsigned SliceWidth)
+      : F(F), SliceWidth(SliceWidth) {}
   Graph build(const Run &R);
 
 private:
@@ -25,6 +26,7 @@ private:
   bool addSlices(const Unit &U);
 
   const DrainFunction &F;
+  unsigned SliceWidth;
   Graph G;
   /// The value that each variable holds at this point.
   DenseMap<unsigned, unsigned> Current;
@@ -109,7 +111,15 @@ void GraphBuilder::addUnit(const Unit &U) {
     for (unsigned Var : Defs)
       if (Current.contains(Var))
         Uses.insert(Var);
-  addNode({classify(U.Effects), &U}, Uses.getArrayRef(), Defs.getArrayRef());
+  Node N{classify(U.Effects), &U};
+  // A unit's role is that of the last op that has one.
+  for (unsigned Op : U.Ops)
+    if (U.Step.Join == DrainStep::NoBlock &&
+        F.Ops[Op].Fusion != DrainOp::FusionRole::None &&
+        (F.Ops[Op].Fusion != DrainOp::FusionRole::Move ||
+         N.Fusion == DrainOp::FusionRole::None))
+      N.Fusion = F.Ops[Op].Fusion;
+  addNode(std::move(N), Uses.getArrayRef(), Defs.getArrayRef());
 }
 
 /// Adds a tensor-memory load as its narrowest chunks, if it can be split.
@@ -127,7 +137,9 @@ bool GraphBuilder::addSlices(const Unit &U) {
     return false;
 
   unsigned TotalBits = Op.Load->getNumRegisters() * RegisterBits;
-  unsigned SliceBits = std::max(MinChunkWidth * RegisterBits, DefBits);
+  unsigned SliceBits = std::max(
+      std::max(SliceWidth, Op.Load->getRegistersPerRepeat()) * RegisterBits,
+      DefBits);
   if (TotalBits != DefBits * Op.Defs.size() || TotalBits <= SliceBits)
     return false;
   unsigned NumSlices = TotalBits / SliceBits,
@@ -162,6 +174,7 @@ Graph GraphBuilder::build(const Run &R) {
   return std::move(G);
 }
 
-Graph drain::buildGraph(const DrainFunction &F, const Run &R) {
-  return GraphBuilder(F).build(R);
+Graph drain::buildGraph(const DrainFunction &F, const Run &R,
+                        unsigned SliceWidth) {
+  return GraphBuilder(F, SliceWidth).build(R);
 }

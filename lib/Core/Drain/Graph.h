@@ -15,8 +15,10 @@ namespace tilefit::drain {
 
 inline constexpr unsigned NoNode = ~0U;
 inline constexpr unsigned RegisterBits = 32;
-/// Narrower loads would cost more in latency than they save in registers.
+/// Narrower loads take many instructions to save few registers.
 inline constexpr unsigned MinChunkWidth = 8;
+/// The last resort, for stores that each take a pair out of every few columns.
+inline constexpr unsigned PairWidth = 2;
 inline constexpr unsigned MaxChunkWidth = 128;
 
 /// A unit, or a slice of a tensor-memory load.
@@ -39,6 +41,7 @@ struct Node {
   unsigned Slice = 0, NumSlices = 1;
   /// The source that this node is, or the last one that its values come from.
   unsigned Source = NoNode;
+  DrainOp::FusionRole Fusion = DrainOp::FusionRole::None;
   /// Sorted. A node's index is its place in the original order.
   llvm::SmallVector<unsigned, 4> Preds, Succs;
   /// Indices into Graph::Values, without repeats.
@@ -67,7 +70,9 @@ struct Graph {
   unsigned getWidth(unsigned Source) const;
 };
 
-Graph buildGraph(const DrainFunction &F, const Run &R);
+/// Tensor-memory loads are cut into slices of \p SliceWidth registers, or as
+/// near to that as their shape allows.
+Graph buildGraph(const DrainFunction &F, const Run &R, unsigned SliceWidth);
 
 /// Adds the edges that effects demand, to Preds only.
 void addEffectEdges(const DrainFunction &F, Graph &G);

@@ -46,6 +46,9 @@ private:
   bool isRoot(unsigned N) const {
     return G.Nodes[N].isAnchor() || G.Nodes[N].is(Node::Kind::Store);
   }
+  bool isProduct(unsigned N) const {
+    return G.Nodes[N].Fusion == DrainOp::FusionRole::Product;
+  }
   iota_range<unsigned> getChunk(unsigned N) const;
   unsigned getChunkWidth(unsigned N) const;
   bool canLoad(unsigned Source) const;
@@ -133,12 +136,25 @@ void Scheduler::walk(unsigned Start, const BitVector &Done,
       continue;
     }
     Stack.emplace_back(N, true);
+    // Products go last, so that nothing comes between them and their sum.
+    SmallVector<unsigned, 8> Inputs;
+    for (unsigned Slice : getChunk(N)) {
+      for (unsigned Pred : G.Nodes[Slice].Preds) {
+        if (Done[Pred])
+          continue;
+        if (!isProduct(Pred)) {
+          Inputs.push_back(Pred);
+          continue;
+        }
+        Stack.emplace_back(Pred, true);
+        append_range(Inputs, G.Nodes[Pred].Preds);
+      }
+    }
     // The tile goes first: what else the node needs would only wait for it.
     for (bool OfTile : {false, true})
-      for (unsigned Slice : getChunk(N))
-        for (unsigned Pred : reverse(G.Nodes[Slice].Preds))
-          if (!Done[Pred] && G.Nodes[Pred].carriesTile() == OfTile)
-            Stack.emplace_back(Pred, false);
+      for (unsigned Input : reverse(Inputs))
+        if (G.Nodes[Input].carriesTile() == OfTile)
+          Stack.emplace_back(Input, false);
   }
 }
 
@@ -232,7 +248,8 @@ void Scheduler::loadWindow(unsigned First) {
   for (unsigned Source : InFlight)
     open(Source);
   push();
-  Result.Items.push_back({Schedule::Item::Kind::Fence});
+  if (How.Fence)
+    Result.Items.push_back({Schedule::Item::Kind::Fence});
 }
 
 /// Two halves of a tile may share their biases. Finds a chunk that would free
@@ -324,10 +341,17 @@ void Scheduler::push() {
     auto It = lower_bound(Nodes, N);
     return It != Nodes.end() && *It == N && Chosen[It - Nodes.begin()];
   };
-  // Pulling from the ends finishes one element before it begins the next.
-  for (unsigned At : Chosen.set_bits())
-    if (none_of(G.Nodes[Nodes[At]].Succs, IsChosen))
+  auto IsSum = [&](unsigned N) {
+    return G.Nodes[N].Fusion == DrainOp::FusionRole::Sum;
+  };
+  // Pulling from the ends finishes one element before it begins the next. A
+  // product waits for its sum.
+  for (unsigned At : Chosen.set_bits()) {
+    ArrayRef<unsigned> Succs = G.Nodes[Nodes[At]].Succs;
+    if (none_of(Succs, IsChosen) &&
+        !(isProduct(Nodes[At]) && any_of(Succs, IsSum)))
       pull(Nodes[At]);
+  }
 }
 
 /// Keeps the code before the first source as it is, but for what only later
@@ -384,8 +408,6 @@ Schedule Scheduler::run() {
   }
   for (unsigned N : seq<unsigned>(G.Nodes.size()))
     pull(N);
-  if (Result.Items.back().What == Schedule::Item::Kind::Fence)
-    Result.Items.pop_back();
   return std::move(Result);
 }
 

@@ -13,6 +13,7 @@ struct Strategy {
   bool Stream = false;
   /// Registers in one load, and in all the loads between two fences.
   unsigned ChunkWidth = MaxChunkWidth, Window = MaxChunkWidth;
+  bool Fence = true;
 };
 
 struct Schedule {

@@ -112,6 +112,21 @@ void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
   Op.Effects = Effect::None;
 }
 
+static DrainOp::FusionRole getFusionRole(const Statement &S) {
+  if (S.is("mov") || S.is("neg"))
+    return DrainOp::FusionRole::Move;
+  // A stated rounding forbids fusion.
+  bool IsFloat = any_of(S.Qualifiers, [](StringRef Q) {
+    return getTypeBits(Q) && Q.contains('f');
+  });
+  if (!IsFloat || S.has("rn") || S.has("rz") || S.has("rm") || S.has("rp"))
+    return DrainOp::FusionRole::None;
+  if (S.is("mul"))
+    return DrainOp::FusionRole::Product;
+  return S.is("add") || S.is("sub") ? DrainOp::FusionRole::Sum
+                                    : DrainOp::FusionRole::None;
+}
+
 DrainOp Describer::describeStatement(unsigned Index) {
   const Statement &S = F.Body[Index];
   DrainOp Op;
@@ -127,6 +142,8 @@ DrainOp Describer::describeStatement(unsigned Index) {
           .Space = Info.Space,
           .Narrows = isNarrowing(S),
           .IsFence = isSchedulingFence(S),
+          .Predicated = S.Guard != nullptr || S.is("brx"),
+          .Fusion = getFusionRole(S),
           .Load = getTensorLoad(S)};
     if (S.is("setmaxnreg") && !S.Operands.empty())
       Op.SetsBudget = S.Operands[0].Value;
