@@ -13,5 +13,14 @@ add_tilefit_library(TileFitCore
   Finding.cpp
   Registers.cpp
   TensorLoad.cpp
+  Locality/AddressRules.cpp
+  Locality/Contexts.cpp
+  Locality/CopyRules.cpp
+  Locality/Forwarding.cpp
+  Locality/Memory.cpp
+  Locality/Plan.cpp
+  Locality/Provenance.cpp
+  Locality/Solver.cpp
+  Locality/StackObject.cpp
   Locality/ValueGraph.cpp
 )

@@ -5,6 +5,11 @@ add_tilefit_library(TileFitPTX
   Drain/PlanWriter.cpp
   Instructions.cpp
   Lexer.cpp
+  Localize/Addresses.cpp
+  Localize/InstructionLowering.cpp
+  Localize/Localize.cpp
+  Localize/ReachingDefs.cpp
+  Localize/ValueBuilder.cpp
   Module.cpp
   OperandParser.cpp
   Reader.cpp

@@ -27,7 +27,7 @@ enum class ValueOp : uint8_t {
   Constant, ///< Imm.
   Undef,    ///< A value that the program must not rely on.
   /// The address of a variable within Space, aligned to Imm bytes. One variable
-  /// has one Origin, but may have a node for each width.
+  /// has one Origin, but may have several nodes.
   Symbol,
   ThreadId,    ///< %tid in dimension Imm: 0, 1 or 2.
   LaneId,      ///< %laneid.
@@ -71,8 +71,6 @@ enum class ValueOp : uint8_t {
   Trunc,
   ToGeneric,   ///< An address in Space, as a generic address.
   FromGeneric, ///< A generic address, as an address in Space.
-  /// Its operand, which the type system calls this CTA's shared memory.
-  TypedShared,
 
   Select, ///< (condition, if true, if false).
   Phi,    ///< One of its operands, by a choice that the graph does not record.
@@ -84,8 +82,11 @@ enum class ValueOp : uint8_t {
   Load,      ///< (address): Bits from Space.
   Argument,  ///< The bytes from Offset on of the function's parameter Imm.
   /// The bytes from Offset on of what a call returns. Imm names the call; see
-  /// Program.h.
+  /// AddressProgram.h.
   CallResult,
+  /// The address of the function's own copy of its parameter Imm, or of its
+  /// result if Imm is ResultSlot.
+  ParamAddress,
 };
 
 /// Why a value is Opaque.
@@ -94,15 +95,22 @@ enum class OpaqueSource : uint8_t {
   SpecialRegister, ///< %ctaid, %ntid, %clock and the like.
   InlineAsm,       ///< Inline asm that could not be read.
   Memory,          ///< An atomic, or another read that is no plain Load.
+  Permutation,     ///< An operation that moves its inputs' bits about.
 };
+
+/// What the IR's types say of a value that comes from outside the graph.
+enum class ValueType : uint8_t { Bits, Pointer, SharedPointer };
 
 struct ValueNode {
   static constexpr uint64_t AnyLane = ~uint64_t(0);
+  static constexpr uint64_t ResultSlot = 1U << 30;
 
   ValueOp Op = ValueOp::Opaque;
   uint8_t Bits = 0;
   MemorySpace Space = MemorySpace::Generic;
   OpaqueSource Source = OpaqueSource::Instruction;
+  /// For an Opaque, Load, Argument or CallResult.
+  ValueType Type = ValueType::Bits;
   /// For an Opaque, Load or Argument: every thread of a CTA gets one value.
   bool Uniform = false;
   uint32_t Offset = 0;

@@ -46,6 +46,9 @@ ValueId ValueGraph::resize(ValueId V, unsigned Bits, bool Signed,
     return V;
   if (std::optional<uint64_t> C = getConstant(V))
     return addConstant(Bits, Signed ? SignExtend64(*C, From) : *C);
+  bool Extended = Nodes[V].Op == ValueOp::ZExt || Nodes[V].Op == ValueOp::SExt;
+  if (Extended && Nodes[Nodes[V].Operands[0]].Bits == Bits)
+    return Nodes[V].Operands[0];
   ValueOp Extend = Signed ? ValueOp::SExt : ValueOp::ZExt;
   return add(Bits < From ? ValueOp::Trunc : Extend, Bits, V, Origin);
 }
@@ -130,7 +133,6 @@ std::optional<uint64_t> ValueGraph::fold(ValueId V,
     return N.Imm;
   case ValueOp::ZExt:
   case ValueOp::Trunc:
-  case ValueOp::TypedShared:
     return Get(0).zextOrTrunc(N.Bits).getZExtValue();
   case ValueOp::SExt:
     return Get(0).sext(N.Bits).getZExtValue();

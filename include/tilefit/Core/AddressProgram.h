@@ -1,0 +1,122 @@
+//===- AddressProgram.h - A module, as Localize sees it ---------*- C++ -*-===//
+//
+// An adapter describes its IR in these terms, and Core does the rest. The
+// description must be complete in two respects: every mapa has a node, and
+// every use of a value that is not a node's operand is a Step.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEFIT_CORE_ADDRESSPROGRAM_H
+#define TILEFIT_CORE_ADDRESSPROGRAM_H
+
+#include "tilefit/Core/ValueGraph.h"
+#include "llvm/ADT/StringRef.h"
+#include <string>
+
+namespace tilefit {
+
+/// Something that a function does with values besides computing on them.
+struct Step {
+  enum class Kind : uint8_t {
+    Load,   ///< The Load node Value is read here.
+    Store,  ///< Value is written to Address.
+    Copy,   ///< Bytes are copied to Address from the address Value.
+    Call,   ///< Calls[Index] is made.
+    Expose, ///< Memory at Address is used in a way that is not described.
+    Leak,   ///< Value goes where the description does not follow it.
+    Merge,  ///< Control may arrive here other than from the previous step.
+  };
+
+  Kind What = Kind::Merge;
+  ValueId Address = NoValue;
+  ValueId Value = NoValue;
+  uint32_t Bytes = 0;
+  uint32_t Index = 0;
+  /// A Store that may be skipped.
+  bool Conditional = false;
+
+  static Step load(ValueId Node) { return {Kind::Load, NoValue, Node}; }
+  static Step store(ValueId Address, ValueId Value, bool Conditional = false) {
+    return {Kind::Store, Address, Value, 0, 0, Conditional};
+  }
+  /// With no \p From, the bytes are filled with something unknown.
+  static Step copy(ValueId To, ValueId From, uint32_t Bytes) {
+    return {Kind::Copy, To, From, Bytes};
+  }
+  static Step expose(ValueId Address) { return {Kind::Expose, Address}; }
+  static Step leak(ValueId Value) { return {Kind::Leak, NoValue, Value}; }
+  static Step merge() { return {}; }
+};
+
+/// A parameter, or one scalar in it.
+struct CallArgument {
+  unsigned Param = 0;
+  uint32_t Offset = 0;
+  ValueId Value = NoValue;
+  /// If not 0, the parameter is a copy of this many bytes at the address Value.
+  uint32_t Bytes = 0;
+};
+
+struct CallSite {
+  static constexpr unsigned Unknown = ~0U;
+
+  /// An index into AddressProgram::Functions, if that body is sure to run.
+  unsigned Callee = Unknown;
+  llvm::SmallVector<CallArgument, 4> Arguments;
+  /// Where the result is copied to, unless CallResult nodes read it.
+  ValueId ResultAddress = NoValue;
+  uint32_t ResultBytes = 0;
+  const void *Origin = nullptr;
+};
+
+/// A bulk copy from global to shared memory, in its cluster form.
+struct CopySite {
+  ValueId Destination = NoValue;
+  ValueId Barrier = NoValue;
+  bool Multicast = false;
+  bool CTAPair = false; ///< cta_group::2
+  /// False if the adapter found the copy but could not read its operands.
+  bool Readable = true;
+  const void *Origin = nullptr;
+};
+
+/// A function with a body. It returns by storing to its ResultSlot.
+struct AddressFunction {
+  std::string Name;
+  bool IsKernel = false;
+  /// A kernel whose cluster size is fixed to one CTA.
+  bool ClusterOfOne = false;
+  /// Other modules may call it.
+  bool Visible = false;
+  /// This module may call it other than by a CallSite that names it.
+  bool AddressTaken = false;
+  /// It may be removed once nothing here calls it.
+  bool Discardable = false;
+  /// A copy of it would do the same: it declares no shared variable, say.
+  bool Cloneable = true;
+  /// 90 for sm_90a, and 86 for PTX 8.6. 0 if not known.
+  unsigned SM = 0, PTXVersion = 0;
+
+  ValueGraph Graph;
+  /// In program order.
+  std::vector<Step> Steps;
+  std::vector<CallSite> Calls;
+  std::vector<CopySite> Copies;
+
+  void addCall(CallSite Call) {
+    Steps.push_back(
+        {Step::Kind::Call, NoValue, NoValue, 0, uint32_t(Calls.size())});
+    Calls.push_back(std::move(Call));
+  }
+};
+
+struct AddressProgram {
+  std::vector<AddressFunction> Functions;
+};
+
+/// 90 for "sm_90a"; 0 for a name that is no such target.
+unsigned parseSM(llvm::StringRef Target);
+
+} // namespace tilefit
+
+#endif // TILEFIT_CORE_ADDRESSPROGRAM_H

@@ -1,0 +1,40 @@
+//===- Addresses.h - Describing PTX to the solver ---------------*- C++ -*-===//
+
+#ifndef TILEFIT_PTX_ADDRESSES_H
+#define TILEFIT_PTX_ADDRESSES_H
+
+#include "tilefit/Core/AddressProgram.h"
+#include "tilefit/PTX/TextEdits.h"
+#include "tilefit/PTX/ValueBuilder.h"
+
+namespace tilefit::ptx {
+
+/// Whether \p S is a bulk copy from global memory to `.shared::cluster`.
+bool isClusterCopy(const Statement &S);
+
+/// Gives such a copy its CTA form.
+void rewriteToCTAForm(const Statement &Copy, TextEdits &Edits);
+
+/// Adds the steps, calls and copies of \p F, a function or a piece of inline
+/// asm, to \p Into, whose graph \p Builder must be adding to. Calls and copies
+/// are in text order, and each callee is Unknown.
+void describeBody(const Function &F, ValueBuilder &Builder,
+                  AddressFunction &Into);
+
+/// Whether \p F declares a variable that a second copy of it would not share.
+bool ownsStaticVariable(const Function &F);
+
+/// A module as the solver sees it. An Origin is as in ValueBuilder.
+struct ModuleAddresses {
+  AddressProgram Program;
+  /// For each of the program's functions, its definition and its builder. A
+  /// client may ask for more nodes until the analysis begins.
+  std::vector<const Function *> Functions;
+  std::vector<std::unique_ptr<ValueBuilder>> Builders;
+
+  explicit ModuleAddresses(const Module &M);
+};
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_PTX_ADDRESSES_H

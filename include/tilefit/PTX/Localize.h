@@ -1,0 +1,19 @@
+//===- Localize.h - CTA forms for PTX ---------------------------*- C++ -*-===//
+
+#ifndef TILEFIT_PTX_LOCALIZE_H
+#define TILEFIT_PTX_LOCALIZE_H
+
+#include "tilefit/Core/Locality.h"
+#include "tilefit/PTX/PassResult.h"
+
+namespace tilefit::ptx {
+
+/// Gives the CTA form to each global-to-shared bulk copy that is proved to stay
+/// in its CTA, and clones a function if only some of its callers show that.
+/// There is a finding for each copy in its cluster form, and for each clone of
+/// one.
+PassResult localize(const Module &M, const LocalizeOptions &Options = {});
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_PTX_LOCALIZE_H

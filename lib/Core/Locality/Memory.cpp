@@ -1,0 +1,231 @@
+//===- Memory.cpp - Following values through the stack --------------------===//
+//
+// An object is followed for as long as every use of its address is understood.
+// After that it has escaped: a read of it may give anything, and whatever is
+// written to it has leaked.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Solver.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::locality;
+using Kind = Provenance::Kind;
+
+unsigned Solver::getVariable(unsigned C, const void *Origin) {
+  auto [It, IsNew] = Variables.try_emplace({C, Origin}, Objects.size());
+  if (IsNew) {
+    Objects.emplace_back();
+    Owners.push_back(C);
+  }
+  return It->second;
+}
+
+unsigned Solver::getParameter(unsigned C, uint64_t Index) {
+  auto [It, IsNew] = Parameters.try_emplace({C, Index}, Objects.size());
+  if (!IsNew)
+    return It->second;
+  StackObject &Object = Objects.emplace_back();
+  Owners.push_back(C);
+  if (Contexts[C].Open && Index == ValueNode::ResultSlot)
+    Object.Escaped = true;
+  else if (Contexts[C].Open)
+    Object.Foreign = getFunction(C).IsKernel ? Obstacle::KernelParameter
+                                             : Obstacle::UnseenCaller;
+  return It->second;
+}
+
+void Solver::expose(const Provenance &Address) {
+  if (Address.is(Kind::Stack) &&
+      !std::exchange(Objects[Address.Object].Escaped, true))
+    NewlyEscaped.push_back(Address.Object);
+}
+
+void Solver::leak(unsigned C, const Provenance &Value) {
+  expose(Value);
+  if (Value.mayNamePeer())
+    Leaks[getRoot(C)] = true;
+}
+
+void Solver::settleEscapes() {
+  while (!NewlyEscaped.empty()) {
+    unsigned Index = NewlyEscaped.back();
+    NewlyEscaped.pop_back();
+    for (const Cell &Held : Objects[Index].getCells())
+      leak(Owners[Index], Held.Value);
+    for (Task Reader : Objects[Index].getReaders())
+      enqueue(Reader);
+  }
+}
+
+Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
+                        const Place &Where) {
+  StackObject &Object = Objects[Index];
+  NodeRef At = getRef(C, V);
+  unsigned Bits = getFunction(C).Graph[V].Bits;
+  Provenance P;
+  if (Object.Foreign != Obstacle::None)
+    P = getUnseen(C, V, Object.Foreign);
+  if (Object.Escaped)
+    merge(P, getUnseen(C, V, Obstacle::EscapedSlot), At);
+
+  for (const Cell &Held : Object.read(Where, FirstTask[C] + V)) {
+    const Provenance &Value = Held.Value;
+    if (Value.is(Kind::Unreached)) {
+      merge(P, getUnseen(C, V, Obstacle::Memory), At);
+      continue;
+    }
+    if (Held.Where.getOverlap(Where) == Place::Overlap::Whole &&
+        Value.getBits() == Bits) {
+      merge(P, Value, At);
+      continue;
+    }
+    // Part of a value, or parts of several: any bit may land anywhere.
+    expose(Value);
+    Provenance Part = Provenance::number(Bits, Obstacle::Memory, At);
+    Part.Ranked = Value.Ranked || !Value.is(Kind::Number) ? ~uint64_t(0) : 0;
+    bool Narrower = Value.getBits() < Bits && !Value.Known.isZero();
+    Part.Scale = Narrower ? WindowSize : Value.Scale;
+    if (Value.mayNamePeer())
+      Part.Blame = Value.Blame;
+    merge(P, Part, At);
+  }
+  return P;
+}
+
+Provenance Solver::evaluateLoad(unsigned C, ValueId V) {
+  const ValueNode &N = getFunction(C).Graph[V];
+  const DenseMap<ValueId, ValueId> &Forwarded =
+      Shapes[Contexts[C].Function].Forwarded;
+  if (auto It = Forwarded.find(V); It != Forwarded.end())
+    return get(C, It->second);
+  const Provenance &Address = get(C, N.Operands[0]);
+  if (Address.is(Kind::Unreached))
+    return {};
+  if (!Address.is(Kind::Stack))
+    return getUnseen(C, V, Obstacle::Memory);
+  return read(C, V, Address.Object, Place::at(Address, divideCeil(N.Bits, 8)));
+}
+
+/// An Unreached \p Value stands for bytes from outside the graph.
+void Solver::write(unsigned C, unsigned Index, const Place &Where,
+                   const Provenance &Value) {
+  StackObject &Object = Objects[Index];
+  if (Object.isCrowded())
+    expose(Provenance::stack(Index, 64));
+  if (Object.Escaped)
+    leak(C, Value);
+  if (Object.isCrowded())
+    return;
+
+  bool Changed = false;
+  Cell &Held = Object.getCell(Where, Value.is(Kind::Unreached), Changed);
+  NodeRef Nowhere = getRef(C, NoValue);
+  if (Changed || Held.Value.getBits() == Value.getBits()) {
+    Changed |= merge(Held.Value, Value, Nowhere);
+  } else {
+    // A predicate and a byte, say, share the place.
+    leak(C, Value);
+    expose(Provenance::stack(Index, 64));
+  }
+  if (Changed)
+    Object.forEachReader(Where, [&](Task Reader) { enqueue(Reader); });
+}
+
+/// Either end may be memory that is not followed, or Unreached for none.
+void Solver::copy(unsigned C, Task Reader, const Provenance &To,
+                  const Provenance &From, uint32_t Bytes) {
+  bool FromUnseen = true;
+  SmallVector<Cell, 4> Cells;
+  Place Source;
+  if (From.is(Kind::Stack)) {
+    StackObject &Object = Objects[From.Object];
+    Source = Place::at(From, Bytes);
+    Cells = Object.read(Source, Reader);
+    FromUnseen = Object.Escaped || Object.Foreign != Obstacle::None;
+  }
+  if (!To.is(Kind::Stack)) {
+    for (const Cell &Held : Cells)
+      leak(C, Held.Value);
+    return;
+  }
+
+  Place Target = Place::at(To, Bytes);
+  if (FromUnseen)
+    write(C, To.Object, Target, {});
+  for (const Cell &Held : Cells) {
+    Place Moved = Held.Where;
+    bool Inside =
+        Moved.Lo >= Source.Lo && Moved.Hi + Moved.Bytes <= Source.Lo + Bytes;
+    bool Lined = Source.isExact() && Target.isExact();
+    if (Lined && !Moved.isExact() && Source.Lo == 0 && Target.Lo == 0) {
+      write(C, To.Object, Moved, Held.Value);
+    } else if (Lined && Inside) {
+      int64_t Distance = Target.Lo - Source.Lo;
+      Moved.Lo += Distance;
+      Moved.Hi += Distance;
+      Moved.Residue = (Moved.Residue + Distance) & (Moved.Modulus - 1);
+      write(C, To.Object, Moved, Held.Value);
+    } else {
+      // Somewhere in the target, at no known alignment.
+      Moved = {Target.Lo - 7, Target.Hi + Bytes - 1, 1, 0, 8};
+      write(C, To.Object, Moved, Held.Value);
+    }
+  }
+}
+
+void Solver::executeCall(unsigned C, unsigned Index, Task Self) {
+  const CallSite &Call = getFunction(C).Calls[Index];
+  unsigned Callee = Contexts[C].Callees[Index];
+  auto GetSlot = [&](uint64_t Param) {
+    return Callee == Context::None
+               ? Provenance()
+               : Provenance::stack(getParameter(Callee, Param), 64);
+  };
+  for (const CallArgument &Argument : Call.Arguments) {
+    const Provenance &Value = get(C, Argument.Value);
+    if (Value.is(Kind::Unreached))
+      continue;
+    if (Argument.Bytes)
+      copy(C, Self, GetSlot(Argument.Param), Value, Argument.Bytes);
+    else if (Callee == Context::None)
+      leak(C, Value);
+    else
+      write(C, getParameter(Callee, Argument.Param),
+            Place::at(Argument.Offset, divideCeil(Value.getBits(), 8)), Value);
+  }
+  if (Call.ResultAddress != NoValue &&
+      !get(C, Call.ResultAddress).is(Kind::Unreached))
+    copy(C, Self, get(C, Call.ResultAddress), GetSlot(ValueNode::ResultSlot),
+         Call.ResultBytes);
+}
+
+void Solver::execute(unsigned C, const Step &S, Task Self) {
+  for (ValueId V : {S.Address, S.Value})
+    if (V != NoValue && get(C, V).is(Kind::Unreached))
+      return;
+  switch (S.What) {
+  case Step::Kind::Load:
+  case Step::Kind::Merge:
+    return;
+  case Step::Kind::Store: {
+    const Provenance &Address = get(C, S.Address), &Value = get(C, S.Value);
+    if (!Address.is(Kind::Stack))
+      return leak(C, Value);
+    if (getFunction(C).Graph[S.Value].Op == ValueOp::Undef)
+      return;
+    return write(C, Address.Object,
+                 Place::at(Address, divideCeil(Value.getBits(), 8)), Value);
+  }
+  case Step::Kind::Copy:
+    return copy(C, Self, get(C, S.Address),
+                S.Value == NoValue ? Provenance() : get(C, S.Value), S.Bytes);
+  case Step::Kind::Call:
+    return executeCall(C, S.Index, Self);
+  case Step::Kind::Expose:
+    return expose(get(C, S.Address));
+  case Step::Kind::Leak:
+    return leak(C, get(C, S.Value));
+  }
+}

@@ -1,0 +1,106 @@
+//===- Solver.h - The provenance solver -------------------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_CORE_LOCALITY_SOLVER_H
+#define TILEFIT_LIB_CORE_LOCALITY_SOLVER_H
+
+#include "Contexts.h"
+#include "StackObject.h"
+#include <deque>
+
+namespace tilefit::locality {
+
+class Solver {
+public:
+  Solver(const AddressProgram &Program, const LocalizeOptions &Options);
+
+  const AddressProgram &getProgram() const { return Program; }
+  llvm::ArrayRef<Context> getContexts() const { return Contexts; }
+  llvm::ArrayRef<unsigned> getContextsOf(unsigned Function) const {
+    return Shapes[Function].Contexts;
+  }
+  /// Whether \p V is a local address of the kind \p Wanted in context \p C.
+  Proof prove(unsigned C, ValueId V, Provenance::Kind Wanted) const;
+
+private:
+  /// What all contexts of one function share.
+  struct Shape {
+    /// For each node, the nodes and then the steps that use it.
+    std::vector<llvm::SmallVector<uint32_t, 2>> Users;
+    llvm::DenseMap<ValueId, ValueId> Forwarded;
+    std::vector<unsigned> Contexts;
+    bool UsesMapa = false;
+  };
+
+  /// What a kernel has done that makes unseen values suspect.
+  struct Suspicion {
+    bool UsesMapa = false;
+    bool LeaksPeer = false;
+    bool operator==(const Suspicion &) const = default;
+  };
+
+  // Solver.cpp
+  void buildShape(unsigned Function);
+  void solve();
+  void drain();
+  bool updateSuspicions();
+  void enqueue(Task T);
+  void update(unsigned C, ValueId V, const Provenance &New);
+  bool merge(Provenance &Into, const Provenance &From, NodeRef At);
+  Provenance evaluate(unsigned C, ValueId V);
+  Provenance evaluateChoice(unsigned C, ValueId V,
+                            llvm::ArrayRef<ValueId> Arms);
+  Provenance evaluateOpaque(unsigned C, ValueId V);
+  Provenance getUnseen(unsigned C, ValueId V, Obstacle Why) const;
+
+  // Memory.cpp
+  unsigned getVariable(unsigned C, const void *Origin);
+  unsigned getParameter(unsigned C, uint64_t Index);
+  Provenance read(unsigned C, ValueId V, unsigned Object, const Place &Where);
+  Provenance evaluateLoad(unsigned C, ValueId V);
+  void write(unsigned C, unsigned Object, const Place &Where,
+             const Provenance &Value);
+  void copy(unsigned C, Task Reader, const Provenance &To,
+            const Provenance &From, uint32_t Bytes);
+  void execute(unsigned C, const Step &S, Task Self);
+  void executeCall(unsigned C, unsigned Index, Task Self);
+  void expose(const Provenance &Address);
+  void leak(unsigned C, const Provenance &Value);
+  void settleEscapes();
+
+  const AddressFunction &getFunction(unsigned C) const {
+    return Program.Functions[Contexts[C].Function];
+  }
+  NodeRef getRef(unsigned C, ValueId V) const {
+    return {Contexts[C].Function, V};
+  }
+  const Provenance &get(unsigned C, ValueId V) const { return States[C][V]; }
+  /// The index of the context's kernel in Leaks and Suspicions. The last one
+  /// stands for any kernel.
+  unsigned getRoot(unsigned C) const {
+    return std::min<size_t>(Contexts[C].Kernel, Program.Functions.size());
+  }
+
+  const AddressProgram &Program;
+  LocalizeOptions Options;
+  std::vector<Context> Contexts;
+  std::vector<Shape> Shapes;
+  std::vector<std::vector<Provenance>> States;
+
+  /// Context C's tasks start at FirstTask[C]: its nodes, then its steps.
+  std::vector<Task> FirstTask;
+  std::deque<Task> Worklist;
+  std::vector<bool> Queued;
+
+  std::deque<StackObject> Objects;
+  std::vector<unsigned> Owners;
+  llvm::DenseMap<std::pair<unsigned, const void *>, unsigned> Variables;
+  llvm::DenseMap<std::pair<unsigned, uint64_t>, unsigned> Parameters;
+  std::vector<unsigned> NewlyEscaped;
+
+  std::vector<bool> Leaks;
+  std::vector<Suspicion> Suspicions;
+};
+
+} // namespace tilefit::locality
+
+#endif // TILEFIT_LIB_CORE_LOCALITY_SOLVER_H

@@ -1,0 +1,270 @@
+//===- Addresses.cpp - Describing PTX to the solver -----------------------===//
+
+#include "tilefit/PTX/Addresses.h"
+#include "tilefit/PTX/ControlFlow.h"
+#include "tilefit/PTX/Instructions.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::ptx;
+
+/// The qualifier that names the destination of a copy in its cluster form.
+static const StringRef *findClusterQualifier(const Statement &S) {
+  if (!S.isInstruction() || S.Opcode != "cp" || !S.has("async") ||
+      !S.has("bulk") || S.has("reduce"))
+    return nullptr;
+  const StringRef *To = find_if(S.Qualifiers, getSpace);
+  if (To == S.Qualifiers.end() || *To != "shared::cluster")
+    return nullptr;
+  const StringRef *From = std::find_if(To + 1, S.Qualifiers.end(), getSpace);
+  return From != S.Qualifiers.end() && *From == "global" ? To : nullptr;
+}
+
+bool ptx::isClusterCopy(const Statement &S) { return findClusterQualifier(S); }
+
+void ptx::rewriteToCTAForm(const Statement &Copy, TextEdits &Edits) {
+  Edits.replace(*findClusterQualifier(Copy), "shared::cta");
+}
+
+bool ptx::ownsStaticVariable(const Function &F) {
+  return any_of(F.Body, [](const Statement &S) {
+    return S.What == Statement::Kind::Declaration &&
+           any_of(S.Operands, [](const Operand &O) {
+             return O.Sym->Space != MemorySpace::Local &&
+                    O.Sym->Space != MemorySpace::Param;
+           });
+  });
+}
+
+namespace {
+
+class BodyDescriber {
+public:
+  BodyDescriber(const Function &F, ValueBuilder &Builder, AddressFunction &Into)
+      : F(F), Builder(Builder), Into(Into), Graph(Into.Graph) {}
+
+  void run();
+
+private:
+  void describeInstruction(const Statement &S);
+  bool describeStore(const Statement &S, const InstructionInfo &Info);
+  void describeCall(const Statement &S);
+  void describeCopy(const Statement &S);
+  void describeOperands(const Statement &S, const InstructionInfo &Info,
+                        bool Leaks);
+  ValueId addOffset(ValueId Address, unsigned Offset);
+
+  const Function &F;
+  ValueBuilder &Builder;
+  AddressFunction &Into;
+  ValueGraph &Graph;
+};
+
+} // namespace
+
+ValueId BodyDescriber::addOffset(ValueId Address, unsigned Offset) {
+  unsigned Bits = Graph[Address].Bits;
+  return Offset ? Graph.add(ValueOp::Add, Bits,
+                            {Address, Graph.addConstant(Bits, Offset)})
+                : Address;
+}
+
+bool BodyDescriber::describeStore(const Statement &S,
+                                  const InstructionInfo &Info) {
+  if (S.Opcode != "st" || Info.Address != S.Operands.data() ||
+      S.Operands.size() < 2)
+    return false;
+  const Operand &Data = S.Operands[1];
+  ArrayRef<Operand> Values =
+      Data.is(Operand::Kind::Vector) ? Data.Elements : ArrayRef(Data);
+  unsigned Bytes = Values.empty() ? 0 : Info.Bytes / Values.size();
+  if (!Bytes || Bytes > 8)
+    return false;
+  ValueId Base = Builder.getOperand(S, *Info.Address);
+  for (auto [I, Value] : enumerate(Values))
+    if (!Value.is(Operand::Kind::Sink))
+      Into.Steps.push_back(Step::store(addOffset(Base, I * Bytes),
+                                       Builder.getOperand(S, Value, 8 * Bytes),
+                                       S.Guard));
+  return true;
+}
+
+/// The size of \p O, if it is a .param variable.
+static uint32_t getVariableSize(const Operand &O) {
+  if (!O.is(Operand::Kind::Name) || O.Sym->What != Symbol::Kind::Variable ||
+      O.Sym->Space != MemorySpace::Param)
+    return 0;
+  constexpr uint64_t AnySize = 1 << 24;
+  return O.Sym->Size ? std::min(O.Sym->Size, AnySize) : AnySize;
+}
+
+void BodyDescriber::describeCall(const Statement &S) {
+  CallSite Call;
+  Call.Origin = Builder.getOrigin(S);
+  bool AfterCallee = false;
+  for (const Operand &O : S.Operands) {
+    if (!O.is(Operand::Kind::List)) {
+      AfterCallee = true;
+      continue;
+    }
+    for (auto [I, Element] : enumerate(O.Elements)) {
+      uint32_t Bytes = getVariableSize(Element);
+      if (AfterCallee) {
+        Call.Arguments.push_back(
+            {unsigned(I), 0, Builder.getOperand(S, Element), Bytes});
+      } else if (Bytes && O.Elements.size() == 1) {
+        Call.ResultAddress = Builder.getOperand(S, Element);
+        Call.ResultBytes = Bytes;
+      } else if (Bytes) {
+        Into.Steps.push_back(Step::expose(Builder.getOperand(S, Element)));
+      }
+    }
+  }
+  Into.addCall(std::move(Call));
+}
+
+void BodyDescriber::describeCopy(const Statement &S) {
+  auto Addresses = to_vector(
+      make_pointer_range(make_filter_range(S.Operands, [](const Operand &O) {
+        return O.is(Operand::Kind::Address);
+      })));
+  CopySite Copy;
+  Copy.Origin = Builder.getOrigin(S);
+  for (StringRef Qualifier : S.Qualifiers) {
+    Copy.Multicast |= Qualifier.starts_with("multicast");
+    Copy.CTAPair |=
+        Qualifier.starts_with("cta_group") && Qualifier != "cta_group::1";
+  }
+  // The destination, the source and the mbarrier.
+  Copy.Readable = Addresses.size() == 3;
+  if (Copy.Readable) {
+    Copy.Destination = Builder.getOperand(S, *Addresses[0]);
+    Copy.Barrier = Builder.getOperand(S, *Addresses[2]);
+  }
+  Into.Copies.push_back(Copy);
+}
+
+/// Exposes the instruction's addresses and, if \p Leaks, leaks the rest.
+void BodyDescriber::describeOperands(const Statement &S,
+                                     const InstructionInfo &Info, bool Leaks) {
+  for (const Operand &O : S.Operands.drop_front(Info.HasResult)) {
+    bool IsAddress = O.is(Operand::Kind::Address);
+    if (IsAddress || Leaks)
+      O.forEachName([&](const Operand &Name) {
+        ValueId V = Builder.getOperand(S, Name);
+        Into.Steps.push_back(IsAddress ? Step::expose(V) : Step::leak(V));
+      });
+  }
+}
+
+void BodyDescriber::describeInstruction(const Statement &S) {
+  InstructionInfo Info = describe(S);
+  SmallVector<ValueId, 2> Results;
+  if (Info.HasResult || !Info.Known)
+    Results = Builder.getResults(S);
+
+  // Nothing follows a value into a register that other asm declares.
+  bool Followed = Builder.getControlFlow().IsComplete;
+  if (Info.HasResult)
+    S.Operands[0].forEachName([&](const Operand &Name) {
+      Followed &= Name.Sym->What != Symbol::Kind::Undeclared;
+    });
+
+  if (isClusterCopy(S))
+    describeCopy(S);
+  bool IsLoad = (S.Opcode == "ld" || S.Opcode == "ldu") && !Results.empty() &&
+                Graph[Results[0]].Op != ValueOp::Opaque;
+  if (IsLoad) {
+    for (ValueId V : Results)
+      if (Graph[V].Op == ValueOp::Load)
+        Into.Steps.push_back(Step::load(V));
+  } else if (S.Opcode == "call") {
+    describeCall(S);
+  } else if (!describeStore(S, Info)) {
+    describeOperands(S, Info, hasAny(Info.Effects, Effect::Write));
+  }
+  if (!Followed)
+    for (ValueId V : Results)
+      Into.Steps.push_back(Step::leak(V));
+}
+
+void BodyDescriber::run() {
+  const ControlFlow &CFG = Builder.getControlFlow();
+  for (auto [I, Block] : enumerate(CFG.Blocks)) {
+    if (I && (Block.Preds.size() != 1 || Block.Preds[0] != I - 1))
+      Into.Steps.push_back(Step::merge());
+    for (const Statement &S :
+         ArrayRef(F.Body).slice(Block.Begin, Block.End - Block.Begin))
+      if (S.isInstruction())
+        describeInstruction(S);
+  }
+
+  for (auto [I, Result] : enumerate(F.Results)) {
+    ValueId Slot = Graph.add(ValueOp::ParamAddress, 64, {}, nullptr,
+                             ValueNode::ResultSlot);
+    if (Result->isRegister())
+      Into.Steps.push_back(
+          Step::store(addOffset(Slot, 8 * I), Builder.getAtExit(*Result)));
+    else if (F.Results.size() != 1)
+      Into.Steps.push_back(Step::expose(Slot));
+  }
+}
+
+void ptx::describeBody(const Function &F, ValueBuilder &Builder,
+                       AddressFunction &Into) {
+  BodyDescriber(F, Builder, Into).run();
+}
+
+static void describeHeader(const Module &M, const Function &F,
+                           AddressFunction &Into) {
+  Into.Name = F.Name;
+  Into.IsKernel = F.IsKernel;
+  Into.ClusterOfOne = F.IsKernel && (F.getProduct("reqnctapercluster") == 1 ||
+                                     F.getProduct("maxclusterrank") == 1);
+  Into.Visible = F.Sym->Link != Linkage::Internal;
+  Into.AddressTaken = F.Sym->InInitializer;
+  // Debug sections describe each function by the labels in it.
+  Into.Cloneable = !M.IsDebug && !ownsStaticVariable(F);
+  StringRef Target = M.Target;
+  Into.SM = Target.consume_front("compute_") ? parseSM("sm_" + Target.str())
+                                             : parseSM(Target);
+  Into.PTXVersion = M.Version;
+}
+
+ModuleAddresses::ModuleAddresses(const Module &M) {
+  DenseMap<const Symbol *, unsigned> Indices;
+  for (const Function &F : M.Functions)
+    if (F.HasBody) {
+      Indices[F.Sym] = Functions.size();
+      Functions.push_back(&F);
+    }
+  Program.Functions.resize(Functions.size());
+  for (auto [F, Into] : zip(Functions, Program.Functions)) {
+    describeHeader(M, *F, Into);
+    describeBody(*F,
+                 *Builders.emplace_back(
+                     std::make_unique<ValueBuilder>(M, *F, Into.Graph)),
+                 Into);
+  }
+
+  for (auto [F, Into] : zip(Functions, Program.Functions)) {
+    auto Call = Into.Calls.begin();
+    for (const Statement &S : F->Body) {
+      bool IsCall = S.isInstruction() && S.Opcode == "call";
+      const Operand *Callee = IsCall ? getCallee(S) : nullptr;
+      for (const Operand &O : S.Operands)
+        O.forEachName([&](const Operand &Name) {
+          auto It = Indices.find(Name.Sym);
+          if (It == Indices.end())
+            return;
+          // The linker may pick another body for a weak function.
+          if (&Name == Callee && Name.Sym->Link != Linkage::Weak)
+            Call->Callee = It->second;
+          else
+            Program.Functions[It->second].AddressTaken = true;
+        });
+      Call += IsCall;
+    }
+  }
+}

@@ -1,0 +1,113 @@
+//===- Localize.cpp - CTA forms for PTX -----------------------------------===//
+
+#include "tilefit/PTX/Localize.h"
+#include "tilefit/PTX/Addresses.h"
+#include "tilefit/PTX/Instructions.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::ptx;
+
+namespace {
+
+class Rewriter {
+public:
+  Rewriter(const Module &M, const ModuleAddresses &Addresses)
+      : M(M), Addresses(Addresses) {
+    // No name in the module has this in it, so no clone can clash with one.
+    for (unsigned I = 0; M.Text.contains(Suffix); ++I)
+      Suffix = "_cta" + std::to_string(I) + "_";
+    for (const Function &F : M.Functions)
+      FirstMention.try_emplace(F.Sym, &F);
+  }
+
+  void apply(const FunctionVersion &Version);
+  PassResult take() { return std::move(Result); }
+
+private:
+  void addClone(const Function &F, unsigned Clone, TextEdits Edits);
+  std::string getName(StringRef Name, unsigned Clone) const {
+    return (Name + Suffix + Twine(Clone)).str();
+  }
+  const Statement *getStatement(NodeRef Ref) const;
+
+  const Module &M;
+  const ModuleAddresses &Addresses;
+  std::string Suffix = "_cta_";
+  DenseMap<const Symbol *, const Function *> FirstMention;
+  PassResult Result;
+};
+
+} // namespace
+
+const Statement *Rewriter::getStatement(NodeRef Ref) const {
+  if (Ref.Node == NoValue)
+    return nullptr;
+  const ValueNode &N =
+      Addresses.Program.Functions[Ref.Function].Graph[Ref.Node];
+  return N.Op == ValueOp::Symbol ? nullptr
+                                 : static_cast<const Statement *>(N.Origin);
+}
+
+/// The offset of the first \p Token in \p Text that is not in a comment.
+static size_t findToken(StringRef Text, StringRef Token) {
+  StringRef Rest = Text;
+  while (!Rest.empty() && !Rest.starts_with(Token)) {
+    if (Rest.consume_front("//"))
+      Rest = Rest.split('\n').second;
+    else if (Rest.consume_front("/*"))
+      Rest = Rest.split("*/").second;
+    else
+      Rest = Rest.drop_front();
+  }
+  return Text.size() - Rest.size();
+}
+
+/// Declares the clone before any call can name it, and defines it after \p F,
+/// where all that \p F names is in scope.
+void Rewriter::addClone(const Function &F, unsigned Clone, TextEdits Edits) {
+  Edits.replace(F.Name, getName(F.Name, Clone));
+  StringRef Private = F.Text.drop_front(findToken(F.Text, ".func"));
+  StringRef Header = Private.take_front(findToken(Private, "{"));
+  std::string Newline = getNewline(M.Text).str();
+  Result.Edits.insertBefore(FirstMention.at(F.Sym)->Text,
+                            Edits.apply(Header) + ";" + Newline);
+  Result.Edits.insertAfter(F.Text, Newline + Edits.apply(Private));
+}
+
+void Rewriter::apply(const FunctionVersion &Version) {
+  const Function &F = *Addresses.Functions[Version.Function];
+  const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
+  TextEdits Edits;
+  for (auto [Copy, Decision] : zip(Model.Copies, Version.Copies)) {
+    const auto *Site = static_cast<const Statement *>(Copy.Origin);
+    if (Decision.takesCTAForm())
+      rewriteToCTAForm(*Site, Edits);
+    const Statement *Cause = getStatement(Decision.Cause);
+    Result.Findings.push_back(
+        {Decision.Report, &F, Site, Cause == Site ? nullptr : Cause});
+  }
+  for (auto [Call, Clone] : zip(Model.Calls, Version.CalleeClones))
+    if (Clone) {
+      StringRef Callee =
+          getCallee(*static_cast<const Statement *>(Call.Origin))->Text;
+      Edits.replace(Callee, getName(Callee, Clone));
+    }
+  if (Version.Clone)
+    addClone(F, Version.Clone, std::move(Edits));
+  else
+    Result.Edits.append(Edits);
+}
+
+PassResult ptx::localize(const Module &M, const LocalizeOptions &Options) {
+  if (none_of(M.Functions,
+              [](const Function &F) { return any_of(F.Body, isClusterCopy); }))
+    return {};
+  ModuleAddresses Addresses(M);
+  Rewriter R(M, Addresses);
+  for (const FunctionVersion &Version :
+       LocalityAnalysis(Addresses.Program, Options).plan())
+    R.apply(Version);
+  return R.take();
+}

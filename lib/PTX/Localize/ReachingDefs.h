@@ -1,0 +1,69 @@
+//===- ReachingDefs.h - SSA form for PTX registers --------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_PTX_LOCALIZE_REACHINGDEFS_H
+#define TILEFIT_LIB_PTX_LOCALIZE_REACHINGDEFS_H
+
+#include "tilefit/PTX/ControlFlow.h"
+
+namespace tilefit::ptx {
+
+/// Says which write of a register a statement sees, as if phis had been placed
+/// on the iterated dominance frontiers. Each register is worked out on demand.
+class ReachingDefs {
+public:
+  struct Def {
+    enum class Kind : uint8_t {
+      Entry,     ///< What the register holds on entry, or in dead code.
+      Statement, ///< Body[Index] writes it, perhaps only in part.
+      Phi,       ///< Several writes meet at the start of block Index.
+    };
+    Kind What = Kind::Entry;
+    unsigned Index = 0;
+  };
+
+  explicit ReachingDefs(const Function &F);
+
+  const ControlFlow &getControlFlow() const { return CFG; }
+  bool isReachable(unsigned Block) const { return Tree[Block].Idom != None; }
+
+  /// The write of \p Reg that is in force in \p Block before Body[\p Index].
+  Def find(const Symbol &Reg, unsigned Block, unsigned Index);
+
+private:
+  static constexpr unsigned None = ~0U;
+
+  struct TreeNode {
+    unsigned Idom = None;
+    /// The numbers, in preorder, of the blocks that this one dominates.
+    unsigned First = 0, Last = 0;
+    llvm::SmallVector<unsigned, 2> Frontier;
+  };
+
+  /// A block that writes a register or has a phi for it.
+  struct Source {
+    unsigned Block;
+    bool HasPhi;
+    /// The nearest source that dominates this one.
+    unsigned Parent = None;
+  };
+
+  struct Register {
+    llvm::SmallVector<unsigned, 1> Writes;
+    /// In preorder. Empty until needed.
+    std::vector<Source> Sources;
+  };
+
+  void buildTree();
+  bool dominates(unsigned A, unsigned B) const {
+    return Tree[A].First <= Tree[B].First && Tree[B].First <= Tree[A].Last;
+  }
+  void placePhis(Register &R);
+
+  ControlFlow CFG;
+  std::vector<TreeNode> Tree;
+  llvm::DenseMap<const Symbol *, Register> Registers;
+};
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_LIB_PTX_LOCALIZE_REACHINGDEFS_H
