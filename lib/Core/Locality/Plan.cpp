@@ -124,8 +124,9 @@ bool Planner::partition() {
 std::vector<std::vector<unsigned>>
 Planner::getClasses(unsigned Function) const {
   SmallVector<unsigned> Sorted(S.getContextsOf(Function));
-  std::ranges::stable_partition(Sorted,
-                                [&](unsigned C) { return Contexts[C].Open; });
+  sort(Sorted, [&](unsigned A, unsigned B) {
+    return std::pair(!Contexts[A].Open, A) < std::pair(!Contexts[B].Open, B);
+  });
   std::vector<std::vector<unsigned>> Classes;
   DenseMap<unsigned, unsigned> Positions;
   for (unsigned C : Sorted) {

@@ -100,6 +100,14 @@ static uint32_t getVariableSize(const Operand &O) {
 }
 
 void BodyDescriber::describeCall(const Statement &S) {
+  // Inline asm calls by name, which its surroundings do not follow.
+  if (!F.Sym) {
+    for (const Operand &O : S.Operands)
+      O.forEachName([&](const Operand &Name) {
+        Into.Steps.push_back(Step::leak(Builder.getOperand(S, Name)));
+      });
+    return;
+  }
   CallSite Call;
   Call.Origin = Builder.getOrigin(S);
   bool AfterCallee = false;

@@ -123,9 +123,9 @@ InstructionLowering::Values InstructionLowering::lower() {
 }
 
 InstructionLowering::Values InstructionLowering::lowerCall() {
-  Values Results;
   if (Builder.Asm)
-    return Results;
+    return {};
+  Values Results;
   for (auto [I, Target] : enumerate(Targets)) {
     if (!Target.getRegister())
       return {};

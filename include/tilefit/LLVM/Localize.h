@@ -1,0 +1,43 @@
+//===- Localize.h - CTA forms for LLVM IR -----------------------*- C++ -*-===//
+
+#ifndef TILEFIT_LLVM_LOCALIZE_H
+#define TILEFIT_LLVM_LOCALIZE_H
+
+#include "tilefit/Core/Locality.h"
+#include "llvm/IR/PassManager.h"
+
+namespace tilefit {
+
+/// `tilefit-localize`: gives the CTA form to each global-to-shared bulk copy
+/// that is proved to stay in its CTA, and clones a function if only some of its
+/// callers show that.
+class LocalizePass : public llvm::PassInfoMixin<LocalizePass> {
+public:
+  explicit LocalizePass(LocalizeOptions Options = {}) : Options(Options) {}
+
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+  static bool isRequired() { return true; }
+
+private:
+  LocalizeOptions Options;
+};
+
+/// `print<tilefit-locality>`: the answer for each pointer that may be to shared
+/// memory, and for the operands of each copy.
+class LocalityPrinterPass : public llvm::PassInfoMixin<LocalityPrinterPass> {
+public:
+  explicit LocalityPrinterPass(llvm::raw_ostream &OS,
+                               LocalizeOptions Options = {})
+      : OS(OS), Options(Options) {}
+
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+  static bool isRequired() { return true; }
+
+private:
+  llvm::raw_ostream &OS;
+  LocalizeOptions Options;
+};
+
+} // namespace tilefit
+
+#endif // TILEFIT_LLVM_LOCALIZE_H

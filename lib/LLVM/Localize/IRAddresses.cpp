@@ -1,0 +1,271 @@
+//===- IRAddresses.cpp - Describing LLVM IR to the solver -----------------===//
+
+#include "IRAddresses.h"
+#include "Copies.h"
+#include "tilefit/PTX/Addresses.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+static unsigned getSM(const Function &F) {
+  return parseSM(F.getFnAttribute("target-cpu").getValueAsString());
+}
+
+bool tilefit::isForNVPTX(const Module &M) {
+  return M.getTargetTriple().empty() ? any_of(M, getSM)
+                                     : M.getTargetTriple().isNVPTX();
+}
+
+static unsigned getPTXVersion(const Function &F) {
+  unsigned Newest = 0;
+  for (StringRef Feature :
+       split(F.getFnAttribute("target-features").getValueAsString(), ','))
+    if (unsigned Version = 0;
+        Feature.consume_front("+ptx") && !Feature.getAsInteger(10, Version))
+      Newest = std::max(Newest, Version);
+  return Newest;
+}
+
+static bool isClusterOfOne(const Function &F) {
+  return any_of(
+      ArrayRef<StringRef>{"nvvm.cluster_dim", "nvvm.maxclusterrank"},
+      [&](StringRef Name) {
+        return F.hasFnAttribute(Name) &&
+               all_of(split(F.getFnAttribute(Name).getValueAsString(), ','),
+                      [](StringRef Size) { return Size.trim() == "1"; });
+      });
+}
+
+/// Whether a direct call is sure to run this body with the arguments it shows.
+static bool isFollowed(const Function &F) {
+  return !F.isDeclaration() && !F.isInterposable() && !F.isVarArg() &&
+         !F.hasFnAttribute(Attribute::Naked);
+}
+
+static void describeHeader(const Function &F, AddressFunction &Into) {
+  Into.Name = F.getName();
+  Into.IsKernel = F.getCallingConv() == CallingConv::PTX_Kernel;
+  Into.ClusterOfOne = Into.IsKernel && isClusterOfOne(F);
+  Into.Visible = !F.hasLocalLinkage();
+  Into.AddressTaken = F.hasAddressTaken() || !isFollowed(F);
+  Into.Discardable = F.hasLinkOnceODRLinkage() && !Into.IsKernel &&
+                     (!F.hasComdat() || F.getComdat()->getUsers().size() == 1);
+  Into.SM = getSM(F);
+  Into.PTXVersion = getPTXVersion(F);
+}
+
+namespace {
+
+class BodyDescriber {
+public:
+  BodyDescriber(IRValueBuilder &Builder, AddressFunction &Into,
+                const DenseMap<const Function *, unsigned> &Indices)
+      : Builder(Builder), Into(Into), Indices(Indices) {}
+
+  void run(const Function &F);
+
+private:
+  void describe(const Instruction &I);
+  void describeStore(ValueId Address, const Value *Data);
+  void describeCall(const CallBase &Call);
+  void describeIntrinsic(const CallBase &Call);
+  void describeAsm(const CallBase &Call);
+  void leak(const Value *V);
+
+  IRValueBuilder &Builder;
+  AddressFunction &Into;
+  const DenseMap<const Function *, unsigned> &Indices;
+};
+
+} // namespace
+
+void BodyDescriber::leak(const Value *V) {
+  if (V->getType()->isSized())
+    for (ValueId Part : Builder.getAll(V))
+      Into.Steps.push_back(Step::leak(Part));
+}
+
+void BodyDescriber::describeStore(ValueId Address, const Value *Data) {
+  IRValueBuilder::Nodes Parts = Builder.getAll(Data);
+  ArrayRef<IRValueBuilder::Scalar> Scalars =
+      Builder.getScalars(Data->getType());
+  for (auto [Part, Scalar] : zip(Parts, Scalars))
+    Into.Steps.push_back(
+        Step::store(Builder.addOffset(Address, Scalar.Offset), Part));
+  if (Scalars.empty()) {
+    Into.Steps.push_back(Step::expose(Address));
+    leak(Data);
+  }
+}
+
+void BodyDescriber::describeCall(const CallBase &Call) {
+  CallSite Site;
+  Site.Origin = &Call;
+  if (const Function *Callee = Call.getCalledFunction();
+      Callee && isFollowed(*Callee))
+    Site.Callee = Indices.at(Callee);
+  for (const Use &Operand : Call.data_ops()) {
+    unsigned Param = Operand.getOperandNo();
+    ArrayRef<IRValueBuilder::Scalar> Scalars =
+        Builder.getScalars(Operand->getType());
+    if (Scalars.empty() || !Call.isArgOperand(&Operand)) {
+      leak(Operand);
+    } else if (Call.isByValArgument(Param)) {
+      uint64_t Bytes =
+          Call.getDataLayout().getTypeAllocSize(Call.getParamByValType(Param));
+      Site.Arguments.push_back(
+          {Param, 0, Builder.get(Operand),
+           uint32_t(std::clamp<uint64_t>(Bytes, 1, INT32_MAX))});
+    } else {
+      for (auto [Part, Scalar] : zip(Builder.getAll(Operand), Scalars))
+        Site.Arguments.push_back({Param, Scalar.Offset, Part, 0});
+    }
+  }
+  Into.addCall(std::move(Site));
+}
+
+void BodyDescriber::describeIntrinsic(const CallBase &Call) {
+  if (std::optional<CopyIntrinsic> Copy = matchCopyIntrinsic(Call))
+    Into.Copies.push_back({Builder.get(Call.getArgOperand(0)),
+                           Builder.get(Call.getArgOperand(1)), Copy->Multicast,
+                           Copy->CTAPair, /*Readable=*/true, &Call});
+
+  if (const auto *Memory = dyn_cast<MemIntrinsic>(&Call);
+      Memory && isa<MemTransferInst, MemSetInst>(Call)) {
+    const auto *Transfer = dyn_cast<MemTransferInst>(Memory);
+    const auto *Length = dyn_cast<ConstantInt>(Memory->getLength());
+    if (Length && !Length->isZero() && !Length->uge(INT32_MAX)) {
+      Into.Steps.push_back(
+          Step::copy(Builder.get(Memory->getRawDest()),
+                     Transfer ? Builder.get(Transfer->getRawSource()) : NoValue,
+                     Length->getZExtValue()));
+      return;
+    }
+  }
+  if (!Call.mayReadOrWriteMemory() || Call.onlyAccessesInaccessibleMemory())
+    return;
+  // NVVM's intrinsics take pointers to use them, never to store them.
+  bool IsTarget = Call.getCalledFunction()->isTargetIntrinsic();
+  for (const Value *Argument : Call.args())
+    if (IsTarget && Argument->getType()->isPointerTy())
+      Into.Steps.push_back(Step::expose(Builder.get(Argument)));
+    else
+      leak(Argument);
+}
+
+void BodyDescriber::describeAsm(const CallBase &Call) {
+  const IRValueBuilder::AsmCall *Asm = Builder.getAsm(Call);
+  if (!Asm || ptx::sharesRegisters(*Asm->Body))
+    for (const Value *Argument : Call.args())
+      leak(Argument);
+  if (!Asm) {
+    leak(&Call);
+    if (mayBeClusterCopy(Call))
+      Into.Copies.push_back({.Readable = false, .Origin = &Call});
+    StringRef Text = cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
+    Into.Cloneable &= !Text.contains(".shared ");
+    return;
+  }
+
+  Into.Cloneable &= !ptx::ownsStaticVariable(*Asm->Body);
+  ptx::describeBody(*Asm->Body, *Asm->Builder, Into);
+}
+
+void BodyDescriber::describe(const Instruction &I) {
+  const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
+  if (Intrinsic && Intrinsic->isAssumeLikeIntrinsic() && I.getType()->isVoidTy())
+    return;
+  const auto *Call = dyn_cast<CallBase>(&I);
+  IRValueBuilder::Nodes Results;
+  if (I.getType()->isSized() || Call)
+    Results = Builder.getAll(&I);
+
+  if (Call) {
+    Into.Cloneable &= !Call->cannotDuplicate();
+    if (IRValueBuilder::isPlainCall(*Call))
+      describeCall(*Call);
+    else if (Call->isInlineAsm())
+      describeAsm(*Call);
+    else
+      describeIntrinsic(*Call);
+  } else if (const auto *Store = dyn_cast<StoreInst>(&I)) {
+    describeStore(Builder.get(Store->getPointerOperand()),
+                  Store->getValueOperand());
+  } else if (isa<LoadInst>(I)) {
+    for (ValueId Part : Results)
+      if (Into.Graph[Part].Op == ValueOp::Load)
+        Into.Steps.push_back(Step::load(Part));
+  } else if (const auto *Return = dyn_cast<ReturnInst>(&I)) {
+    if (const Value *Result = Return->getReturnValue())
+      describeStore(Into.Graph.add(ValueOp::ParamAddress, 64, {}, nullptr,
+                                   ValueNode::ResultSlot),
+                    Result);
+  } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
+    Into.Steps.push_back(Step::expose(Builder.get(I.getOperand(0))));
+    for (const Value *Operand : drop_begin(I.operands()))
+      leak(Operand);
+  } else if (I.mayReadOrWriteMemory()) {
+    for (const Value *Operand : I.operands())
+      leak(Operand);
+  }
+}
+
+void BodyDescriber::run(const Function &F) {
+  for (const Argument &Arg : F.args())
+    if (Arg.getType()->isSized())
+      Builder.getAll(&Arg);
+  for (const BasicBlock &Block : F) {
+    Into.Cloneable &= !Block.hasAddressTaken();
+    if (Block.getUniquePredecessor() != Block.getPrevNode() ||
+        !Block.getPrevNode())
+      Into.Steps.push_back(Step::merge());
+    for (const Instruction &I : Block)
+      describe(I);
+  }
+}
+
+/// Asm can call a function by its name, which is no use of it in the IR.
+static void markNamedFunctions(const Module &M, StringRef Text,
+                               function_ref<void(const Function &)> Mark) {
+  auto IsNamePart = [](char C) { return isAlnum(C) || C == '_'; };
+  while (!Text.empty()) {
+    StringRef Word = Text.take_while(IsNamePart);
+    if (const Function *F = Word.empty() ? nullptr : M.getFunction(Word);
+        F && !F->isDeclaration())
+      Mark(*F);
+    Text = Text.drop_front(std::max<size_t>(Word.size(), 1));
+  }
+}
+
+IRAddresses::IRAddresses(Module &M) {
+  DenseMap<const Function *, unsigned> Indices;
+  for (Function &F : M)
+    if (!F.isDeclaration()) {
+      Indices[&F] = Functions.size();
+      Functions.push_back(&F);
+    }
+  Program.Functions.resize(Functions.size());
+  for (auto [F, Into] : zip(Functions, Program.Functions)) {
+    describeHeader(*F, Into);
+    Builders.push_back(std::make_unique<IRValueBuilder>(*F, Into.Graph));
+    BodyDescriber(*Builders.back(), Into, Indices).run(*F);
+  }
+
+  auto Mark = [&](const Function &F) {
+    Program.Functions[Indices.at(&F)].AddressTaken = true;
+  };
+  markNamedFunctions(M, M.getModuleInlineAsm(), Mark);
+  for (const Function *F : Functions)
+    for (const Instruction &I : instructions(*F))
+      if (const auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->isInlineAsm())
+        if (StringRef Text =
+                cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
+            Text.contains("call") || Text.contains("mov"))
+          markNamedFunctions(M, Text, Mark);
+}

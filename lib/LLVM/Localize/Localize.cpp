@@ -1,0 +1,210 @@
+//===- Localize.cpp - CTA forms for LLVM IR -------------------------------===//
+//
+//   opt -load-pass-plugin=TileFitLLVM.so -passes=tilefit-localize in.ll
+//   opt -load-pass-plugin=TileFitLLVM.so -passes='print<tilefit-locality>'
+//   in.ll
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilefit/LLVM/Localize.h"
+#include "Copies.h"
+#include "IRAddresses.h"
+#include "Remarks.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/ModuleSlotTracker.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+namespace {
+
+class Rewriter {
+public:
+  Rewriter(Module &M, const IRAddresses &Addresses,
+           std::vector<FunctionVersion> Plan)
+      : M(M), Addresses(Addresses), Plan(std::move(Plan)) {}
+
+  bool run();
+
+private:
+  void nameCauses();
+  void addClones();
+  void apply(const FunctionVersion &Version);
+  CallBase &getCall(const FunctionVersion &Version, const void *Origin) const;
+
+  struct Clone {
+    Function *Body = nullptr;
+    /// From the original's calls to the clone's.
+    DenseMap<const void *, CallBase *> Calls;
+  };
+
+  Module &M;
+  const IRAddresses &Addresses;
+  std::vector<FunctionVersion> Plan;
+  DenseMap<std::pair<unsigned, unsigned>, Clone> Clones;
+  bool Changed = false;
+};
+
+} // namespace
+
+/// A remark has one location, so the place where a proof broke goes in its
+/// text.
+void Rewriter::nameCauses() {
+  LLVMContext &Context = M.getContext();
+  if (!Context.getLLVMRemarkStreamer() &&
+      !Context.getDiagHandlerPtr()->isAnyRemarkEnabled("tilefit"))
+    return;
+  ModuleSlotTracker Slots(&M);
+  for (FunctionVersion &Version : Plan)
+    for (auto &[Report, Cause] : Version.Copies) {
+      if (Cause.Node == NoValue)
+        continue;
+      const ValueNode &N =
+          Addresses.Program.Functions[Cause.Function].Graph[Cause.Node];
+      if (!N.Origin || N.Op == ValueOp::Symbol)
+        continue;
+      const Function &F = *Addresses.Functions[Cause.Function];
+      const auto *V = static_cast<const Value *>(N.Origin);
+      std::string Place;
+      raw_string_ostream OS(Place);
+      if (const auto *I = dyn_cast<Instruction>(V); I && I->getDebugLoc()) {
+        const DILocation *Loc = I->getDebugLoc();
+        OS << Loc->getFilename() << ':' << Loc->getLine() << ':'
+           << Loc->getColumn();
+      } else {
+        Slots.incorporateFunction(F);
+        V->print(OS, Slots);
+        Place = "`" + StringRef(Place).trim().str() + "`";
+      }
+      Report.Message += " (at " + Place + " in '" + F.getName().str() + "')";
+    }
+}
+
+void Rewriter::addClones() {
+  for (const FunctionVersion &Version : Plan) {
+    if (!Version.Clone)
+      continue;
+    Function *F = Addresses.Functions[Version.Function];
+    ValueToValueMapTy Map;
+    Clone &C = Clones[{Version.Function, Version.Clone}];
+    C.Body = CloneFunction(F, Map);
+    // PTX names have no dots in them.
+    C.Body->setName(F->getName() + "_cta_" + Twine(Version.Clone));
+    C.Body->setLinkage(GlobalValue::InternalLinkage);
+    C.Body->setComdat(nullptr);
+    for (Instruction &I : instructions(*F))
+      if (isa<CallBase>(I))
+        C.Calls[&I] = cast<CallBase>(Map[&I]);
+    Changed = true;
+  }
+}
+
+CallBase &Rewriter::getCall(const FunctionVersion &Version,
+                            const void *Origin) const {
+  if (Version.Clone)
+    return *Clones.at({Version.Function, Version.Clone}).Calls.at(Origin);
+  return *static_cast<CallBase *>(const_cast<void *>(Origin));
+}
+
+void Rewriter::apply(const FunctionVersion &Version) {
+  const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
+  for (auto [Call, Number] : zip(Model.Calls, Version.CalleeClones))
+    if (Number)
+      getCall(Version, Call.Origin)
+          .setCalledFunction(Clones.at({Call.Callee, Number}).Body);
+
+  // One piece of inline asm may hold several copies.
+  SmallVector<bool> Chosen;
+  for (auto [I, Decision] : enumerate(Version.Copies)) {
+    const void *Origin = Model.Copies[I].Origin;
+    CallBase &Call = getCall(Version, Origin);
+    emitRemark(Call, Decision.Report);
+    Chosen.push_back(Decision.takesCTAForm());
+    if (I + 1 != Model.Copies.size() && Model.Copies[I + 1].Origin == Origin)
+      continue;
+    if (is_contained(Chosen, true)) {
+      rewriteToCTAForm(Call, Chosen);
+      Changed = true;
+    }
+    Chosen.clear();
+  }
+}
+
+bool Rewriter::run() {
+  nameCauses();
+  addClones();
+  SmallVector<Function *> Dead;
+  for (const FunctionVersion &Version : Plan)
+    if (Version.Dead)
+      Dead.push_back(Addresses.Functions[Version.Function]);
+    else
+      apply(Version);
+  for (Function *F : Dead)
+    F->dropAllReferences();
+  for (Function *F : Dead)
+    F->eraseFromParent();
+  return Changed || !Dead.empty();
+}
+
+static bool hasClusterCopy(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) {
+    return isa<CallBase>(I) && mayBeClusterCopy(cast<CallBase>(I));
+  });
+}
+
+PreservedAnalyses LocalizePass::run(Module &M, ModuleAnalysisManager &) {
+  if (!isForNVPTX(M) || none_of(M, hasClusterCopy))
+    return PreservedAnalyses::all();
+  IRAddresses Addresses(M);
+  Rewriter R(M, Addresses, LocalityAnalysis(Addresses.Program, Options).plan());
+  return R.run() ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}
+
+static void print(raw_ostream &OS, const Proof &P) {
+  OS << toString(P.getAnswer());
+  if (!P.isLocal())
+    OS << " (" << P.getReason() << ')';
+  OS << '\n';
+}
+
+PreservedAnalyses LocalityPrinterPass::run(Module &M, ModuleAnalysisManager &) {
+  if (!isForNVPTX(M))
+    return PreservedAnalyses::all();
+  IRAddresses Addresses(M);
+  LocalityAnalysis Analysis(Addresses.Program, Options);
+  ModuleSlotTracker Slots(&M);
+  for (unsigned Index = 0; Index != Addresses.Functions.size(); ++Index) {
+    const Function &F = *Addresses.Functions[Index];
+    Slots.incorporateFunction(F);
+    OS << "Locality in '" << F.getName() << "':\n";
+    auto PrintPointer = [&](const Value &V) {
+      if (!V.getType()->isPointerTy())
+        return;
+      unsigned Space = V.getType()->getPointerAddressSpace();
+      bool IsGeneric = Space == NVPTXAS::ADDRESS_SPACE_GENERIC;
+      if (!IsGeneric && Space != NVPTXAS::ADDRESS_SPACE_SHARED &&
+          Space != NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER)
+        return;
+      NodeRef Ref{Index, Addresses.Builders[Index]->get(&V)};
+      V.printAsOperand(OS << "  ", /*PrintType=*/false, Slots);
+      print(OS << ": ",
+            IsGeneric ? Analysis.proveGeneric(Ref) : Analysis.proveShared(Ref));
+    };
+    for_each(F.args(), PrintPointer);
+    for_each(instructions(F), PrintPointer);
+
+    for (auto [I, Copy] : enumerate(Addresses.Program.Functions[Index].Copies))
+      if (Copy.Readable) {
+        print(OS << "  copy " << I + 1 << " destination: ",
+              Analysis.proveShared({Index, Copy.Destination}));
+        print(OS << "  copy " << I + 1 << " mbarrier: ",
+              Analysis.proveShared({Index, Copy.Barrier}));
+      }
+  }
+  return PreservedAnalyses::all();
+}
