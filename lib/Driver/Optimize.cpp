@@ -3,6 +3,7 @@
 #include "tilefit/Driver/Optimize.h"
 #include "Measure.h"
 #include "tilefit/PTX/Drain.h"
+#include "tilefit/PTX/Localize.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -38,6 +39,8 @@ Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
   OptimizeResult Result;
 
   ptx::PassResult Localized;
+  if (Options.Localize)
+    Localized = ptx::localize(*M, Options.ForLocalize);
   for (ptx::SiteFinding &Found : Localized.Findings)
     Result.Diagnostics.push_back(Places.locate(*M, std::move(Found)));
   Result.PTX = Localized.Edits.apply(M->Text);

@@ -10,6 +10,11 @@ add_library(TileFitLLVMPasses STATIC
   Drain/Slicing.cpp
   Drain/Splitter.cpp
   Drain/TensorLoads.cpp
+  Localize/CallLowering.cpp
+  Localize/Copies.cpp
+  Localize/IRAddresses.cpp
+  Localize/IRValueBuilder.cpp
+  Localize/Localize.cpp
   Passes.cpp
   Remarks.cpp
 )

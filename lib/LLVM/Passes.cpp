@@ -2,6 +2,7 @@
 
 #include "tilefit/LLVM/Passes.h"
 #include "tilefit/LLVM/Drain.h"
+#include "tilefit/LLVM/Localize.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -37,18 +38,40 @@ static std::optional<DrainPass> parseDrain(StringRef Text) {
   return DrainPass(Options);
 }
 
+static bool parseLocalizeOption(StringRef Parameter, LocalizeOptions &Options) {
+  Options.Strict |= Parameter == "strict";
+  return Parameter == "strict";
+}
+
 /// Adds the pipeline `tilefit`.
-static void addPipeline(ModulePassManager &MPM, const DrainOptions &Drain) {
+static void addPipeline(ModulePassManager &MPM, const LocalizeOptions &Localize,
+                        const DrainOptions &Drain) {
   // Localize runs first: it decides whether setmaxnreg survives.
+  MPM.addPass(LocalizePass(Localize));
   MPM.addPass(createModuleToFunctionPassAdaptor(DrainPass(Drain)));
 }
 
 static bool parseModulePass(StringRef Name, ModulePassManager &MPM,
                             ArrayRef<PassBuilder::PipelineElement>) {
+  LocalizeOptions Localize;
   DrainOptions Drain;
-  if (matchPass(Name, "tilefit",
-                [&](StringRef P) { return parseDrainOption(P, Drain); })) {
-    addPipeline(MPM, Drain);
+  if (matchPass(Name, "tilefit", [&](StringRef P) -> Expected<bool> {
+        return parseLocalizeOption(P, Localize) ? true
+                                                : parseDrainOption(P, Drain);
+      })) {
+    addPipeline(MPM, Localize, Drain);
+    return true;
+  }
+  if (matchPass(Name, "tilefit-localize", [&](StringRef P) {
+        return parseLocalizeOption(P, Localize);
+      })) {
+    MPM.addPass(LocalizePass(Localize));
+    return true;
+  }
+  if (Name == "print<tilefit-locality>" ||
+      Name == "print<tilefit-locality;strict>") {
+    MPM.addPass(
+        LocalityPrinterPass(errs(), {.Strict = Name.contains("strict")}));
     return true;
   }
   if (std::optional<DrainPass> Pass = parseDrain(Name)) {

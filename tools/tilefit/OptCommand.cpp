@@ -27,6 +27,10 @@ static cl::opt<bool>
     NoLocalize("no-localize",
                cl::desc("Leave copies and other address forms alone"),
                cl::sub(OptCommand));
+static cl::opt<bool> Strict(
+    "strict",
+    cl::desc("Call an address local only if its offset's range is proved"),
+    cl::sub(OptCommand));
 static cl::opt<bool> NoDrain("no-drain", cl::desc("Leave drains alone"),
                              cl::sub(OptCommand));
 static cl::opt<unsigned>
@@ -52,6 +56,7 @@ static Expected<OptimizeOptions> getOptions() {
   OptimizeOptions Options{
       .Localize = !NoLocalize,
       .Drain = !NoDrain,
+      .ForLocalize = {.Strict = Strict},
       .ForDrains = {.Budget = Budget, .ChunkWidth = Chunk, .Fence = !NoFence}};
   if (Error E = Options.ForDrains.verify())
     return createStringError("tilefit: error: " + toString(std::move(E)));

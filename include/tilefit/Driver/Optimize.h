@@ -4,6 +4,7 @@
 #define TILEFIT_DRIVER_OPTIMIZE_H
 
 #include "tilefit/Core/DrainPlanner.h"
+#include "tilefit/Core/Locality.h"
 #include "tilefit/Driver/Assembler.h"
 #include "tilefit/Driver/Diagnostic.h"
 #include <functional>
@@ -17,6 +18,7 @@ using MeasureFn = std::function<llvm::Expected<Assembly>(
 struct OptimizeOptions {
   bool Localize = true;
   bool Drain = true;
+  LocalizeOptions ForLocalize;
   DrainOptions ForDrains;
   /// With it, only a function that spills is rescheduled, and only if it then
   /// spills less. It is never called for a module without drains. Without it,

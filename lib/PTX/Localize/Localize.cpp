@@ -4,6 +4,7 @@
 #include "tilefit/PTX/Addresses.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
 
 using namespace llvm;
 using namespace tilefit;
