@@ -103,8 +103,10 @@ Provenance Solver::evaluateLoad(unsigned C, ValueId V) {
   const Provenance &Address = get(C, N.Operands[0]);
   if (Address.is(Kind::Unreached))
     return {};
+  // What a peer calls its own shared memory is not ours.
   if (!Address.is(Kind::Stack))
-    return getUnseen(C, V, Obstacle::Memory);
+    return getUnseen(C, V, Obstacle::Memory,
+                     /*BelieveType=*/!Address.mayNamePeer());
   return read(C, V, Address.Object, Place::at(Address, divideCeil(N.Bits, 8)));
 }
 
@@ -201,6 +203,14 @@ void Solver::executeCall(unsigned C, unsigned Index, Task Self) {
          Call.ResultBytes);
 }
 
+/// Whether \p Address is plainly one that other CTAs can read.
+static bool isPublic(const Provenance &Address) {
+  return Address.is(Kind::Number) &&
+         (Address.mayNamePeer() ||
+          Address.Blame.Why == Obstacle::KernelParameter ||
+          Address.Blame.Why == Obstacle::NoAddress);
+}
+
 void Solver::execute(unsigned C, const Step &S, Task Self) {
   for (ValueId V : {S.Address, S.Value})
     if (V != NoValue && get(C, V).is(Kind::Unreached))
@@ -211,6 +221,9 @@ void Solver::execute(unsigned C, const Step &S, Task Self) {
     return;
   case Step::Kind::Store: {
     const Provenance &Address = get(C, S.Address), &Value = get(C, S.Value);
+    // To another CTA that reads it, a local address is a peer's.
+    if (Value.isAddress() && isPublic(Address))
+      Leaks[getRoot(C)] = true;
     if (!Address.is(Kind::Stack))
       return leak(C, Value);
     if (getFunction(C).Graph[S.Value].Op == ValueOp::Undef)

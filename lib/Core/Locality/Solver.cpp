@@ -178,7 +178,8 @@ bool Solver::merge(Provenance &Into, const Provenance &From, NodeRef At) {
 }
 
 /// The value of \p V when it comes from code or memory that is not followed.
-Provenance Solver::getUnseen(unsigned C, ValueId V, Obstacle Why) const {
+Provenance Solver::getUnseen(unsigned C, ValueId V, Obstacle Why,
+                             bool BelieveType) const {
   const AddressFunction &F = getFunction(C);
   const ValueNode &N = F.Graph[V];
   Suspicion Doubt = Suspicions[getRoot(C)];
@@ -187,9 +188,7 @@ Provenance Solver::getUnseen(unsigned C, ValueId V, Obstacle Why) const {
   else if (Why == Obstacle::KernelParameter || Why == Obstacle::Instruction)
     Doubt = {};
 
-  bool Typed = N.Type == ValueType::SharedPointer &&
-               Why != Obstacle::InlineAsm && Why != Obstacle::Instruction;
-  if (Typed && !Doubt.LeaksPeer)
+  if (BelieveType && N.Type == ValueType::SharedPointer && !Doubt.LeaksPeer)
     return Provenance::local(Kind::Shared, N.Bits);
   Provenance P = Provenance::number(N.Bits, Why, getRef(C, V));
   if (Doubt.UsesMapa || Doubt.LeaksPeer)
@@ -216,7 +215,7 @@ Provenance Solver::evaluateOpaque(unsigned C, ValueId V) {
   else if (N.Source == OpaqueSource::InlineAsm)
     Why = Obstacle::InlineAsm;
 
-  Provenance P = getUnseen(C, V, Why);
+  Provenance P = getUnseen(C, V, Why, /*BelieveType=*/Why == Obstacle::Memory);
   if (N.Source == OpaqueSource::Permutation)
     P.Scale = WindowSize;
   for (ValueId Operand : N.Operands) {

@@ -50,7 +50,8 @@ private:
   Provenance evaluateChoice(unsigned C, ValueId V,
                             llvm::ArrayRef<ValueId> Arms);
   Provenance evaluateOpaque(unsigned C, ValueId V);
-  Provenance getUnseen(unsigned C, ValueId V, Obstacle Why) const;
+  Provenance getUnseen(unsigned C, ValueId V, Obstacle Why,
+                       bool BelieveType = true) const;
 
   // Memory.cpp
   unsigned getVariable(unsigned C, const void *Origin);

@@ -390,7 +390,7 @@ void IRValueBuilder::lowerWithOperands(const Value *Root) {
     if (!Lowered.contains(V) && Entered.insert(V).second && isa<User>(V) &&
         !isa<PHINode, GlobalValue>(V)) {
       for (const Value *Operand : cast<User>(V)->operands())
-        if (Operand->getType()->isSized() && !isa<Function, InlineAsm>(Operand))
+        if (Operand->getType()->isSized() && !isa<InlineAsm>(Operand))
           Stack.push_back(Operand);
       continue;
     }

@@ -94,7 +94,7 @@ void Rewriter::addClones() {
     Clone &C = Clones[{Version.Function, Version.Clone}];
     C.Body = CloneFunction(F, Map);
     // PTX names have no dots in them.
-    C.Body->setName(F->getName() + "_cta_" + Twine(Version.Clone));
+    C.Body->setName(F->getName() + "_clone_" + Twine(Version.Clone));
     C.Body->setLinkage(GlobalValue::InternalLinkage);
     C.Body->setComdat(nullptr);
     for (Instruction &I : instructions(*F))

@@ -18,7 +18,7 @@ public:
       : M(M), Addresses(Addresses) {
     // No name in the module has this in it, so no clone can clash with one.
     for (unsigned I = 0; M.Text.contains(Suffix); ++I)
-      Suffix = "_cta" + std::to_string(I) + "_";
+      Suffix = "_clone" + std::to_string(I) + "_";
     for (const Function &F : M.Functions)
       FirstMention.try_emplace(F.Sym, &F);
   }
@@ -35,7 +35,7 @@ private:
 
   const Module &M;
   const ModuleAddresses &Addresses;
-  std::string Suffix = "_cta_";
+  std::string Suffix = "_clone_";
   DenseMap<const Symbol *, const Function *> FirstMention;
   PassResult Result;
 };

@@ -161,8 +161,8 @@ ValueId ValueBuilder::readName(const Statement &S, const Operand &O,
   }
 
   Bits = Bits ? Bits : Graph[V].Bits;
-  if (O.Partial || Sym.IsVector || (Sym.isRegister() && Sym.Bits > 64))
-    return Sym.isRegister() ? getUnknown(S, Bits, V) : V;
+  if (O.Partial || (Sym.isRegister() && (Sym.IsVector || Sym.Bits > 64)))
+    return getUnknown(S, Bits, V);
   V = Graph.resize(V, Bits, /*Signed=*/false, Origin);
   if (O.Value)
     V = Graph.add(ValueOp::Add, Bits, {V, Graph.addConstant(Bits, O.Value)},
