@@ -207,7 +207,6 @@ Footprints::Impl::computeLinear(ValueId V, ArrayRef<const Form *> In) const {
   case ValueOp::ZExt:
   case ValueOp::SExt:
   case ValueOp::Trunc:
-  case ValueOp::TypedShared:
     return addScaled({}, 1, *A);
   case ValueOp::ToGeneric:
   case ValueOp::FromGeneric: {
