@@ -209,8 +209,10 @@ FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
   for (auto [I, Copy] : enumerate(F.Copies)) {
     Verdict All;
     bool SomeLocal = false;
-    for (unsigned C : Members) {
-      All.meet(Verdicts[C][I]);
+    // What a visible caller gets wrong says more than that others may exist.
+    for (unsigned C : reverse(Members)) {
+      if (!Contexts[C].Open || All.Broken.isLocal())
+        All.meet(Verdicts[C][I]);
       SomeLocal |= Verdicts[C][I].Broken.isLocal();
     }
     FunctionVersion::Decision &D = Version.Copies.emplace_back();

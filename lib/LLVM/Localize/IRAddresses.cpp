@@ -76,6 +76,7 @@ private:
   void describeIntrinsic(const CallBase &Call);
   void describeAsm(const CallBase &Call);
   void leak(const Value *V);
+  const Constant *getCopiedConstant(const MemTransferInst &Transfer);
 
   IRValueBuilder &Builder;
   AddressFunction &Into;
@@ -129,6 +130,20 @@ void BodyDescriber::describeCall(const CallBase &Call) {
   Into.addCall(std::move(Site));
 }
 
+/// What \p Transfer copies, if that is the whole of a constant. clang gives a
+/// local table its first value that way.
+const Constant *
+BodyDescriber::getCopiedConstant(const MemTransferInst &Transfer) {
+  const auto *From = dyn_cast<GlobalVariable>(Transfer.getSource());
+  const auto *Length = dyn_cast<ConstantInt>(Transfer.getLength());
+  if (!From || !Length || !From->isConstant() ||
+      !From->hasDefinitiveInitializer() ||
+      Builder.getScalars(From->getValueType()).empty())
+    return nullptr;
+  uint64_t Size = From->getDataLayout().getTypeAllocSize(From->getValueType());
+  return Length->equalsInt(Size) ? From->getInitializer() : nullptr;
+}
+
 void BodyDescriber::describeIntrinsic(const CallBase &Call) {
   if (std::optional<CopyIntrinsic> Copy = matchCopyIntrinsic(Call))
     Into.Copies.push_back({Builder.get(Call.getArgOperand(0)),
@@ -139,6 +154,9 @@ void BodyDescriber::describeIntrinsic(const CallBase &Call) {
       Memory && isa<MemTransferInst, MemSetInst>(Call)) {
     const auto *Transfer = dyn_cast<MemTransferInst>(Memory);
     const auto *Length = dyn_cast<ConstantInt>(Memory->getLength());
+    if (const Constant *Table =
+            Transfer ? getCopiedConstant(*Transfer) : nullptr)
+      return describeStore(Builder.get(Memory->getRawDest()), Table);
     if (Length && !Length->isZero() && !Length->uge(INT32_MAX)) {
       Into.Steps.push_back(
           Step::copy(Builder.get(Memory->getRawDest()),
@@ -178,7 +196,8 @@ void BodyDescriber::describeAsm(const CallBase &Call) {
 
 void BodyDescriber::describe(const Instruction &I) {
   const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I);
-  if (Intrinsic && Intrinsic->isAssumeLikeIntrinsic() && I.getType()->isVoidTy())
+  if (Intrinsic && Intrinsic->isAssumeLikeIntrinsic() &&
+      I.getType()->isVoidTy())
     return;
   const auto *Call = dyn_cast<CallBase>(&I);
   IRValueBuilder::Nodes Results;
