@@ -28,15 +28,6 @@ static bool isTransparent(const Instruction &I) {
              InsertValueInst, ExtractValueInst>(I);
 }
 
-/// The branch that selects \p I's block, if that is an arm of an if.
-static Instruction *getBranchAbove(Instruction &I) {
-  BasicBlock *Above = I.getParent()->getSinglePredecessor();
-  return Above && !Above->getSingleSuccessor() &&
-                 I.getParent()->getSingleSuccessor()
-             ? Above->getTerminator()
-             : nullptr;
-}
-
 /// Fills Merged, and returns the blocks with dominators first.
 SmallVector<BasicBlock *> Contractions::findMergedBlocks() {
   auto Blocks = to_vector_of<BasicBlock *>(ReversePostOrderTraversal(&F));
@@ -52,16 +43,6 @@ SmallVector<BasicBlock *> Contractions::findMergedBlocks() {
 bool Contractions::inOneBlock(const Instruction &A,
                               const Instruction &B) const {
   return Merged.lookup(A.getParent()) == Merged.lookup(B.getParent());
-}
-
-Contractions::Reach Contractions::getReach(const Use &Operand) const {
-  auto &From = cast<Instruction>(*Operand);
-  auto &User = cast<Instruction>(*Operand.getUser());
-  if (inOneBlock(From, User))
-    return Reach::SameBlock;
-  const Instruction *Branch = getBranchAbove(User);
-  return Branch && inOneBlock(From, *Branch) ? Reach::AboveBranch
-                                             : Reach::Elsewhere;
 }
 
 Contractions::Contractions(Function &F) : F(F) {
@@ -94,12 +75,24 @@ Contractions::Contractions(Function &F) : F(F) {
         Twins[hash_combine(Hashes.at(&I), BB)].push_back(&I);
       if (!isSum(I) && !(isTransparent(I) && feedsSum(&I)))
         continue;
-      for (Use &Operand : I.operands())
-        if (IsProduct(Operand)) {
-          Feeds.insert(cast<Instruction>(Operand));
-          Links.push_back({&I, Operand.getOperandNo(), getReach(Operand)});
+      for (Use &Operand : I.operands()) {
+        if (!IsProduct(Operand))
+          continue;
+        auto *From = cast<Instruction>(Operand);
+        Feeds.insert(From);
+        if (inOneBlock(*From, I))
+          Links.push_back(&Operand);
+        if (!inOneBlock(*From, I) || Far.contains(&I)) {
+          Far.insert(From);
+          Far.insert(Merged.lookup(From->getParent()));
         }
+      }
     }
+}
+
+bool Contractions::mustStay(const Instruction &I) const {
+  return Far.contains(&I) ||
+         (I.isTerminator() && Far.contains(Merged.lookup(I.getParent())));
 }
 
 bool Contractions::isAmbiguous(const Instruction &I) const {
@@ -139,46 +132,15 @@ static void distinguish(Instruction &Product) {
       IsVector ? Builder.CreateInsertElement(Factor, Part, uint64_t(0)) : Part;
 }
 
-/// Hides the product behind \p Operand from its user, at no cost in the code.
-static void hide(Use &Operand) {
-  auto *User = cast<Instruction>(Operand.getUser());
-  if (Operand->getType()->isFPOrFPVectorTy()) {
-    Operand =
-        IRBuilder<>(User).CreateArithmeticFence(Operand, Operand->getType());
-    return;
-  }
-  // Only real numbers can be fenced, so do it where they become such again.
-  SmallVector<Instruction *> Work = {User};
-  SmallPtrSet<Instruction *, 4> Seen = {User};
-  while (!Work.empty()) {
-    Instruction *I = Work.pop_back_val();
-    if (I->getType()->isFPOrFPVectorTy()) {
-      Value *Fence =
-          IRBuilder<>(I->getNextNode()).CreateArithmeticFence(I, I->getType());
-      I->replaceUsesWithIf(Fence, [&](Use &U) { return U.getUser() != Fence; });
-      continue;
-    }
-    for (llvm::User *Next : I->users())
-      if (auto *Step = cast<Instruction>(Next);
-          isTransparent(*Step) && Seen.insert(Step).second)
-        Work.push_back(Step);
-  }
-}
-
-void Contractions::restore(Use &Operand, Reach Was) {
-  if (getReach(Operand) == Was)
-    return;
+void Contractions::reunite(Use &Operand) {
   auto *From = cast<Instruction>(Operand);
   auto *User = cast<Instruction>(Operand.getUser());
-  Instruction *Home = Was == Reach::SameBlock     ? User
-                      : Was == Reach::AboveBranch ? getBranchAbove(*User)
-                                                  : nullptr;
-  if (!Home || (Home != User && inOneBlock(*From, *User)))
-    return hide(Operand);
+  if (inOneBlock(*From, *User))
+    return;
   if (From->hasOneUse())
-    return From->moveBefore(Home->getIterator());
+    return From->moveBefore(User->getIterator());
   Instruction *Copy = From->clone();
-  Copy->insertBefore(Home->getIterator());
+  Copy->insertBefore(User->getIterator());
   Operand = Copy;
   Copies[From].push_back(Copy);
   if (isProduct(*Copy))
@@ -188,10 +150,10 @@ void Contractions::restore(Use &Operand, Reach Was) {
 void Contractions::restore() {
   findMergedBlocks();
   // A user has its final place, and all its copies, before its operands do.
-  for (const Link &L : Links) {
-    restore(L.User->getOperandUse(L.Operand), L.Was);
-    for (Instruction *Copy : Copies.lookup(L.User))
-      restore(Copy->getOperandUse(L.Operand), L.Was);
+  for (Use *Link : Links) {
+    reunite(*Link);
+    for (Instruction *Copy : Copies.lookup(cast<Instruction>(Link->getUser())))
+      reunite(Copy->getOperandUse(Link->getOperandNo()));
   }
   for (ArrayRef<Instruction *> Equal : Twins.values())
     for (Instruction *Product : Equal)

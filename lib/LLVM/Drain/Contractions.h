@@ -1,9 +1,10 @@
 //===- Contractions.h - Keep fused multiply-adds as they were ---*- C++ -*-===//
 //
-// Instruction selection may fuse a product into a sum, which skips a rounding,
-// but it sees one block at a time. Moving either of them to another block would
-// therefore change the result. Whether fusing is allowed can depend on options
-// that the IR does not show, so every such pair counts.
+// Fusing a product into a sum skips a rounding, and whether it happens depends
+// on where the two stand. Instruction selection fuses within one block, so such
+// a pair has to end up in one block again. A pair that spans blocks is left to
+// ptxas, whose choice cannot be foreseen, so its product has to stay put. The
+// IR does not show whether fusing is allowed, so every pair counts.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,37 +30,26 @@ public:
   /// with fewer users in the block. restore() cannot keep that choice.
   bool isAmbiguous(const llvm::Instruction &I) const;
 
-  /// After instructions have moved, reunites the pairs that the backend would
-  /// have seen together, and hides the others from each other.
+  /// Whether \p I must not move: it reaches a sum in another block, or it ends
+  /// a block in which something does.
+  bool mustStay(const llvm::Instruction &I) const;
+
+  /// After instructions have moved, reunites the pairs that shared a block.
   void restore();
 
 private:
-  /// Where a value is computed, as seen from its user.
-  enum class Reach : uint8_t {
-    SameBlock,
-    /// Above the branch to the user's arm, to where the user may be hoisted.
-    AboveBranch,
-    Elsewhere,
-  };
-
-  /// An operand that leads from a product towards a sum.
-  struct Link {
-    llvm::Instruction *User;
-    unsigned Operand;
-    Reach Was;
-  };
-
   llvm::SmallVector<llvm::BasicBlock *> findMergedBlocks();
   bool inOneBlock(const llvm::Instruction &A, const llvm::Instruction &B) const;
-  Reach getReach(const llvm::Use &Operand) const;
-  void restore(llvm::Use &Operand, Reach Was);
+  void reunite(llvm::Use &Operand);
 
   llvm::Function &F;
   /// The block that each one is merged into before instruction selection.
   llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> Merged;
-  /// From sums back to products.
-  llvm::SmallVector<Link> Links;
+  /// The operands that lead from sums back to products within a block.
+  llvm::SmallVector<llvm::Use *> Links;
   llvm::SmallPtrSet<const llvm::Instruction *, 16> Feeds;
+  /// What reaches a sum in another block, and the merged blocks that hold it.
+  llvm::SmallPtrSet<const llvm::Value *, 4> Far;
   /// Products of one block that are equal, as the slices of a splat are.
   llvm::MapVector<llvm::hash_code, llvm::SmallVector<llvm::Instruction *, 1>>
       Twins;

@@ -76,16 +76,30 @@ PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
   std::vector<DrainPlan> Plans = planDrains(Model.Drain, Options);
   if (Plans.empty())
     return PreservedAnalyses::all();
+
+  // Few functions have a drain, and fewer still have to be planned twice.
   Contractions Fused(F);
+  bool Restricted = false;
+  for (auto [Op, Origin] : zip(Model.Drain.Ops, Model.Origins))
+    if (Fused.mustStay(*Origin.Inst)) {
+      Op.Effects |= Effect::Boundary;
+      Restricted = true;
+    }
+  if (Restricted)
+    Plans = planDrains(Model.Drain, Options);
+
   for (DrainPlan &Plan : Plans) {
-    if (!Plan.After.empty() && mayChangeRounding(Model, Plan, Fused)) {
+    const Instruction &Site = *Model.Origins[Plan.Anchor].Inst;
+    bool Blocked = Plan.Report.Outcome == Finding::Kind::Refused &&
+                   Fused.mustStay(*Site.getParent()->getTerminator());
+    if (Blocked || mayChangeRounding(Model, Plan, Fused)) {
       Plan.After.clear();
       Plan.Report = {Finding::Kind::Refused, "drain-may-round-differently",
-                     "this drain would spill, but moving it across its "
-                     "branches may change which product of a sum is fused",
-                     "write that sum with an explicit fma"};
+                     "drain would spill, but moving it across its branches may "
+                     "change which products are fused into their sums",
+                     "write those sums with an explicit fma"};
     }
-    emitRemark(*Model.Origins[Plan.Anchor].Inst, Plan.Report);
+    emitRemark(Site, Plan.Report);
   }
   erase_if(Plans, [](const DrainPlan &Plan) { return Plan.After.empty(); });
   if (Plans.empty())
