@@ -4,7 +4,8 @@
 // on where the two stand. Instruction selection fuses within one block, so such
 // a pair has to end up in one block again. A pair that spans blocks is left to
 // ptxas, whose choice cannot be foreseen, so its product has to stay put. The
-// IR does not show whether fusing is allowed, so every pair counts.
+// IR does not show whether fusing is allowed, so every pair counts. Core's own
+// rule about fusion is of no use here: it needs the PTX that ptxas will see.
 //
 //===----------------------------------------------------------------------===//
 

@@ -27,25 +27,34 @@ static bool areDistinctObjects(const Value *A, const Value *B) {
          !(GlobalA->isDeclaration() && GlobalB->isDeclaration());
 }
 
+Disjointness::Disjointness(const Function &F, const FunctionModel &Model,
+                           EffectReader &Effects)
+    : Model(Model), Effects(Effects), Values(F, Graph),
+      Bytes(Graph, Model.Threads) {}
+
 Disjointness::Target Disjointness::getTarget(unsigned Op) {
   auto [It, IsNew] = Targets.try_emplace(Op);
   Target &T = It->second;
   if (!IsNew)
     return T;
   const auto &[I, How, Slice] = Model.Origins[Op];
-  T.Access = Effects.getAccess(*I);
-  if (!T.Access)
+  std::optional<MemoryAccess> Access = Effects.getAccess(*I);
+  if (!Access || !Access->Address->getType()->isIntOrPtrTy() ||
+      !isUInt<32>(Access->Bytes))
     return T;
+  T.Range = {Values.get(Access->Address), Access->Offset,
+             static_cast<unsigned>(Access->Bytes), Model.Drain.Ops[Op].Space};
   if (How == Slicing::Kind::Sliced) {
-    T.Access->Bytes /= Model.Slices.getNumSlices(*I);
-    T.Access->Offset = static_cast<int64_t>(T.Access->Bytes * Slice);
+    T.Range.Bytes /= Model.Slices.getNumSlices(*I);
+    T.Range.Offset = int64_t(T.Range.Bytes) * Slice;
   }
-  if (T.Access->Address->getType()->isPointerTy())
-    T.Object = getUnderlyingObject(T.Access->Address);
+  if (Access->Address->getType()->isPointerTy())
+    T.Object = getUnderlyingObject(Access->Address);
   return T;
 }
 
 bool Disjointness::areDisjoint(unsigned OpA, unsigned OpB) {
   Target A = getTarget(OpA), B = getTarget(OpB);
-  return areDistinctObjects(A.Object, B.Object);
+  return areDistinctObjects(A.Object, B.Object) ||
+         Bytes.areDisjoint(A.Range, B.Range);
 }

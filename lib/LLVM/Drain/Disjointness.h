@@ -9,20 +9,22 @@
 #define TILEFIT_LIB_LLVM_DRAIN_DISJOINTNESS_H
 
 #include "Drain/FunctionModel.h"
+#include "Localize/IRValueBuilder.h"
+#include "tilefit/Core/Footprint.h"
 
 namespace tilefit {
 
 class Disjointness {
 public:
-  Disjointness(const FunctionModel &Model, EffectReader &Effects)
-      : Model(Model), Effects(Effects) {}
+  Disjointness(const llvm::Function &F, const FunctionModel &Model,
+               EffectReader &Effects);
 
   /// See DrainFunction::AreDisjoint.
   bool areDisjoint(unsigned OpA, unsigned OpB);
 
 private:
   struct Target {
-    std::optional<MemoryAccess> Access;
+    MemoryRange Range;
     /// The object that the address is based on, or null.
     const llvm::Value *Object = nullptr;
   };
@@ -31,6 +33,9 @@ private:
 
   const FunctionModel &Model;
   EffectReader &Effects;
+  ValueGraph Graph;
+  IRValueBuilder Values;
+  Footprints Bytes;
   llvm::DenseMap<unsigned, Target> Targets;
 };
 

@@ -50,6 +50,26 @@ static bool mayChangeRounding(const FunctionModel &Model, const DrainPlan &Plan,
          });
 }
 
+/// Whether wide vectors are computed in an arm that the backend might hoist out
+/// of its branch, next to a product. Cutting them up would sway that choice.
+static bool hasWideArm(const FunctionModel &Model) {
+  for (auto [BB, Block] : zip(Model.Blocks, Model.Drain.Blocks)) {
+    if (!BB->getSinglePredecessor() || !BB->getSingleSuccessor())
+      continue;
+    auto Ops = seq(Block.Begin, Block.End);
+    auto IsPure = [&](unsigned Op) {
+      return !Model.Origins[Op].Inst->mayHaveSideEffects();
+    };
+    auto IsWide = [&](unsigned Op) {
+      return is_contained({Slicing::Kind::Sliced, Slicing::Kind::Wiring},
+                          Model.Origins[Op].How);
+    };
+    if (all_of(Ops, IsPure) && any_of(Ops, IsWide))
+      return true;
+  }
+  return false;
+}
+
 static void apply(Function &F, const FunctionModel &Model,
                   ArrayRef<DrainPlan> Plans, EffectReader &Effects) {
   StepCode Code = splitForPlans(Model, Plans, Effects);
@@ -68,7 +88,7 @@ PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
 
   EffectReader Effects;
   FunctionModel Model(F, Effects);
-  Disjointness Proofs(Model, Effects);
+  Disjointness Proofs(F, Model, Effects);
   Model.Drain.AreDisjoint = [&](unsigned A, unsigned B) {
     return Proofs.areDisjoint(A, B);
   };
@@ -87,12 +107,14 @@ PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
     }
   if (Restricted)
     Plans = planDrains(Model.Drain, Options);
+  bool Unsafe = Restricted && hasWideArm(Model);
 
   for (DrainPlan &Plan : Plans) {
     const Instruction &Site = *Model.Origins[Plan.Anchor].Inst;
     bool Blocked = Plan.Report.Outcome == Finding::Kind::Refused &&
                    Fused.mustStay(*Site.getParent()->getTerminator());
-    if (Blocked || mayChangeRounding(Model, Plan, Fused)) {
+    if (Blocked || (Unsafe && !Plan.After.empty()) ||
+        mayChangeRounding(Model, Plan, Fused)) {
       Plan.After.clear();
       Plan.Report = {Finding::Kind::Refused, "drain-may-round-differently",
                      "drain would spill, but moving it across its branches may "

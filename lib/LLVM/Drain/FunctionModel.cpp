@@ -33,6 +33,18 @@ static LaunchBounds getLaunchBounds(const Function &F) {
           getProduct(F, "nvvm.minctasm")};
 }
 
+/// "nvvm.maxntid" bounds only the product of the three sizes.
+static ThreadShape getThreadShape(const Function &F,
+                                  const LaunchBounds &Bounds) {
+  if (!Bounds.MaxThreads)
+    return {};
+  StringRef Sizes = F.getFnAttribute("nvvm.reqntid").getValueAsString();
+  unsigned X = 0;
+  if (Sizes.split(',').first.trim().getAsInteger(0, X))
+    return {Bounds.MaxThreads};
+  return {X, X == Bounds.MaxThreads};
+}
+
 static unsigned getRegisterBits(const DataLayout &DL, Type *T) {
   // ptxas keeps only the low half of an address in a 32-bit window.
   if (T->isPointerTy() &&
@@ -44,6 +56,7 @@ static unsigned getRegisterBits(const DataLayout &DL, Type *T) {
 FunctionModel::FunctionModel(Function &F, EffectReader &Effects)
     : Slices(F.getDataLayout()) {
   Drain.Bounds = getLaunchBounds(F);
+  Threads = getThreadShape(F, Drain.Bounds);
 
   // ptxas reads a kernel's parameters from constant memory when it needs them.
   if (F.getCallingConv() != CallingConv::PTX_Kernel)

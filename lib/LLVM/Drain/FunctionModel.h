@@ -6,6 +6,7 @@
 #include "Drain/InstructionEffects.h"
 #include "Drain/Slicing.h"
 #include "tilefit/Core/DrainPlanner.h"
+#include "tilefit/Core/Footprint.h"
 
 namespace tilefit {
 
@@ -27,6 +28,7 @@ public:
   llvm::SmallVector<unsigned> getOuterOps(const DrainStep &Step) const;
 
   DrainFunction Drain;
+  ThreadShape Threads;
   /// Parallel to Drain.Ops and to Drain.Blocks.
   std::vector<Origin> Origins;
   std::vector<llvm::BasicBlock *> Blocks;

@@ -3,7 +3,7 @@
 // REQUIRES: clang, ptxas, numpy
 
 // RUN: %{cuda-to-ir} %s -o %t.ll
-// RUN: %tilefit-opt -passes='tilefit-drain<chunk=16>' %t.ll -S -o %t.new.ll
+// RUN: %tilefit-opt -passes=tilefit-drain %t.ll -S -o %t.new.ll
 // RUN: %{llc} %t.ll -o %t.ptx
 // RUN: %{llc} %t.new.ll -o %t.new.ptx
 // RUN: %{ptxas} %t.ptx 2>&1 | FileCheck %s --check-prefix=SPILLS

@@ -47,13 +47,17 @@ class Kernel:
 
     def shuffle(self):
         flip = self.random.choice([0, 1, 5, 9])
-        mask = ", ".join(f"i32 {(i ^ flip) + N * self.random.randrange(2)}" for i in range(N))
+        mask = ", ".join(
+            f"i32 {(i ^ flip) + N * self.random.randrange(2)}" for i in range(N)
+        )
         operands = f"{WIDE} {self.wide()}, {WIDE} {self.wide()}"
         self.wides.append(self.value(f"shufflevector {operands}, <{N} x i32> <{mask}>"))
 
     def extract(self):
         lane = self.random.randrange(N)
-        self.scalars.append(self.value(f"extractelement {WIDE} {self.wide()}, i32 {lane}"))
+        self.scalars.append(
+            self.value(f"extractelement {WIDE} {self.wide()}, i32 {lane}")
+        )
 
     def insert(self, base=None, lane=None):
         lane = self.random.randrange(N) if lane is None else lane
@@ -62,14 +66,18 @@ class Kernel:
 
     def splat(self):
         self.insert("poison", 0)
-        operands = f"{WIDE} {self.wides.pop()}, {WIDE} poison, <{N} x i32> zeroinitializer"
+        operands = (
+            f"{WIDE} {self.wides.pop()}, {WIDE} poison, <{N} x i32> zeroinitializer"
+        )
         self.wides.append(self.value(f"shufflevector {operands}"))
 
     def store(self):
         self.slots += 1
         index = f"i32 {self.slots}, i32 %tid"
         to = self.value(f"getelementptr [32 x {WIDE}], ptr addrspace(1) %out, {index}")
-        self.lines.append(f"store {WIDE} {self.wide()}, ptr addrspace(1) {to}, align 16")
+        self.lines.append(
+            f"store {WIDE} {self.wide()}, ptr addrspace(1) {to}, align 16"
+        )
 
     def guard(self):
         fails = self.value(f"icmp eq i32 %size, {100 + self.names}")
@@ -83,7 +91,9 @@ class Kernel:
         self.lines.append(f"br i1 {taken}, label %{arm}, label %{join}")
         wides, scalars = self.wides[:], self.scalars[:]
         self.enter(arm)
-        for step in self.random.choices([self.arithmetic, self.shuffle, self.extract], k=2):
+        for step in self.random.choices(
+            [self.arithmetic, self.shuffle, self.extract], k=2
+        ):
             step()
         inside = self.wides[-1], self.scalars[-1]
         self.lines.append(f"br label %{join}")
@@ -92,7 +102,9 @@ class Kernel:
         kind, pool, new = self.random.choice(
             [(WIDE, wides, inside[0]), ("float", scalars, inside[1])]
         )
-        pool.append(self.value(f"phi {kind} [ {new}, %{arm} ], [ {pool[-1]}, %{above} ]"))
+        pool.append(
+            self.value(f"phi {kind} [ {new}, %{arm} ], [ {pool[-1]}, %{above} ]")
+        )
 
     def load(self, column):
         at = self.value(f"inttoptr i32 {column} to ptr addrspace(6)")
@@ -105,14 +117,25 @@ class Kernel:
         self.lines.append("call void @llvm.nvvm.tcgen05.wait.ld()")
         self.guard()
         steps = [self.arithmetic] * 6 + [self.guard, self.branch] * 2
-        steps += [self.negate, self.shuffle, self.extract, self.insert, self.splat, self.store]
+        steps += [
+            self.negate,
+            self.shuffle,
+            self.extract,
+            self.insert,
+            self.splat,
+            self.store,
+        ]
         self.wides.append(f"splat (float {self.random.randrange(3, 9)}.5)")
         for raw in loads:
             self.wides.append(self.value(f"bitcast <{N} x i32> {raw} to {WIDE}"))
             for step in self.random.choices(steps, k=6):
                 step()
             self.store()
-        self.lines += ["ret void", "fail:", f"%line = phi i32 {', '.join(self.failures)}"]
+        self.lines += [
+            "ret void",
+            "fail:",
+            f"%line = phi i32 {', '.join(self.failures)}",
+        ]
         self.lines += ['call void asm sideeffect "", "r"(i32 %line)']
         self.lines += ["call void @llvm.trap()", "unreachable"]
         return "\n".join(self.lines)
