@@ -81,12 +81,14 @@ Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
       merge(P, Value, At);
       continue;
     }
-    // Part of a value, or parts of several: any bit may land anywhere.
+    // Part of a value, or parts of several.
     expose(Value);
     Provenance Part = Provenance::number(Bits, Obstacle::Memory, At);
     Part.Ranked = Value.Ranked || !Value.is(Kind::Number) ? ~uint64_t(0) : 0;
-    bool Narrower = Value.getBits() < Bits && !Value.Known.isZero();
-    Part.Scale = Narrower ? WindowSize : Value.Scale;
+    // A field that is copied along with its padding stays where it is.
+    bool InPlace =
+        Where.isExact() && Held.Where.isExact() && Held.Where.Lo <= Where.Lo;
+    Part.Scale = InPlace || Value.Known.isZero() ? Value.Scale : UINT64_MAX;
     if (Value.mayNamePeer())
       Part.Blame = Value.Blame;
     merge(P, Part, At);

@@ -217,7 +217,7 @@ Provenance Solver::evaluateOpaque(unsigned C, ValueId V) {
 
   Provenance P = getUnseen(C, V, Why, /*BelieveType=*/Why == Obstacle::Memory);
   if (N.Source == OpaqueSource::Permutation)
-    P.Scale = WindowSize;
+    P.Scale = UINT64_MAX;
   for (ValueId Operand : N.Operands) {
     const Provenance &Input = get(C, Operand);
     if (Input.is(Kind::Unreached))
