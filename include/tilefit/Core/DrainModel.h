@@ -40,6 +40,8 @@ struct DrainOp {
   /// Converts floating-point values to a narrower type. An ordinary load is a
   /// source of a drain only if it feeds such an op.
   bool Narrows = false;
+  /// Only renames or repacks its operands, so a loaded value stays one.
+  bool IsCopy = false;
   /// A scheduling fence, `pmevent.mask 0`. Its drain has been scheduled before.
   bool IsFence = false;
   /// Runs under a predicate, as a conditional branch does.

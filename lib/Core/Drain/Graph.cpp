@@ -82,6 +82,10 @@ void GraphBuilder::addNode(Node N, ArrayRef<unsigned> Uses,
   }
   if (N.isSource())
     N.Source = Index;
+  bool IsLoaded =
+      N.isSource() ||
+      (F.Ops[N.Origin->Ops.front()].IsCopy &&
+       all_of(N.Uses, [&](unsigned V) { return G.Values[V].IsLoaded; }));
 
   for (unsigned Var : Defs) {
     auto [It, IsFirst] = Current.try_emplace(Var);
@@ -92,7 +96,8 @@ void GraphBuilder::addNode(Node N, ArrayRef<unsigned> Uses,
         N.Preds.push_back(Old.Def);
     }
     It->second = N.Defs.emplace_back(G.Values.size());
-    G.Values.push_back({.Bits = F.VariableBits[Var], .Def = Index});
+    G.Values.push_back(
+        {.Bits = F.VariableBits[Var], .Def = Index, .IsLoaded = IsLoaded});
   }
   erase(N.Preds, Index);
   G.Nodes.push_back(std::move(N));

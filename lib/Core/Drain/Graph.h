@@ -59,6 +59,8 @@ struct Value {
   /// NoNode for a value from before the run.
   unsigned Def = NoNode;
   bool LiveOut = false;
+  /// What a source defines, or a copy of that.
+  bool IsLoaded = false;
   llvm::SmallVector<unsigned, 2> Users;
 };
 

@@ -11,7 +11,7 @@ Pressure tilefit::drain::getPeakPressure(const Graph &G,
   auto GetHolder = [&](const Value &V) -> unsigned & {
     if (V.Def == NoNode || !G.Nodes[V.Def].carriesTile())
       return LiveBits.Other;
-    return G.Nodes[V.Def].isSource() ? LiveBits.Loaded : LiveBits.Results;
+    return V.IsLoaded ? LiveBits.Loaded : LiveBits.Results;
   };
 
   std::vector<unsigned> UsesLeft;

@@ -1,6 +1,7 @@
 //===- Contractions.cpp - Keep fused multiply-adds as they were -----------===//
 
 #include "Drain/Contractions.h"
+#include "Drain/InstructionEffects.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
@@ -23,9 +24,7 @@ static bool isSum(const Instruction &I) {
 
 /// Whether the backend can look through \p I for a product.
 static bool isTransparent(const Instruction &I) {
-  return isa<UnaryOperator, FPExtInst, BitCastInst, FreezeInst,
-             ShuffleVectorInst, InsertElementInst, ExtractElementInst,
-             InsertValueInst, ExtractValueInst>(I);
+  return isCopy(I) || isa<UnaryOperator, FPExtInst, FreezeInst>(I);
 }
 
 /// Fills Merged, and returns the blocks with dominators first.

@@ -330,6 +330,11 @@ static DrainOp describeIntrinsic(const IntrinsicInst &Call) {
 // Instructions
 //===----------------------------------------------------------------------===//
 
+bool tilefit::isCopy(const Instruction &I) {
+  return isa<BitCastInst, ShuffleVectorInst, InsertElementInst,
+             ExtractElementInst, InsertValueInst, ExtractValueInst>(I);
+}
+
 static DrainOp describeCall(const CallInst &Call) {
   const Function *Callee = Call.getCalledFunction();
   if (Callee && Callee->isDeclaration() && Callee->getName() == "__assertfail")
@@ -387,6 +392,7 @@ DrainOp EffectReader::describe(const Instruction &I) {
     Op.Effects = Effect::Sequenced;
   }
   Op.Narrows = isa<FPTruncInst>(I);
+  Op.IsCopy = isCopy(I);
   return Op;
 }
 

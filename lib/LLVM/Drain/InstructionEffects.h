@@ -53,6 +53,9 @@ private:
   llvm::DenseMap<llvm::Intrinsic::ID, std::optional<Effect>> TableEffects;
 };
 
+/// Whether \p I only renames or repacks its operands.
+bool isCopy(const llvm::Instruction &I);
+
 /// Whether \p I reads a special register that never changes.
 bool readsFixedRegister(const llvm::Instruction &I);
 

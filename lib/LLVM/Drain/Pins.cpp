@@ -8,11 +8,6 @@
 using namespace llvm;
 using namespace tilefit;
 
-static bool isCopy(const Instruction &I) {
-  return isa<BitCastInst, ShuffleVectorInst, InsertElementInst,
-             ExtractElementInst, InsertValueInst, ExtractValueInst>(I);
-}
-
 /// Reads \p I as 32-bit registers right behind it, if its type allows.
 static bool pin(Instruction &I) {
   unsigned Bits = I.getType()->getPrimitiveSizeInBits().getKnownMinValue();
