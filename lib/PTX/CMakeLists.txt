@@ -2,6 +2,7 @@ add_tilefit_library(TileFitPTX
   ControlFlow.cpp
   Drain/Description.cpp
   Drain/Drain.cpp
+  Drain/Overlap.cpp
   Drain/PlanWriter.cpp
   Instructions.cpp
   Lexer.cpp

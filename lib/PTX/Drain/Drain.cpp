@@ -2,6 +2,7 @@
 
 #include "tilefit/PTX/Drain.h"
 #include "Description.h"
+#include "Overlap.h"
 #include "PlanWriter.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
@@ -20,6 +21,14 @@ PassResult ptx::scheduleDrains(const Module &M, const Function &F,
   if (!Flow.IsComplete)
     return {};
   DrainDescription D = describeForDrains(F, Flow);
+
+  std::optional<OverlapAnalysis> Overlap;
+  D.Model.AreDisjoint = [&](unsigned A, unsigned B) {
+    if (!Overlap)
+      Overlap.emplace(M, F);
+    return Overlap->areDisjoint(F.Body[D.StatementOf[A]],
+                                F.Body[D.StatementOf[B]]);
+  };
 
   PassResult Result;
   for (DrainPlan &Plan : planDrains(D.Model, Options)) {
