@@ -15,6 +15,8 @@ using namespace tilefit::drain;
 /// What ptxas needs beyond the values that the model sees: the stack pointer,
 /// temporaries, and gaps where loads and stores want aligned registers.
 static constexpr unsigned Reserve = 8;
+/// ptxas rejects a tcgen05.ld unless the budget exceeds its width by this much.
+static constexpr unsigned LoadHeadroom = 18;
 /// How far ptxas runs ahead with loads that no fence holds back.
 static constexpr unsigned Lookahead = 32;
 /// The cost of an order that would round differently.
@@ -36,6 +38,9 @@ public:
   std::optional<DrainPlan> plan();
 
 private:
+  bool canLoad(unsigned Width) const {
+    return !FromTensorMemory || Width < 16 || Width + LoadHeadroom <= Budget;
+  }
   bool fitsAsItStands() const;
   unsigned getTarget() const;
   Candidate evaluate(bool Stream, unsigned ChunkWidth, unsigned Window) const;
@@ -75,6 +80,8 @@ Planner::Planner(const DrainFunction &F, const Run &R,
 }
 
 bool Planner::fitsAsItStands() const {
+  if (!canLoad(WidestLoad))
+    return false;
   unsigned Ahead =
       Options.Fence
           ? std::min(Lookahead, TileWidth - std::min(TileWidth, Before.Loaded))
@@ -129,7 +136,8 @@ Candidate Planner::search(unsigned Narrowest) const {
   Target = std::max(Target, Least.Cost);
 
   for (unsigned Window = Widest; Window > Narrowest; Window /= 2) {
-    if (Window > Target || Window > PowerOf2Ceil(TileWidth))
+    if (Window > Target || Window > PowerOf2Ceil(TileWidth) ||
+        !canLoad(std::min(Window, WidestLoad)))
       continue;
     // Narrow chunks can follow stores that have to keep a scattered order.
     for (unsigned Width : {Window, Narrowest}) {
