@@ -1,8 +1,8 @@
 // What the CUDA tests need, without the toolkit's headers.
 
 #define KERNEL(REGISTERS)                                                      \
-  extern "C" __attribute__((global)) void __attribute__((                      \
-      launch_bounds(128, 512 / REGISTERS)))
+  extern "C" __attribute__((global)) void                                      \
+      __attribute__((launch_bounds(128, 512 / REGISTERS)))
 #define DEVICE __attribute__((device, always_inline)) inline
 
 extern "C" __attribute__((device)) void
