@@ -20,6 +20,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+include(GNUInstallDirs)
 include(tools/cmake/AddTileFit.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
@@ -39,6 +40,7 @@ add_custom_target(TileFitGeneratedHeaders)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(tools/cmake/InstallTileFit.cmake)
 if(TILEFIT_BUILD_TESTS)
   add_subdirectory(test)
 endif()

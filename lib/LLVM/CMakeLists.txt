@@ -1,5 +1,5 @@
 # LLVM's own symbols come from whatever loads or links this library.
-add_library(TileFitLLVMPasses STATIC
+add_tilefit_library(TileFitLLVMPasses
   Drain/Contractions.cpp
   Drain/Disjointness.cpp
   Drain/DrainPass.cpp
@@ -17,6 +17,6 @@ add_library(TileFitLLVMPasses STATIC
   Localize/Localize.cpp
   Passes.cpp
   Remarks.cpp
+  LINK_LIBS TileFitCore TileFitPTX
 )
 target_include_directories(TileFitLLVMPasses PRIVATE .)
-target_link_libraries(TileFitLLVMPasses PUBLIC TileFitCore TileFitPTX)

@@ -2,7 +2,18 @@
 # symbols come from. A plugin with its own copy of LLVMSupport would register
 # every command-line option twice.
 
+# Installs a tool or a plugin, unless it belongs to the tests.
+function(install_tilefit_binary name component)
+  set(tests ${PROJECT_SOURCE_DIR}/test)
+  cmake_path(IS_PREFIX tests ${CMAKE_CURRENT_SOURCE_DIR} is_test)
+  if(NOT is_test)
+    install(TARGETS ${name} COMPONENT ${component})
+  endif()
+endfunction()
+
 # add_tilefit_library(<name> <source>... [LINK_LIBS <tilefit library>...])
+#
+# A static library. The CMake package offers TileFitCore as TileFit::Core.
 function(add_tilefit_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "LINK_LIBS")
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
@@ -10,6 +21,16 @@ function(add_tilefit_library name)
   # Declaring the need puts LLVMSupport after this library on a tool's link line.
   target_link_libraries(${name} INTERFACE
     $<$<BOOL:$<TARGET_PROPERTY:TILEFIT_STANDALONE>>:LLVMSupport>)
+
+  string(REGEX REPLACE "^TileFit" "" short_name ${name})
+  set_target_properties(${name} PROPERTIES EXPORT_NAME ${short_name})
+  add_library(TileFit::${short_name} ALIAS ${name})
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_include_directories(${name} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(TARGETS ${name} EXPORT TileFitTargets COMPONENT Development)
 endfunction()
 
 # add_tilefit_tool(<name> <source>... [LINK_LIBS <library>...])
@@ -22,6 +43,7 @@ function(add_tilefit_tool name)
   set_target_properties(${name} PROPERTIES TILEFIT_STANDALONE ON)
   target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS} LLVMSupport)
   target_link_options(${name} PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+  install_tilefit_binary(${name} Runtime)
 endfunction()
 
 # add_tilefit_plugin(<name> <source>... [LINK_LIBS <tilefit library>...])
@@ -36,4 +58,5 @@ function(add_tilefit_plugin name)
   target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
   target_link_options(${name} PRIVATE LINKER:--gc-sections
                       LINKER:--version-script=${exports})
+  install_tilefit_binary(${name} Plugins)
 endfunction()
