@@ -7,7 +7,8 @@ function(install_tilefit_binary name component)
   set(tests ${PROJECT_SOURCE_DIR}/test)
   cmake_path(IS_PREFIX tests ${CMAKE_CURRENT_SOURCE_DIR} is_test)
   if(NOT is_test)
-    install(TARGETS ${name} COMPONENT ${component})
+    install(TARGETS ${name} COMPONENT ${component}
+            LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT ${component})
   endif()
 endfunction()
 
