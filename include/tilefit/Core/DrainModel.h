@@ -37,6 +37,8 @@ struct DrainOp {
   MemorySpace Space = MemorySpace::Generic;
   /// Must stay directly behind the previous op, as inside a PTX scope.
   bool Glued = false;
+  /// Changes which names the ops that follow it in Ops can see.
+  bool ChangesScope = false;
   /// Converts floating-point values to a narrower type. An ordinary load is a
   /// source of a drain only if it feeds such an op.
   bool Narrows = false;
@@ -75,7 +77,8 @@ struct DrainFunction {
   /// value that ptxas keeps elsewhere, such as a constant or a parameter.
   std::vector<unsigned> VariableBits;
   LaunchBounds Bounds;
-  /// A drain may only span blocks that follow each other in Blocks.
+  /// The function is text, in which control flow moves only if it lies in one
+  /// piece. A plan then has Fixed steps for the rest.
   bool KeepLayout = false;
   /// Whether two ops, each a Read or a Write, are proved to touch different
   /// bytes whichever threads of the CTA run them. Core compares their spaces

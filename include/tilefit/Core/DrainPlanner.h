@@ -54,6 +54,9 @@ struct DrainStep {
   unsigned First = 0, Last = 0;
   unsigned Join = NoBlock;
   TensorChunk Chunk;
+  /// Only with DrainFunction::KeepLayout: control flow that leads to another
+  /// place in the text, and stays where it is. Such steps keep their order.
+  bool Fixed = false;
 };
 
 struct DrainPlan {

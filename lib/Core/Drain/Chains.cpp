@@ -21,7 +21,6 @@ private:
   static constexpr unsigned Unreached = ~0U;
 
   bool isDeadEnd(unsigned Block) const;
-  bool followsLayout(unsigned From, const Link &L) const;
   std::optional<Link> findLink(unsigned From) const;
 
   const DrainFunction &F;
@@ -68,14 +67,6 @@ bool ChainFinder::isDeadEnd(unsigned Block) const {
                 });
 }
 
-/// Whether all that lies between the link's two ends belongs to it. Blocks of
-/// its own may lie elsewhere: they are entered and left by name, so they can
-/// stay where they are.
-bool ChainFinder::followsLayout(unsigned From, const Link &L) const {
-  auto Between = [&](unsigned Block) { return From < Block && Block < L.Join; };
-  return From < L.Join && count_if(L.Interior, Between) == L.Join - From - 1;
-}
-
 /// Advances a frontier in reverse post-order until it narrows to one block that
 /// nothing else reaches.
 std::optional<Link> ChainFinder::findLink(unsigned From) const {
@@ -109,14 +100,20 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
     Block = Order[Frontier.extract(Frontier.begin()).value()];
     if (Frontier.empty() && IsEnclosed(Block)) {
       L.Join = Block;
-      // Several guards may share the block that aborts, unless it would move.
-      bool HasOneEntry = all_of(L.Interior, [&](unsigned Inner) {
-        bool Moves = F.KeepLayout && From < Inner && Inner < L.Join;
-        return (isDeadEnd(Inner) && !Moves) || IsEnclosed(Inner);
-      });
-      if (HasOneEntry && (!F.KeepLayout || followsLayout(From, L)))
-        return L;
-      return std::nullopt;
+      // Several guards may share the block that aborts.
+      if (!all_of(L.Interior, [&](unsigned Inner) {
+            return isDeadEnd(Inner) || IsEnclosed(Inner);
+          }))
+        return std::nullopt;
+      // All that lies between the two ends must be the link's alone. Its other
+      // blocks are entered and left by name, so they can stay where they are.
+      auto MovesAlong = [&](unsigned Inner) {
+        return From < Inner && Inner < Block && IsEnclosed(Inner);
+      };
+      L.IsScattered = F.KeepLayout &&
+                      (Block < From ||
+                       count_if(L.Interior, MovesAlong) != Block - From - 1);
+      return L;
     }
     if (F.Blocks[Block].Succs.empty())
       return std::nullopt;

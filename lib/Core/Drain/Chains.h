@@ -14,6 +14,8 @@ struct Link {
   llvm::SmallVector<unsigned, 2> Interior;
   unsigned Join = 0;
   bool HasLoop = false;
+  /// Its text is not in one piece; see DrainFunction::KeepLayout.
+  bool IsScattered = false;
 };
 
 struct Chain {

@@ -107,7 +107,7 @@ unsigned Planner::getTarget() const {
 static unsigned getFragmentation(unsigned Window, const Pressure &Peak) {
   if (Window <= 16)
     return 0;
-  return Window == 32 ? Peak.Results / 2 : Peak.Results;
+  return Window == 32 ? Peak.MostResults / 2 : Peak.MostResults;
 }
 
 Candidate Planner::evaluate(bool Stream, unsigned ChunkWidth,
@@ -115,7 +115,7 @@ Candidate Planner::evaluate(bool Stream, unsigned ChunkWidth,
   Candidate C{{Stream, ChunkWidth, Window, Options.Fence}};
   C.Order = schedule(G, C.How);
   C.Peak = getPeakPressure(G, C.Order.getNodeOrder());
-  C.Cost = keepFusion(F, G, C.Order, Options.Fence)
+  C.Cost = keepFusion(F, G, C.Order)
                ? C.Peak.total() + getFragmentation(Window, C.Peak)
                : Unusable;
   return C;

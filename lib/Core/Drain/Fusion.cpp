@@ -1,10 +1,11 @@
 //===- Fusion.cpp - Keep ptxas's fused multiply-adds as they were ---------===//
 //
-// PTX lets ptxas fuse `mul.f32` and `add.f32` into one rounding, and it does so
-// within what it takes for a basic block. Branches, predicated instructions and
-// the scheduling fence end such a block, as do some anchors. Either result is
-// allowed, but users expect the same bits as before. So a pair that was apart
-// stays apart, and any other pair keeps just the anchors that it had between.
+// PTX lets ptxas fuse `mul.f32` and `add.f32` into one rounding. It does so
+// within what it takes for a basic block, and across blocks only by a
+// heuristic. Branches, predicated instructions and the scheduling fence end
+// such a block, as do some anchors. Either result is allowed, but users expect
+// the same bits as before. So each pair keeps exactly the dividers that it had
+// between.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,26 +20,30 @@ using namespace tilefit::drain;
 
 namespace {
 
-/// What has come before a node.
-struct Position {
-  unsigned BlockEnds = 0, Anchors = 0;
+/// Tells which dividers lie between two nodes of an order.
+class Dividers {
+public:
+  Dividers(const DrainFunction &F, const Graph &G, ArrayRef<unsigned> Order)
+      : Before(Order.size()) {
+    for (unsigned Index : Order) {
+      Before[Index] = All.size();
+      const Node &N = G.Nodes[Index];
+      if (N.isAnchor() || any_of(N.Origin->Ops, [&](unsigned Op) {
+            return F.Ops[Op].Predicated;
+          }))
+        All.push_back(Index);
+    }
+  }
+
+  ArrayRef<unsigned> between(unsigned From, unsigned To) const {
+    return ArrayRef(All).slice(Before[From], Before[To] - Before[From]);
+  }
+
+private:
+  std::vector<unsigned> All, Before;
 };
 
 } // namespace
-
-static std::vector<Position>
-getPositions(const DrainFunction &F, const Graph &G, ArrayRef<unsigned> Order) {
-  std::vector<Position> Positions(Order.size());
-  Position Now;
-  for (unsigned Index : Order) {
-    const Unit &U = *G.Nodes[Index].Origin;
-    Positions[Index] = Now;
-    Now.Anchors += G.Nodes[Index].isAnchor();
-    Now.BlockEnds +=
-        any_of(U.Ops, [&](unsigned Op) { return F.Ops[Op].Predicated; });
-  }
-  return Positions;
-}
 
 /// Each product with each sum that takes it, directly or through moves.
 static std::vector<std::pair<unsigned, unsigned>> findPairs(const Graph &G) {
@@ -62,43 +67,26 @@ static std::vector<std::pair<unsigned, unsigned>> findPairs(const Graph &G) {
   return Pairs;
 }
 
-bool drain::keepFusion(const DrainFunction &F, const Graph &G, Schedule &Order,
-                       bool MayFence) {
+bool drain::keepFusion(const DrainFunction &F, const Graph &G,
+                       Schedule &Order) {
   auto Pairs = findPairs(G);
   if (Pairs.empty())
     return true;
-  auto Old = getPositions(F, G, to_vector(seq<unsigned>(G.Nodes.size())));
-  auto New = getPositions(F, G, Order.getNodeOrder());
+  Dividers Old(F, G, to_vector(seq<unsigned>(G.Nodes.size())));
+  Dividers New(F, G, Order.getNodeOrder());
   std::vector<unsigned> ItemOf(G.Nodes.size());
   for (auto [At, I] : enumerate(Order.Items))
     if (I.Count)
       ItemOf[I.First] = At;
 
-  // The items that no fence may come just before, and those that need one.
-  BitVector Unfenced(Order.Items.size()), Fenced(Order.Items.size());
+  BitVector Unfenced(Order.Items.size());
   for (auto [Product, Sum] : Pairs) {
-    bool IsApart = New[Product].BlockEnds != New[Sum].BlockEnds;
-    if (Old[Product].BlockEnds != Old[Sum].BlockEnds) {
-      if (!IsApart)
-        Fenced.set(ItemOf[Sum]);
-      continue;
-    }
-    auto GetAnchorsBetween = [&](ArrayRef<Position> In) {
-      unsigned From = In[Product].Anchors, To = In[Sum].Anchors;
-      return From == To ? std::pair(0U, 0U) : std::pair(From, To);
-    };
-    if (IsApart || GetAnchorsBetween(Old) != GetAnchorsBetween(New))
+    if (Old.between(Product, Sum) != New.between(Product, Sum))
       return false;
-    Unfenced.set(ItemOf[Product] + 1, ItemOf[Sum] + 1);
+    Unfenced.set(ItemOf[Product], ItemOf[Sum]);
   }
-  if (Fenced.anyCommon(Unfenced) || (Fenced.any() && !MayFence))
-    return false;
-
-  for (auto [At, I] : enumerate(std::exchange(Order.Items, {}))) {
-    if (Fenced[At])
-      Order.Items.push_back({Schedule::Item::Kind::Fence});
+  for (auto [At, I] : enumerate(std::exchange(Order.Items, {})))
     if (!Unfenced[At] || I.What != Schedule::Item::Kind::Fence)
       Order.Items.push_back(I);
-  }
   return true;
 }

@@ -7,10 +7,9 @@
 
 namespace tilefit::drain {
 
-/// Adds and removes fences so that \p Order rounds as the original order does.
-/// Returns false if that cannot be done.
-bool keepFusion(const DrainFunction &F, const Graph &G, Schedule &Order,
-                bool MayFence);
+/// Removes the fences that would make \p Order round unlike the original order.
+/// Returns false if it may still do so.
+bool keepFusion(const DrainFunction &F, const Graph &G, Schedule &Order);
 
 } // namespace tilefit::drain
 

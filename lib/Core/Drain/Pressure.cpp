@@ -31,11 +31,13 @@ Pressure tilefit::drain::getPeakPressure(const Graph &G,
     for (unsigned V : N.Defs)
       if (UsesLeft[V] != 0)
         GetHolder(G.Values[V]) += G.Values[V].Bits;
+    LiveBits.MostResults = std::max(LiveBits.MostResults, LiveBits.Results);
     InDrain |= N.isSource();
     if (InDrain && LiveBits.total() > PeakBits.total())
       PeakBits = LiveBits;
   }
   return {divideCeil(PeakBits.Loaded, RegisterBits),
           divideCeil(PeakBits.Results, RegisterBits),
-          divideCeil(PeakBits.Other, RegisterBits)};
+          divideCeil(PeakBits.Other, RegisterBits),
+          divideCeil(LiveBits.MostResults, RegisterBits)};
 }

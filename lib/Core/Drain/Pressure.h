@@ -13,6 +13,9 @@ struct Pressure {
   unsigned Results = 0; ///< Values computed from those.
   unsigned Other = 0;   ///< Addresses, biases, whatever outlives the drain.
 
+  /// The most that Results ever is, at this point or another.
+  unsigned MostResults = 0;
+
   unsigned total() const { return Loaded + Results + Other; }
 };
 

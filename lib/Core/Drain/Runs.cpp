@@ -32,6 +32,7 @@ private:
 
   const DrainFunction &F;
   size_t NumTensorReads;
+  std::vector<unsigned> ScopeChanges;
   /// The ops of the runs found so far.
   BitVector Claimed;
   std::vector<Run> Runs;
@@ -48,7 +49,11 @@ static bool readsTensorMemory(const DrainOp &Op) {
 
 RunBuilder::RunBuilder(const DrainFunction &F)
     : F(F), NumTensorReads(count_if(F.Ops, readsTensorMemory)),
-      Claimed(F.Ops.size()) {}
+      Claimed(F.Ops.size()) {
+  for (auto [Index, Op] : enumerate(F.Ops))
+    if (Op.ChangesScope)
+      ScopeChanges.push_back(Index);
+}
 
 /// The ops of a block between its Entry ops and its Exit.
 std::pair<unsigned, unsigned> RunBuilder::getBody(unsigned Block) const {
@@ -73,6 +78,14 @@ Unit RunBuilder::makeLinkUnit(unsigned From, const Link &L) const {
   // A loop may be waiting for something, or never end.
   if (L.HasLoop)
     U.Effects |= Effect::Order;
+  // As a guard, at the least, it keeps its order among the anchors.
+  if (L.IsScattered) {
+    U.Step.Fixed = true;
+    auto [Low, High] = std::minmax(First, End);
+    bool SameScope =
+        lower_bound(ScopeChanges, Low) == lower_bound(ScopeChanges, High);
+    U.Effects |= SameScope ? Effect::Abort : Effect::Boundary;
+  }
   return U;
 }
 
@@ -88,6 +101,7 @@ void RunBuilder::append(Unit U, unsigned Block) {
   Into.Step.Last = U.Step.Last;
   if (U.Step.Join != DrainStep::NoBlock)
     Into.Step.Join = U.Step.Join;
+  Into.Step.Fixed |= U.Step.Fixed;
   Into.Effects |= U.Effects;
   append_range(Into.Ops, U.Ops);
   EndBlocks.back() = Block;

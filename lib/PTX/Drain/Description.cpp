@@ -135,6 +135,8 @@ DrainOp Describer::describeStatement(unsigned Index) {
   } else if (!S.isInstruction()) {
     // Code that crossed a declaration or a brace would see other names.
     Op.Effects = Enclosed[Index] ? Effect::None : Effect::Boundary;
+    Op.ChangesScope = !Enclosed[Index] && S.What != Statement::Kind::Targets &&
+                      S.What != Statement::Kind::Directive;
   } else {
     InstructionInfo Info = describe(S);
     Op = {.Place = isTerminator(S) ? DrainOp::Role::Exit : DrainOp::Role::Body,

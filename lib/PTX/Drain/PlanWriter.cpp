@@ -1,7 +1,9 @@
 //===- PlanWriter.cpp - Spell a drain's new order as PTX ------------------===//
 //
-// Each step keeps its own text, its `.loc` and the debug labels before it. Only
-// the comments between steps, and braces that scope nothing, are dropped.
+// The plan's fixed steps cut it into stretches of text, each of which is
+// replaced by the steps that now belong there. A step keeps its own text, its
+// `.loc` and the debug labels before it. Only the comments between steps, and
+// braces that scope nothing, are dropped.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +18,15 @@ using namespace tilefit::ptx;
 
 namespace {
 
+struct Stretch {
+  StringRef Span;
+  /// The `.loc` that the text behind it expects.
+  const SourceLine *LocAtEnd = nullptr;
+  ArrayRef<DrainStep> Old, New;
+  /// Braces whose partners lie outside it.
+  unsigned Closed = 0, Opened = 0;
+};
+
 class PlanWriter {
 public:
   PlanWriter(const Module &M, const Function &F, ArrayRef<unsigned> StatementOf,
@@ -27,10 +38,13 @@ private:
     return F.Body[StatementOf[Op]];
   }
   StringRef getText(unsigned FirstOp, unsigned LastOp) const;
+  SmallVector<Stretch, 1> findStretches() const;
+  void collectGaps(Stretch &Part);
+  SmallVector<const SourceLine *>
+  findLocsToDeclare(ArrayRef<Stretch> Parts) const;
+
   void addLine(StringRef Line);
   void setLoc(const SourceLine *Loc);
-  void declareLocs(StringRef Span);
-  void collectGaps();
   void addLabelsOf(unsigned Op);
   void addStep(const DrainStep &Step);
 
@@ -41,8 +55,6 @@ private:
   StringRef CurrentLoc;
   /// The debug labels in front of each op.
   DenseMap<unsigned, SmallVector<StringRef, 1>> Labels;
-  /// Braces whose partners lie outside the plan.
-  unsigned Closed = 0, Opened = 0;
 };
 
 } // namespace
@@ -66,46 +78,78 @@ StringRef PlanWriter::getText(unsigned FirstOp, unsigned LastOp) const {
   return {Begin, size_t(getStatement(LastOp).Text.end() - Begin)};
 }
 
+SmallVector<Stretch, 1> PlanWriter::findStretches() const {
+  auto IsFixed = [](const DrainStep &Step) { return Step.Fixed; };
+  SmallVector<Stretch, 1> Parts;
+  ArrayRef<DrainStep> Old = Plan.Before, New = Plan.After;
+  for (const DrainStep *Behind = nullptr;;) {
+    Stretch &Part = Parts.emplace_back();
+    Part.Old = Old.take_until(IsFixed);
+    Part.New = New.take_until(IsFixed);
+    if (!Part.Old.empty()) {
+      Part.Span = getText(Part.Old.front().First, Part.Old.back().Last);
+      Part.LocAtEnd = getStatement(Part.Old.back().Last).Loc;
+    } else {
+      const Statement &Next =
+          getStatement(Behind ? Behind->Last : Old.front().First);
+      Part.Span = Behind ? Next.Text.take_back(0) : Next.Text.take_front(0);
+      Part.LocAtEnd = Next.Loc;
+    }
+    if (Part.Old.size() == Old.size())
+      return Parts;
+    Behind = &Old[Part.Old.size()];
+    Old = Old.drop_front(Part.Old.size() + 1);
+    New = New.drop_front(Part.New.size() + 1);
+  }
+}
+
+void PlanWriter::collectGaps(Stretch &Part) {
+  for (size_t At = 1; At < Part.Old.size(); ++At) {
+    unsigned Op = Part.Old[At].First,
+             Begin = StatementOf[Part.Old[At - 1].Last] + 1;
+    for (const Statement &S :
+         ArrayRef(F.Body).slice(Begin, StatementOf[Op] - Begin)) {
+      if (S.What == Statement::Kind::Label)
+        Labels[Op].push_back(S.Text);
+      else if (S.What == Statement::Kind::ScopeBegin)
+        ++Part.Opened;
+      else if (Part.Opened)
+        --Part.Opened;
+      else
+        ++Part.Closed;
+    }
+  }
+}
+
+/// ptxas wants to have seen a location before `inlined_at` names it. Listing
+/// them all up front, as they came, keeps that true in any order.
+SmallVector<const SourceLine *>
+PlanWriter::findLocsToDeclare(ArrayRef<Stretch> Parts) const {
+  SmallVector<const SourceLine *> Locs;
+  if (none_of(F.Locs, [](const SourceLine *Loc) {
+        return Loc->Text.contains("inlined_at");
+      }))
+    return Locs;
+  const char *Begin = F.Text.end(), *End = F.Text.begin();
+  for (const Stretch &Part : Parts) {
+    Begin = std::min(Begin, Part.Span.begin());
+    End = std::max(End, Part.Span.end());
+  }
+  DenseSet<StringRef> Seen;
+  for (const SourceLine *Loc : F.Locs)
+    if (Loc->Text.begin() > Begin && Loc->Text.end() < End &&
+        Seen.insert(Loc->Text).second)
+      Locs.push_back(Loc);
+  return Locs;
+}
+
 void PlanWriter::addLine(StringRef Line) {
-  if (!Text.empty())
-    Text += LineBreak;
-  Text += Line;
+  Text.append(Line).append(LineBreak);
 }
 
 void PlanWriter::setLoc(const SourceLine *Loc) {
   if (Loc && std::exchange(CurrentLoc, Loc->Text) != Loc->Text)
     addLine(Loc->Text);
-}
-
-/// ptxas wants to have seen a location before `inlined_at` names it. Listing
-/// them all up front, as they came, keeps that true in any order.
-void PlanWriter::declareLocs(StringRef Span) {
-  if (none_of(F.Locs, [](const SourceLine *Loc) {
-        return Loc->Text.contains("inlined_at");
-      }))
-    return;
-  DenseSet<StringRef> Seen;
-  for (const SourceLine *Loc : F.Locs)
-    if (Loc->Text.begin() > Span.begin() && Loc->Text.end() < Span.end() &&
-        Seen.insert(Loc->Text).second)
-      setLoc(Loc);
-}
-
-void PlanWriter::collectGaps() {
-  for (auto [Previous, Step] : zip(Plan.Before, drop_begin(Plan.Before))) {
-    unsigned Begin = StatementOf[Previous.Last] + 1;
-    for (const Statement &S :
-         ArrayRef(F.Body).slice(Begin, StatementOf[Step.First] - Begin)) {
-      if (S.What == Statement::Kind::Label)
-        Labels[Step.First].push_back(S.Text);
-      else if (S.What == Statement::Kind::ScopeBegin)
-        ++Opened;
-      else if (Opened)
-        --Opened;
-      else
-        ++Closed;
-    }
-  }
 }
 
 void PlanWriter::addLabelsOf(unsigned Op) {
@@ -131,27 +175,29 @@ void PlanWriter::addStep(const DrainStep &Step) {
 }
 
 void PlanWriter::write(TextEdits &Edits) {
-  unsigned FirstOp = Plan.Before.front().First,
-           LastOp = Plan.Before.back().Last;
-  if (const SourceLine *Loc = getStatement(FirstOp).Loc)
-    CurrentLoc = Loc->Text;
-  StringRef Span = getText(FirstOp, LastOp);
-  collectGaps();
+  SmallVector<Stretch, 1> Parts = findStretches();
+  for (Stretch &Part : Parts)
+    collectGaps(Part);
+  SmallVector<const SourceLine *> Locs = findLocsToDeclare(Parts);
 
-  for (; Closed; --Closed)
-    addLine("}");
-  declareLocs(Span);
-  for (const DrainStep &Step : Plan.After)
-    addStep(Step);
-  // Debug info may still name the labels of the waits that were dropped.
-  for (const DrainStep &Step : Plan.Before)
-    addLabelsOf(Step.First);
-  setLoc(getStatement(LastOp).Loc);
-  for (; Opened; --Opened)
-    addLine("{");
-  if (StringRef(Text).ends_with(CurrentLoc) && !CurrentLoc.empty())
-    Text += LineBreak;
-  Edits.replace(Span, std::move(Text));
+  for (const Stretch &Part : Parts) {
+    CurrentLoc = "";
+    Text.assign(Part.Closed, '}');
+    for (const SourceLine *Loc : Locs)
+      setLoc(Loc);
+    for (const DrainStep &Step : Part.New)
+      addStep(Step);
+    // Debug info may still name the labels of the waits that were dropped.
+    if (&Part == &Parts.back())
+      for (const DrainStep &Step : Plan.Before)
+        addLabelsOf(Step.First);
+    setLoc(Part.LocAtEnd);
+    // The text that follows has a line break of its own.
+    if (!Part.Span.empty() && StringRef(Text).ends_with(";" + LineBreak))
+      Text.resize(Text.size() - LineBreak.size());
+    Text.append(Part.Opened, '{');
+    Edits.replace(Part.Span, std::exchange(Text, {}));
+  }
 }
 
 void ptx::writePlan(const Module &M, const Function &F,
