@@ -1,4 +1,4 @@
-//===- specialized_gemm.cu - A warp-specialized GEMM for sm_120a ----------===//
+//===- specialized_gemm.cu - A warp-specialized TMA GEMM ------------------===//
 //
 // C = A * transpose(B) in bf16, where A is M x K and B is N x K, row-major.
 //
@@ -7,9 +7,8 @@
 // ignores setmaxnreg, so the 192 accumulators no longer fit and spill. tilefit
 // proves that the copy stays in the block, and rewrites it to the CTA form.
 //
-// Launch (N / 192, M / 256) blocks of 384 threads, with sizeof(Ring) bytes of
-// dynamic shared memory. K is a multiple of 32. The tensor maps have boxes of
-// 32 x 256 (A) and 32 x 192 (B), and the 64-byte swizzle.
+// gemm.cu launches it. At the edges, TMA fills in zeros and the stores are
+// masked. N is even.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,6 +18,17 @@ constexpr int TileM = 256, TileN = 192, TileK = 32;
 constexpr int WarpM = 64, WarpN = 96;
 constexpr int ProducerWarps = 4, ConsumerWarps = 8;
 using Ring = Pipeline<TileM, TileN, TileK, /*NumStages=*/3>;
+
+// Only targets such as sm_90a and sm_120f have setmaxnreg. clang says which
+// with the last three macros.
+#if defined(__CUDA_ARCH_FAMILY_SPECIFIC__) ||                                  \
+    defined(__CUDA_ARCH_FEAT_SM90_ALL) ||                                      \
+    defined(__CUDA_ARCH_FEAT_SM100_ALL) || defined(__CUDA_ARCH_FEAT_SM120_ALL)
+#define SET_REGISTERS(Direction, Count)                                        \
+  asm volatile("setmaxnreg." Direction ".sync.aligned.u32 " #Count ";")
+#else
+#define SET_REGISTERS(Direction, Count)
+#endif
 
 /// Loads four 8 x 8 matrices. Each lane names one row of eight elements: the
 /// \p Chunk-th of \p Row, before the swizzle.
@@ -42,7 +52,8 @@ __device__ inline void multiplyAdd(float (&C)[4], const uint32_t (&A)[4],
 }
 
 /// Computes and stores one warp's WarpM x WarpN part of the tile.
-__device__ inline void consume(Ring &Slices, uint16_t *C, int N, int NumSteps) {
+__device__ inline void consume(Ring &Slices, uint16_t *C, int M, int N,
+                               int NumSteps) {
   int Warp = threadIdx.x / 32 - ProducerWarps, Lane = threadIdx.x % 32;
   int Row = Warp / 2 * WarpM, Column = Warp % 2 * WarpN;
   float Sum[WarpM / 16][WarpN / 8][4] = {};
@@ -75,15 +86,17 @@ __device__ inline void consume(Ring &Slices, uint16_t *C, int N, int NumSteps) {
   }
 
   // A lane holds two adjacent columns of every eighth row.
-  C += size_t(blockIdx.y * TileM + Row + Lane / 4) * N + blockIdx.x * TileN +
-       Column + Lane % 4 * 2;
+  Row += blockIdx.y * TileM + Lane / 4;
+  Column += blockIdx.x * TileN + Lane % 4 * 2;
 #pragma unroll
   for (int I = 0; I < WarpM / 8; ++I) {
-    auto *Pairs = reinterpret_cast<uint32_t *>(C + size_t(I * 8) * N);
+    auto *Pairs =
+        reinterpret_cast<uint32_t *>(C + size_t(Row + I * 8) * N + Column);
 #pragma unroll
     for (int J = 0; J < WarpN / 8; ++J) {
       const float *Pair = &Sum[I / 2][J][I % 2 * 2];
-      Pairs[J * 4] = packBF16(Pair[0], Pair[1]);
+      if (Row + I * 8 < M && Column + J * 8 < N)
+        Pairs[J * 4] = packBF16(Pair[0], Pair[1]);
     }
   }
 }
@@ -91,8 +104,10 @@ __device__ inline void consume(Ring &Slices, uint16_t *C, int N, int NumSteps) {
 extern "C" __global__ void
 __launch_bounds__((ProducerWarps + ConsumerWarps) * 32, 1)
     specializedGemm(const __grid_constant__ CUtensorMap A,
-                    const __grid_constant__ CUtensorMap B, uint16_t *C, int N,
-                    int K) {
+                    const __grid_constant__ CUtensorMap B, uint16_t *C, int M,
+                    int N, int K) {
+#if __CUDA_ARCH__ >= 900
+  int NumSteps = (K + TileK - 1) / TileK;
   extern __shared__ __align__(1024) char Shared[];
   Ring &Slices = *reinterpret_cast<Ring *>(Shared);
   if (threadIdx.x == 0)
@@ -101,11 +116,12 @@ __launch_bounds__((ProducerWarps + ConsumerWarps) * 32, 1)
 
   // Each thread starts with 168 registers: 24 + 2 * 240 is the same total.
   if (threadIdx.x < ProducerWarps * 32) {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 24;");
+    SET_REGISTERS("dec", 24);
     if (threadIdx.x == 0)
-      Slices.produce(A, B, K / TileK);
+      Slices.produce(A, B, NumSteps);
   } else {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 240;");
-    consume(Slices, C, N, K / TileK);
+    SET_REGISTERS("inc", 240);
+    consume(Slices, C, M, N, NumSteps);
   }
+#endif
 }
