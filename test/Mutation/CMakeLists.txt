@@ -1,4 +1,9 @@
-add_tilefit_tool(tilefit-mutant Mutant.cpp LINK_LIBS TileFitDriver)
-target_include_directories(tilefit-mutant PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-set_target_properties(tilefit-mutant PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_library(TileFitMutantMain OBJECT Mutant.cpp)
+add_tilefit_tool(tilefit-mutant LINK_LIBS TileFitMutantMain TileFitDriver)
+add_tilefit_tool(tilefit-shuffler Shuffle.cpp
+  LINK_LIBS TileFitMutantMain TileFitDriver)
+foreach(target TileFitMutantMain tilefit-mutant tilefit-shuffler)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()

@@ -159,9 +159,11 @@ bool GraphBuilder::addSlices(const Unit &U) {
 Graph GraphBuilder::build(const Run &R) {
   // Every load of the run gets a new wait, which leaves the old ones only the
   // loads that were in flight on entry. The first wait sees to those.
-  bool NeedsWait = R.MayInheritLoads;
   for (const Unit &U : R.Units) {
-    if (U.Effects == Effect::TensorWait && !std::exchange(NeedsWait, false))
+    if (hasAny(U.Effects, Effect::TensorWait) && R.MayInheritLoads &&
+        G.InheritedWait == NoNode)
+      G.InheritedWait = G.Nodes.size();
+    else if (U.Effects == Effect::TensorWait)
       continue;
     if (!addSlices(U))
       addUnit(U);

@@ -67,6 +67,8 @@ struct Value {
 struct Graph {
   std::vector<Node> Nodes;
   std::vector<Value> Values;
+  /// The node that waits for the loads that were in flight on entry.
+  unsigned InheritedWait = NoNode;
 
   /// The registers that a source loads.
   unsigned getWidth(unsigned Source) const;

@@ -195,12 +195,10 @@ void EffectOrder::addAnchor(unsigned Index) {
 }
 
 void EffectOrder::run() {
-  unsigned InheritedWait = NoNode;
   for (auto [Index, N] : enumerate(G.Nodes)) {
     // No operand ties a load's consumers to its wait.
-    addEdge(InheritedWait, Index, "below-inherited-wait");
-    if (N.is(Node::Kind::Wait))
-      InheritedWait = Index;
+    if (Index > G.InheritedWait)
+      addEdge(G.InheritedWait, Index, "below-inherited-wait");
 
     if (N.isAnchor())
       addAnchor(Index);

@@ -82,13 +82,6 @@ private:
 
 } // namespace
 
-std::vector<unsigned> Schedule::getNodeOrder() const {
-  std::vector<unsigned> Order;
-  for (const Item &I : Items)
-    append_range(Order, seq(I.First, I.First + I.Count));
-  return Order;
-}
-
 Scheduler::Scheduler(const Graph &G, const Strategy &How)
     : G(G), How(How), Placed(G.Nodes.size()), Blockers(G.Nodes.size()) {
   for (const Value &V : G.Values)

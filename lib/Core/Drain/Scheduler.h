@@ -4,6 +4,8 @@
 #define TILEFIT_LIB_CORE_DRAIN_SCHEDULER_H
 
 #include "Graph.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace tilefit::drain {
 
@@ -26,7 +28,12 @@ struct Schedule {
 
   std::vector<Item> Items;
 
-  std::vector<unsigned> getNodeOrder() const;
+  std::vector<unsigned> getNodeOrder() const {
+    std::vector<unsigned> Order;
+    for (const Item &I : Items)
+      llvm::append_range(Order, llvm::seq(I.First, I.First + I.Count));
+    return Order;
+  }
 };
 
 Schedule schedule(const Graph &G, const Strategy &How);
