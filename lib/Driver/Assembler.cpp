@@ -1,12 +1,11 @@
 //===- Assembler.cpp - Run ptxas and read what it says --------------------===//
 
 #include "tilefit/Driver/Assembler.h"
+#include "Process.h"
 #include "tilefit/Driver/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
+#include <cstring>
 
 using namespace llvm;
 using namespace tilefit;
@@ -61,17 +60,12 @@ Assembly tilefit::parseAssemblerLog(std::string Log) {
 }
 
 std::optional<Assembler> Assembler::find() {
-  if (std::optional<std::string> Named = sys::Process::GetEnv("TILEFIT_PTXAS");
-      Named && !Named->empty())
-    return Assembler{*Named};
-  if (ErrorOr<std::string> Found = sys::findProgramByName("ptxas"))
+  std::string Named = getVariable("TILEFIT_PTXAS");
+  if (std::optional<std::string> Found =
+          expectedToOptional(findCUDATool("ptxas", Named)))
     return Assembler{*Found};
-  for (const std::optional<std::string> &Root :
-       {sys::Process::GetEnv("CUDA_HOME"), sys::Process::GetEnv("CUDA_PATH"),
-        std::optional<std::string>("/usr/local/cuda")})
-    if (Root && sys::fs::can_execute(*Root + "/bin/ptxas"))
-      return Assembler{*Root + "/bin/ptxas"};
-  return std::nullopt;
+  // A wrong name is reported when it is run.
+  return Named.empty() ? std::nullopt : std::optional(Assembler{Named});
 }
 
 Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {
@@ -85,15 +79,20 @@ Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {
   if (!Log)
     return Log.takeError();
 
-  SmallVector<StringRef> Args = {Program,          "-v", "-arch",          Arch,
-                                 Input->getPath(), "-o", Output->getPath()};
-  append_range(Args, Flags);
-  std::optional<StringRef> Redirects[] = {"", Log->getPath(), Log->getPath()};
-  std::string Why;
-  int Status = sys::ExecuteAndWait(Program, Args, std::nullopt, Redirects,
-                                   TimeoutSeconds, 0, &Why);
+  Invocation Call{.Program = Program,
+                  .Args = {"-v", "-arch", Arch.str(), Input->getPath().str(),
+                           "-o", Output->getPath().str()},
+                  .In = "/dev/null",
+                  .Out = Log->getPath().str(),
+                  .Err = Log->getPath().str(),
+                  .TimeoutSeconds = TimeoutSeconds};
+  append_range(Call.Args, Flags);
+  int Status = 0;
+  if (Error E = Call.run().moveInto(Status))
+    return E;
   if (Status < 0)
-    return createStringError("cannot run '" + Program + "': " + Why);
+    return createStringError("cannot run '" + Program +
+                             "': " + strsignal(-Status));
 
   Assembly Result = parseAssemblerLog(Log->read());
   Result.Accepted = Status == 0;

@@ -3,6 +3,14 @@ add_tilefit_library(TileFitDriver
   Diagnostic.cpp
   Files.cpp
   Measure.cpp
+  Nvcc.cpp
   Optimize.cpp
+  Process.cpp
+  PtxasCommand.cpp
+  PtxasJob.cpp
+  Settings.cpp
+  StandIn.cpp
   LINK_LIBS TileFitPTX
 )
+set_source_files_properties(Settings.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEFIT_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
+#include <atomic>
 
 using namespace llvm;
 using namespace tilefit;
@@ -34,7 +35,7 @@ static std::error_code writeAll(raw_fd_ostream &OS, StringRef Contents) {
   return EC;
 }
 
-static std::error_code writeInPlace(StringRef Path, StringRef Contents) {
+std::error_code tilefit::writeInPlace(StringRef Path, StringRef Contents) {
   std::error_code EC;
   raw_fd_ostream OS(Path, EC);
   return EC ? EC : writeAll(OS, Contents);
@@ -68,15 +69,21 @@ Error tilefit::writeOutput(StringRef Path, StringRef Contents) {
   return EC ? fail(Path, "write", EC) : Error::success();
 }
 
+static std::atomic<bool> RemovesOnSignal = true;
+
+void ScratchFile::leaveSignalsAlone() { RemovesOnSignal = false; }
+
 ScratchFile::ScratchFile(std::string Path) : Path(std::move(Path)) {
-  sys::RemoveFileOnSignal(this->Path);
+  if (RemovesOnSignal)
+    sys::RemoveFileOnSignal(this->Path);
 }
 
 ScratchFile::~ScratchFile() {
   if (Path.empty())
     return;
   std::ignore = sys::fs::remove(Path);
-  sys::DontRemoveFileOnSignal(Path);
+  if (RemovesOnSignal)
+    sys::DontRemoveFileOnSignal(Path);
 }
 
 Expected<ScratchFile> ScratchFile::create(StringRef Suffix,

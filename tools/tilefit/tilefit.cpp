@@ -1,13 +1,23 @@
 //===- tilefit.cpp - The command-line tool for PTX ------------------------===//
 
 #include "Commands.h"
+#include "tilefit/Driver/FrontEnds.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 using namespace llvm;
 using namespace tilefit;
 
+/// Only for --help: the arguments are nvcc's, which cl must not see.
+static cl::SubCommand
+    NvccCommand("nvcc", "Run nvcc, and fix the device code that it compiles");
+
 int main(int Argc, char **Argv) {
+  if (std::optional<int> Status = runNvccStep(Argv[0], {Argv + 1, Argv + Argc}))
+    return *Status;
+  if (Argc > 1 && Argv[1] == NvccCommand.getName())
+    return runNvcc({Argv + 2, Argv + Argc});
+
   InitLLVM Init(Argc, Argv);
   setBugReportMsg("This is a bug in tilefit. Please report it with the input "
                   "and the trace below.\n");

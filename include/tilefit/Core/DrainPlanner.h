@@ -27,6 +27,8 @@ struct DrainOptions {
   /// 0 trusts the pressure model. 1 to MaxEffort say that the function is known
   /// to spill, and aim ever further below the budget.
   unsigned Effort = 0;
+  /// ptxas's --maxrregcount, or 0. A kernel's own bound overrides it.
+  unsigned DefaultMaxRegisters = 0;
 
   static constexpr unsigned MaxEffort = 3;
 

@@ -49,7 +49,7 @@ struct Assembler {
   unsigned TimeoutSeconds = 900;
 
   /// The ptxas that $TILEFIT_PTXAS names, or else the first on PATH, under
-  /// $CUDA_HOME or $CUDA_PATH, or under /usr/local/cuda.
+  /// $CUDA_HOME or $CUDA_PATH, or under /usr/local/cuda. Never tilefit-ptxas.
   static std::optional<Assembler> find();
 
   /// Fails only if ptxas cannot be run, crashes or hangs.

@@ -18,6 +18,9 @@ readInput(llvm::StringRef Path);
 /// existing file stays as it was.
 llvm::Error writeOutput(llvm::StringRef Path, llvm::StringRef Contents);
 
+/// Overwrites \p Path, so that those who hold it open see \p Contents.
+std::error_code writeInPlace(llvm::StringRef Path, llvm::StringRef Contents);
+
 /// A temporary file that goes away with this object, or on a fatal signal.
 class ScratchFile {
 public:
@@ -27,6 +30,9 @@ public:
       : Path(std::exchange(Other.Path, {})) {}
   ScratchFile &operator=(ScratchFile &&) = delete;
   ~ScratchFile();
+
+  /// From now on no signal handler is installed, as befits a library.
+  static void leaveSignalsAlone();
 
   llvm::StringRef getPath() const { return Path; }
   /// What it holds now; nothing if it is gone.

@@ -1,0 +1,32 @@
+//===- FrontEnds.h - tilefit in front of ptxas and nvcc ---------*- C++ -*-===//
+//
+// Each function is the whole of a program: it takes the arguments that follow
+// the program's name, prints, handles signals, and gives the exit status. It
+// may replace the process instead of returning.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEFIT_DRIVER_FRONTENDS_H
+#define TILEFIT_DRIVER_FRONTENDS_H
+
+#include "llvm/ADT/StringRef.h"
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilefit {
+
+/// tilefit-ptxas.
+int runPtxasStandIn(std::vector<std::string> Args);
+
+/// `tilefit nvcc`, which has nvcc call this program back as cicc and ptxas. A
+/// program that uses it must try runNvccStep first.
+int runNvcc(std::vector<std::string> Args);
+
+/// Runs the step of runNvcc that \p Argv0 names, if this process is one.
+std::optional<int> runNvccStep(llvm::StringRef Argv0,
+                               std::vector<std::string> Args);
+
+} // namespace tilefit
+
+#endif // TILEFIT_DRIVER_FRONTENDS_H

@@ -1,0 +1,217 @@
+//===- Process.cpp - Find and run NVIDIA's tools --------------------------===//
+
+#include "Process.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include <atomic>
+#include <csignal>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace tilefit;
+
+/// The programs that tilefit started on the way to this process, one a line.
+static constexpr StringLiteral CalledVariable = "TILEFIT_CALLED";
+
+/// For runWrapper's signal handler. A wrapper has a single thread.
+static std::atomic<int> PendingSignal;
+static std::atomic<pid_t> RunningChild;
+
+std::string tilefit::getVariable(StringRef Name) {
+  return sys::Process::GetEnv(Name).value_or("");
+}
+
+bool tilefit::isCalledByTileFit() {
+  return !getVariable(CalledVariable).empty();
+}
+
+std::string tilefit::getOwnPath() {
+  return sys::fs::getMainExecutable("tilefit", &RunningChild);
+}
+
+static bool leadsToTileFit(StringRef Program) {
+  SmallString<128> Real;
+  if (!sys::fs::real_path(Program, Real) &&
+      (sys::path::filename(Real) == "tilefit-ptxas" || Real == getOwnPath()))
+    return true;
+  std::string Called = getVariable(CalledVariable);
+  return any_of(split(Called, '\n'), [&](StringRef Other) {
+    return sys::fs::equivalent(Program, Other);
+  });
+}
+
+Expected<std::string> tilefit::findCUDATool(StringRef Tool, StringRef Named) {
+  if (!Named.empty()) {
+    ErrorOr<std::string> Program = sys::findProgramByName(Named);
+    if (!Program || !sys::fs::can_execute(*Program))
+      return createStringError(Named + ": no such program");
+    if (!leadsToTileFit(*Program))
+      return *Program;
+  }
+  std::string Folders = getVariable("PATH");
+  for (const std::string &Root :
+       {getVariable("CUDA_HOME"), getVariable("CUDA_PATH"),
+        std::string("/usr/local/cuda")})
+    if (!Root.empty())
+      Folders += ":" + Root + "/bin";
+  for (StringRef Folder : split(Folders, ':'))
+    if (std::string Program = (Folder + "/" + Tool).str();
+        !Folder.empty() && sys::fs::can_execute(Program) &&
+        !leadsToTileFit(Program))
+      return Program;
+  return createStringError("cannot find NVIDIA's " + Tool +
+                           "; put it on PATH, or name it in TILEFIT_" +
+                           Tool.upper());
+}
+
+namespace {
+
+/// The arguments and the environment of an invocation, as C has them.
+struct Launch {
+  explicit Launch(const Invocation &Call);
+
+  std::vector<std::string> Changed;
+  std::vector<char *> Argv, Envp;
+};
+
+} // namespace
+
+Launch::Launch(const Invocation &Call) {
+  Argv.push_back(const_cast<char *>(Call.Program.c_str()));
+  for (const std::string &Arg : Call.Args)
+    Argv.push_back(const_cast<char *>(Arg.c_str()));
+  Argv.push_back(nullptr);
+
+  std::map<std::string, std::string> Variables = Call.Variables;
+  Variables[CalledVariable.str()] =
+      Call.Program + "\n" + getVariable(CalledVariable);
+  for (const auto &[Name, Value] : Variables)
+    Changed.push_back((Name + Twine('=') + Value).str());
+  for (std::string &Entry : Changed)
+    Envp.push_back(Entry.data());
+  for (char **Entry = environ; *Entry; ++Entry)
+    if (!Variables.contains(StringRef(*Entry).split('=').first.str()))
+      Envp.push_back(*Entry);
+  Envp.push_back(nullptr);
+}
+
+static Error cannotRun(StringRef Program, const Twine &Why) {
+  return createStringError("cannot run '" + Program + "': " + Why);
+}
+
+static Expected<int> waitFor(pid_t Child, const Invocation &Call) {
+  using Clock = std::chrono::steady_clock;
+  auto Deadline = Clock::now() + std::chrono::seconds(Call.TimeoutSeconds);
+  int Status = 0;
+  auto Wait = [&](int Flags) {
+    return sys::RetryAfterSignal(-1, waitpid, Child, &Status, Flags);
+  };
+  while (true) {
+    pid_t Ended = Wait(Call.TimeoutSeconds ? WNOHANG : 0);
+    if (Ended < 0)
+      return cannotRun(Call.Program, sys::StrError());
+    if (Ended > 0)
+      return WIFSIGNALED(Status) ? -WTERMSIG(Status) : WEXITSTATUS(Status);
+    if (Clock::now() >= Deadline) {
+      kill(Child, SIGKILL);
+      Wait(0);
+      return cannotRun(Call.Program, "it timed out");
+    }
+    usleep(2000);
+  }
+}
+
+Expected<int> Invocation::run() const {
+  if (PendingSignal)
+    return -PendingSignal;
+  posix_spawn_file_actions_t Actions;
+  posix_spawn_file_actions_init(&Actions);
+  auto Redirect = [&](int Stream, const std::string &Path, int Flags) {
+    if (!Path.empty())
+      posix_spawn_file_actions_addopen(&Actions, Stream, Path.c_str(), Flags,
+                                       0600);
+  };
+  Redirect(STDIN_FILENO, In, O_RDONLY);
+  Redirect(STDOUT_FILENO, Out, O_WRONLY | O_CREAT | O_APPEND);
+  Redirect(STDERR_FILENO, Err, O_WRONLY | O_CREAT | O_APPEND);
+  Launch Raw(*this);
+  pid_t Child = 0;
+  int Failure = posix_spawn(&Child, Program.c_str(), &Actions, nullptr,
+                            Raw.Argv.data(), Raw.Envp.data());
+  posix_spawn_file_actions_destroy(&Actions);
+  if (Failure)
+    return cannotRun(Program, sys::StrError(Failure));
+
+  RunningChild = Child;
+  if (PendingSignal)
+    kill(Child, PendingSignal);
+  Expected<int> Status = waitFor(Child, *this);
+  RunningChild = 0;
+  return Status;
+}
+
+Error Invocation::exec() const {
+  if (PendingSignal)
+    return cannotRun(Program, "interrupted");
+  outs().flush();
+  Launch Raw(*this);
+  execve(Program.c_str(), Raw.Argv.data(), Raw.Envp.data());
+  return cannotRun(Program, sys::StrError());
+}
+
+static void deferSignal(int Signal) {
+  PendingSignal = Signal;
+  if (pid_t Child = RunningChild)
+    kill(Child, Signal);
+}
+
+int tilefit::runWrapper(StringRef Name, function_ref<Expected<int>()> Body) {
+  for (int Signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM})
+    if (std::signal(Signal, deferSignal) == SIG_IGN)
+      std::signal(Signal, SIG_IGN);
+
+  int Status = 1;
+  if (Error E = Body().moveInto(Status))
+    if (std::string Why = toString(std::move(E)); !PendingSignal)
+      errs() << Name << ": error: " << Why << '\n';
+  outs().flush();
+  int Signal = PendingSignal ? int(PendingSignal) : -Status;
+  if (Signal <= 0)
+    return Status;
+  std::signal(Signal, SIG_DFL);
+  std::raise(Signal);
+  return 128 + Signal;
+}
+
+ScratchFolder::~ScratchFolder() {
+  if (!Path.empty())
+    std::ignore = sys::fs::remove_directories(Path);
+}
+
+Expected<std::string> ScratchFolder::makeFolder() {
+  std::error_code EC;
+  if (Path.empty()) {
+    SmallString<128> Made;
+    EC = sys::fs::createUniqueDirectory("tilefit", Made);
+    if (!EC) {
+      std::ignore = sys::fs::make_absolute(Made);
+      Path = Made.str();
+      EC = sys::fs::setPermissions(Path, sys::fs::owner_all);
+    }
+  }
+  std::string Folder = Path + "/" + utostr(Count++);
+  if (!EC)
+    EC = sys::fs::create_directory(Folder, /*IgnoreExisting=*/false);
+  if (EC)
+    return createStringError(EC,
+                             "cannot make a temporary folder: " + EC.message());
+  return Folder;
+}

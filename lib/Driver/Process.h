@@ -1,0 +1,74 @@
+//===- Process.h - Find and run NVIDIA's tools ------------------*- C++ -*-===//
+//
+// llvm::sys::ExecuteAndWait times out through alarm(), which threads cannot
+// share, and does not say which signal ended a program. Hence this file.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEFIT_LIB_DRIVER_PROCESS_H
+#define TILEFIT_LIB_DRIVER_PROCESS_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tilefit {
+
+/// An environment variable, or "" if it is not set.
+std::string getVariable(llvm::StringRef Name);
+
+/// The program \p Named if that is not empty, or else the first \p Tool on
+/// PATH, under $CUDA_HOME or $CUDA_PATH, or under /usr/local/cuda. It is never
+/// tilefit's stand-in, nor a wrapper through which this process was reached.
+llvm::Expected<std::string> findCUDATool(llvm::StringRef Tool,
+                                         llvm::StringRef Named);
+
+/// Whether tilefit started this process, by way of a copy or a wrapper that it
+/// took for NVIDIA's tool. Such a process only hands the call on.
+bool isCalledByTileFit();
+
+std::string getOwnPath();
+
+struct Invocation {
+  std::string Program;
+  std::vector<std::string> Args;
+  /// Files for the standard streams; an empty name leaves the stream as it is.
+  std::string In, Out, Err;
+  /// Changes to the environment.
+  std::map<std::string, std::string> Variables;
+  /// 0 for no limit.
+  unsigned TimeoutSeconds = 0;
+
+  /// The exit status, or minus the signal that ended it. Thread-safe.
+  llvm::Expected<int> run() const;
+  /// Becomes the program, with this process's streams. Returns only on failure.
+  llvm::Error exec() const;
+};
+
+/// Runs the body of a tool that wraps another, and gives its exit status. An
+/// interrupt goes to the running program first, and ends this process only once
+/// \p Body has cleaned up. So does a signal that \p Body returns.
+int runWrapper(llvm::StringRef Name,
+               llvm::function_ref<llvm::Expected<int>()> Body);
+
+/// A temporary folder, made on first use, that goes away with this object.
+class ScratchFolder {
+public:
+  ScratchFolder() = default;
+  ScratchFolder(const ScratchFolder &) = delete;
+  ScratchFolder &operator=(const ScratchFolder &) = delete;
+  ~ScratchFolder();
+
+  /// A new, empty folder within this one.
+  llvm::Expected<std::string> makeFolder();
+
+private:
+  std::string Path;
+  unsigned Count = 0;
+};
+
+} // namespace tilefit
+
+#endif // TILEFIT_LIB_DRIVER_PROCESS_H

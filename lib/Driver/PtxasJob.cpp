@@ -1,0 +1,221 @@
+//===- PtxasJob.cpp - Rewrite the inputs of a ptxas command ---------------===//
+
+#include "PtxasJob.h"
+#include "tilefit/Driver/Files.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+void tilefit::warn(const Twine &Message) {
+  errs() << ("tilefit: warning: " + Message + "\n").str();
+}
+
+std::string tilefit::readOrEmpty(const Twine &Path) {
+  auto Buffer = MemoryBuffer::getFile(Path);
+  return Buffer ? (*Buffer)->getBuffer().str() : "";
+}
+
+Expected<int> tilefit::printVersion(const Invocation &Tool,
+                                    const Settings &Options) {
+  Expected<int> Status = Tool.run();
+  if (!Status || *Status != 0)
+    return Status;
+  uint64_t Build = xxh3_64bits(readOrEmpty(getOwnPath()));
+  std::string Given = Options.str();
+  outs() << "tilefit " << getVersion() << " (build "
+         << utohexstr(Build, /*LowerCase=*/true, /*Width=*/16)
+         << "), options: " << (Given.empty() ? "none" : Given) << '\n';
+  return 0;
+}
+
+Expected<int> PtxasRun::replay(const PtxasCommand &Command) const {
+  outs() << Out;
+  outs().flush();
+  errs() << Err;
+  // The caller may hold the file open, so it is not replaced by another.
+  if (!Binary.empty())
+    if (std::error_code EC = writeInPlace(Command.getOutput(), Binary))
+      return createStringError("cannot write '" + Command.getOutput() +
+                               "': " + EC.message());
+  return Status;
+}
+
+/// Drops what ptxas prints only with -v.
+static std::string dropStatistics(StringRef Log) {
+  std::string Rest;
+  for (StringRef Line : split(Log, '\n')) {
+    bool IsInfo = Line.starts_with("ptxas info") && !Line.contains("(C") &&
+                  !Line.contains("Advisory");
+    if (!Line.empty() && !IsInfo && !Line.contains("bytes stack frame,"))
+      Rest += Line.str() + "\n";
+  }
+  return Rest;
+}
+
+static void replaceAll(std::string &Text, StringRef From, StringRef To) {
+  Text = join(to_vector(split(Text, From)), To);
+}
+
+std::string PtxasJob::getKey(const PtxasCommand &Command,
+                             ArrayRef<StringRef> Texts) {
+  BLAKE3 Hash;
+  auto Add = [&](StringRef Part) {
+    Hash.update(utostr(Part.size()) + ":");
+    Hash.update(Part);
+  };
+  Add(Command.Arch);
+  for_each(Command.Flags, Add);
+  for_each(Texts, Add);
+  return toHex(Hash.final());
+}
+
+std::string PtxasJob::getKey(const PtxasCommand &Variant) const {
+  return getKey(Variant, to_vector(map_range(Inputs, [](const Input &In) {
+                  return StringRef(In.Text);
+                })));
+}
+
+Expected<PtxasRun> PtxasJob::assemble(PtxasCommand Variant, Purpose Why) {
+  std::string Key = getKey(Variant);
+  if (auto Known = Runs.find(Key); Known != Runs.end())
+    return Known->second;
+
+  for (auto [In, Path] : zip(Inputs, Variant.Inputs)) {
+    if (!In.isChanged() && !In.IsConsumed)
+      continue;
+    // With -g the cubin holds the file's name, though not its folder.
+    Expected<std::string> Folder = Scratch.makeFolder();
+    if (!Folder)
+      return Folder.takeError();
+    Path = *Folder + "/" + sys::path::filename(Path).str();
+    if (std::error_code EC = writeInPlace(Path, In.Text))
+      return createStringError("cannot write '" + Path + "': " + EC.message());
+  }
+  Expected<std::string> Folder = Scratch.makeFolder();
+  if (!Folder)
+    return Folder.takeError();
+  if (Why != Purpose::InPlace && !Variant.isVirtual())
+    Variant.Output = *Folder + "/cubin";
+  if (Why == Purpose::Measure && !Variant.Verbose)
+    Variant.Flags.insert(Variant.Flags.begin(), "-v");
+
+  Invocation Call{Program, Variant.spell(), "/dev/null", *Folder + "/out",
+                  *Folder + "/err"};
+  PtxasRun Run;
+  if (Error E = Call.run().moveInto(Run.Status))
+    return E;
+  Run.Out = readOrEmpty(Call.Out);
+  Run.Err = readOrEmpty(Call.Err);
+  Run.Binary = readOrEmpty(*Folder + "/cubin");
+  for (auto [Path, Name] : zip(Variant.Inputs, Command.Inputs))
+    replaceAll(Run.Err, Path, Name);
+  if (Why == Purpose::Measure)
+    Runs[Key] = Run;
+  return Run;
+}
+
+Error PtxasJob::rewrite(Input &In) {
+  OptimizeOptions Passes = cantFail(Options.getPassOptions());
+  Passes.ForDrains.DefaultMaxRegisters = Command.MaxRegisters;
+  // In a debug build ptxas keeps values in memory whatever their order. And the
+  // proofs that stores are disjoint rest on the text's bound on threads.
+  Passes.Drain &= !Command.Debug && !Command.OverridesBounds;
+  if (Options.wantsMeasuring())
+    Passes.Measure = [&](StringRef PTX,
+                         StringRef Target) -> Expected<Assembly> {
+      PtxasCommand Variant = Command;
+      if (Variant.isVirtual())
+        Variant.Arch = Target;
+      In.Text = PTX;
+      Expected<PtxasRun> Run = assemble(std::move(Variant), Purpose::Measure);
+      if (!Run)
+        return Run.takeError();
+      Assembly Result = parseAssemblerLog(Run->Out + Run->Err);
+      Result.Accepted = Run->Status == 0;
+      return Result;
+    };
+
+  std::optional<Expected<OptimizeResult>> Result;
+  CrashRecoveryContext::Enable();
+  CrashRecoveryContext().RunSafely(
+      [&] { Result.emplace(optimizePTX(*In.Original, Passes)); });
+  CrashRecoveryContext::Disable();
+  In.Text = In.Original->getBuffer();
+  if (!Result)
+    return createStringError(In.Original->getBufferIdentifier() +
+                             ": this file shows a bug in tilefit");
+  if (!*Result)
+    return Result->takeError();
+  In.Text = std::move((*Result)->PTX);
+  append_range(Diagnostics, (*Result)->Diagnostics);
+  return Error::success();
+}
+
+void PtxasJob::rewrite() {
+  auto GiveUp = [](Error E) {
+    // Build logs are searched for "error:".
+    std::string Why = toString(std::move(E));
+    replaceAll(Why, ": error: ", ": ");
+    warn(Why + "; the file is left as it is");
+  };
+  for (const std::string &Path : Command.Inputs) {
+    Input &In = Inputs.emplace_back();
+    if (Error E = readInput(Path).moveInto(In.Original)) {
+      GiveUp(std::move(E));
+      continue;
+    }
+    In.Text = In.Original->getBuffer();
+    In.IsConsumed =
+        Path == "-" || Path == "/dev/stdin" || !sys::fs::is_regular_file(Path);
+  }
+  for (Input &In : Inputs)
+    if (In.Original)
+      if (Error E = rewrite(In))
+        GiveUp(std::move(E));
+}
+
+bool PtxasJob::isChanged() const {
+  return any_of(Inputs, [](const Input &In) { return In.isChanged(); });
+}
+
+bool PtxasJob::isUntouched() const {
+  return Runs.empty() && !isChanged() &&
+         none_of(Inputs, [](const Input &In) { return In.IsConsumed; });
+}
+
+void PtxasJob::printFindings() const {
+  bool All = Options.isOn("verbose") && !Options.isOn("quiet");
+  std::string Text;
+  raw_string_ostream OS(Text);
+  for (const Diagnostic &D : Diagnostics)
+    if (All || D.Report.Outcome == Finding::Kind::Warning)
+      D.print(OS);
+  errs() << Text;
+}
+
+Expected<PtxasRun> PtxasJob::finish(bool InPlace) {
+  Purpose Why = InPlace ? Purpose::InPlace : Purpose::Keep;
+  Expected<PtxasRun> Run = assemble(Command, Why);
+  if (Run && Run->Status == 0) {
+    printFindings();
+  } else if (Run && isChanged()) {
+    // ptxas's complaint is then about the user's text, with its line numbers.
+    for (Input &In : Inputs)
+      if (In.Original)
+        In.Text = In.Original->getBuffer();
+    Run = assemble(Command, Why);
+    if (Run && Run->Status == 0)
+      warn(join(Command.Inputs, ", ") +
+           ": ptxas rejects the rewritten text, so the original is used");
+  }
+  if (Run && !Command.Verbose && Runs.contains(getKey(Command)))
+    Run->Err = dropStatistics(Run->Err);
+  return Run;
+}
