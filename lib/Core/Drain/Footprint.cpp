@@ -80,6 +80,8 @@ public:
   bool areDisjoint(const MemoryRange &A, const MemoryRange &B);
 
 private:
+  MemoryRange peelOffsets(MemoryRange Access) const;
+  bool compare(const MemoryRange &A, const MemoryRange &B);
   const Form &getForm(ValueId Root);
   Form compute(ValueId V) const;
   std::optional<Form> computeLeaf(ValueId V) const;
@@ -93,6 +95,8 @@ private:
   ThreadShape Threads;
   std::map<ValueId, Form> Forms;
   std::map<std::tuple<ValueId, int64_t, unsigned, uint64_t>, Ranges> Covered;
+  /// By both addresses, both sizes, and the distance between the offsets.
+  DenseMap<std::tuple<uint64_t, uint64_t, uint32_t>, bool> Answers;
 };
 
 static Form makeTerm(ValueId V, bool Uniform) {
@@ -339,6 +343,15 @@ static bool intersect(const Ranges &A, const Ranges &B) {
   return false;
 }
 
+MemoryRange Footprints::Impl::peelOffsets(MemoryRange Access) const {
+  const ValueNode &N = Graph[Access.Address];
+  if (N.Op == ValueOp::Add && Graph[N.Operands[1]].Op == ValueOp::Constant) {
+    Access.Offset += uint32_t(Graph[N.Operands[1]].Imm);
+    Access.Address = N.Operands[0];
+  }
+  return Access;
+}
+
 bool Footprints::Impl::areDisjoint(const MemoryRange &A, const MemoryRange &B) {
   auto IsUsable = [&](const MemoryRange &Access) {
     return Access.Address != NoValue && Access.Bytes &&
@@ -346,6 +359,18 @@ bool Footprints::Impl::areDisjoint(const MemoryRange &A, const MemoryRange &B) {
   };
   if (!IsUsable(A) || !IsUsable(B) || A.Space != B.Space)
     return false;
+  // A drain's many pairs of stores have few bases and few distances.
+  MemoryRange X = peelOffsets(A), Y = peelOffsets(B);
+  Y.Offset =
+      uint32_t(uint64_t(Y.Offset) - uint64_t(std::exchange(X.Offset, 0)));
+  auto [It, IsNew] = Answers.try_emplace(
+      {Make_64(X.Address, Y.Address), Make_64(X.Bytes, Y.Bytes), Y.Offset});
+  if (IsNew)
+    It->second = compare(X, Y);
+  return It->second;
+}
+
+bool Footprints::Impl::compare(const MemoryRange &A, const MemoryRange &B) {
   const Form &X = getForm(A.Address), &Y = getForm(B.Address);
   uint32_t Scales = 0;
   for (const Term &T :

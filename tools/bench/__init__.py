@@ -1,0 +1,1 @@
+"""The benchmarks that need no GPU. Run them with `tools/dev bench`."""
