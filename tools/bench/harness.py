@@ -74,3 +74,13 @@ def print_table(title: str, head: list[str], rows: Iterable[list[object]]) -> No
     print(f"\n### {title}\n\n| {' | '.join(head)} |\n|{'---|' * len(head)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def install(setup: Setup, requirement: str) -> Path:
+    """Gives a PyPI package a folder of its own, since versions would clash."""
+    folder = setup.build / "bench-packages" / requirement.replace("==", "-")
+    if not folder.exists():
+        print(f"installing {requirement} from PyPI into {folder}", file=sys.stderr)
+        pip = [sys.executable, "-m", "pip", "install", "--no-deps"]
+        run(*pip, "--target", folder, requirement)
+    return folder

@@ -116,7 +116,7 @@ PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
     if (Blocked || (Unsafe && !Plan.After.empty()) ||
         mayChangeRounding(Model, Plan, Fused)) {
       Plan.After.clear();
-      Plan.Report = {Finding::Kind::Refused, "drain-may-round-differently",
+      Plan.Report = {Finding::Kind::Refused, "drain-would-round",
                      "drain would spill, but moving it across its branches may "
                      "change which products are fused into their sums",
                      "write those sums with an explicit fma"};
