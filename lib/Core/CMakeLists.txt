@@ -7,10 +7,15 @@ add_tilefit_library(TileFitCore
   Drain/Legality.cpp
   Drain/Liveness.cpp
   Drain/Pressure.cpp
+  Drain/PressureProfile.cpp
   Drain/Rules.cpp
   Drain/Runs.cpp
   Drain/Scheduler.cpp
   Finding.cpp
+  Fit/Check.cpp
+  Fit/Features.cpp
+  Fit/Notes.cpp
+  Fit/Resources.cpp
   Registers.cpp
   TensorLoad.cpp
   Locality/AddressRules.cpp

@@ -8,17 +8,15 @@ using namespace llvm;
 using namespace tilefit;
 
 unsigned tilefit::getRegisterBudget(const LaunchBounds &Bounds) {
-  // An SM's 64K registers lie in four partitions that share out its warps, and
-  // a thread gets them in eights.
-  constexpr uint64_t WarpSize = 32, Partitions = 4, PerPartition = 16384,
-                     Unit = 8;
   uint64_t Budget = MaxRegistersPerThread;
   if (Bounds.MaxThreads) {
-    uint64_t Warps = divideCeil(Bounds.MaxThreads, WarpSize) *
+    uint64_t Warps = uint64_t(divideCeil(Bounds.MaxThreads, ThreadsPerWarp)) *
                      std::max(Bounds.MinBlocks, 1U);
-    uint64_t Threads = divideCeil(Warps, Partitions) * WarpSize;
-    Budget = std::min(Budget,
-                      std::max(alignDown(PerPartition / Threads, Unit), Unit));
+    uint64_t Threads = divideCeil(Warps, RegisterPartitions) * ThreadsPerWarp;
+    Budget = std::min(
+        Budget, std::max<uint64_t>(
+                    alignDown(RegistersPerPartition / Threads, RegisterUnit),
+                    RegisterUnit));
   }
   if (Bounds.MaxRegisters)
     Budget = std::min<uint64_t>(Budget, Bounds.MaxRegisters);

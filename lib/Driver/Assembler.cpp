@@ -54,6 +54,7 @@ Assembly tilefit::parseAssemblerLog(std::string Log) {
     } else if (Line.contains(": Used ")) {
       Result.Functions.back().Registers = getCount(Line, "registers");
       Result.Functions.back().StaticShared = getCount(Line, "bytes smem");
+      Result.Functions.back().Barriers = getCount(Line, "barriers");
     }
   }
   return Result;

@@ -10,6 +10,14 @@ add_tilefit_library(TileFitDriver
   PtxasJob.cpp
   Settings.cpp
   StandIn.cpp
+  Report/Assessment.cpp
+  Report/HTML.cpp
+  Report/JSON.cpp
+  Report/Plot.cpp
+  Report/Report.cpp
+  Report/Retarget.cpp
+  Report/Text.cpp
+  Report/Trial.cpp
   LINK_LIBS TileFitPTX
 )
 set_source_files_properties(Settings.cpp PROPERTIES

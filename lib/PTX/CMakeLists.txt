@@ -4,6 +4,8 @@ add_tilefit_library(TileFitPTX
   Drain/Drain.cpp
   Drain/Overlap.cpp
   Drain/PlanWriter.cpp
+  Fit/Check.cpp
+  Fit/Warpgroups.cpp
   Instructions.cpp
   Lexer.cpp
   Localize/Addresses.cpp

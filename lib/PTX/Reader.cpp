@@ -123,6 +123,7 @@ void Parser::parseVersion() {
   if (MajorText.getAsInteger(10, Major) || MinorText.getAsInteger(10, Minor))
     Lex.fail(Number.Text, "expected a version such as 8.6");
   M.Version = Major * 10 + Minor;
+  M.VersionText = Number.Text;
 }
 
 void Parser::parseTarget() {

@@ -12,6 +12,9 @@ extern llvm::cl::SubCommand OptCommand;
 /// Returns the exit status. An error's text is a whole diagnostic.
 llvm::Expected<int> runOpt();
 
+extern llvm::cl::SubCommand ReportCommand;
+llvm::Expected<int> runReport();
+
 } // namespace tilefit
 
 #endif // TILEFIT_TOOLS_TILEFIT_COMMANDS_H

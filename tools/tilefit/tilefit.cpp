@@ -29,6 +29,8 @@ int main(int Argc, char **Argv) {
   ExitOnError Check;
   if (OptCommand)
     return Check(runOpt());
+  if (ReportCommand)
+    return Check(runReport());
   errs()
       << "tilefit: error: no command is given; 'tilefit --help' lists them\n";
   return 1;

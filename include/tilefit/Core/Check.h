@@ -34,6 +34,8 @@ struct CheckOp {
     /// A call of Name, which has no body in the module.
     ExternalCall,
     IndirectCall,
+    /// Takes the address of Name, a function that is no kernel.
+    FunctionAddress,
     /// A use of the shared variable Name, which is Value bytes long.
     SharedVariable,
     /// Writes the accumulator of a wgmma that may be in flight. It only gives
@@ -63,7 +65,8 @@ struct CheckFunction {
 /// What ptxas made of a kernel.
 struct CheckMeasurement {
   unsigned Registers = 0;
-  uint64_t StaticShared = 0;
+  /// Empty if only the linker will know.
+  std::optional<uint64_t> StaticShared;
   /// Whether the binary has any syscall in it.
   bool HasSyscall = false;
   /// 7506 for C7506.

@@ -7,6 +7,11 @@ namespace tilefit {
 
 inline constexpr unsigned MaxRegistersPerThread = 255;
 
+/// An SM's 64K registers lie in four partitions that share out its warps, and a
+/// thread gets them in eights.
+inline constexpr unsigned ThreadsPerWarp = 32, RegisterPartitions = 4,
+                          RegistersPerPartition = 16384, RegisterUnit = 8;
+
 /// What a kernel's directives or attributes state; 0 where they are silent.
 struct LaunchBounds {
   unsigned MaxRegisters = 0; ///< .maxnreg

@@ -17,6 +17,7 @@ struct FunctionUsage {
   unsigned Registers = 0;
   /// In bytes.
   uint64_t SpillStores = 0, SpillLoads = 0, StaticShared = 0;
+  unsigned Barriers = 0;
 };
 
 /// A line of ptxas's output that has a code, such as C7506.

@@ -164,6 +164,8 @@ struct Module {
   llvm::StringRef Text;
   /// 86 for `.version 8.6`.
   unsigned Version = 0;
+  /// "8.6"
+  llvm::StringRef VersionText;
   /// "sm_120a"
   llvm::StringRef Target;
   /// Whether the target says `debug`.

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Liveness.h"
 #include "Chains.h"
 #include "Runs.h"
 #include "llvm/ADT/BitVector.h"
@@ -41,10 +42,8 @@ static BitVector findSharedVariables(const DrainFunction &F,
   return Shared;
 }
 
-/// The variables that are live out of each block in which a run ends.
-static DenseMap<unsigned, std::vector<unsigned>>
-findLiveOutOfBlocks(const DrainFunction &F, ArrayRef<Run> Runs) {
-  BitVector Tracked = findSharedVariables(F, Runs);
+void drain::forEachLiveOut(const DrainFunction &F, const BitVector &Tracked,
+                           function_ref<void(unsigned, unsigned)> Visit) {
   std::vector<SmallVector<unsigned, 1>> ReadIn(Tracked.size()),
       WrittenIn(Tracked.size());
   for (auto [Index, Block] : enumerate(F.Blocks)) {
@@ -61,9 +60,6 @@ findLiveOutOfBlocks(const DrainFunction &F, ArrayRef<Run> Runs) {
     }
   }
 
-  DenseMap<unsigned, std::vector<unsigned>> LiveOut;
-  for (const Run &R : Runs)
-    LiveOut.try_emplace(R.EndBlock);
   PredecessorLists Preds = getPredecessors(F);
   std::vector<unsigned> LastLiveOut(F.Blocks.size(), None);
   for (unsigned Var : Tracked.set_bits()) {
@@ -74,17 +70,29 @@ findLiveOutOfBlocks(const DrainFunction &F, ArrayRef<Run> Runs) {
       for (unsigned Pred : Preds[LiveIn.pop_back_val()]) {
         if (std::exchange(LastLiveOut[Pred], Var) == Var)
           continue;
-        if (auto It = LiveOut.find(Pred); It != LiveOut.end())
-          It->second.push_back(Var);
+        Visit(Var, Pred);
         if (!binary_search(WrittenIn[Var], Pred))
           LiveIn.push_back(Pred);
       }
     }
   }
+}
+
+/// The variables that are live out of each block in which a run ends.
+static DenseMap<unsigned, std::vector<unsigned>>
+findLiveOutOfBlocks(const DrainFunction &F, ArrayRef<Run> Runs) {
+  DenseMap<unsigned, std::vector<unsigned>> LiveOut;
+  for (const Run &R : Runs)
+    LiveOut.try_emplace(R.EndBlock);
+  forEachLiveOut(F, findSharedVariables(F, Runs),
+                 [&](unsigned Var, unsigned Block) {
+                   if (auto It = LiveOut.find(Block); It != LiveOut.end())
+                     It->second.push_back(Var);
+                 });
   return LiveOut;
 }
 
-static unsigned applyBudgets(const DrainFunction &F, unsigned Begin,
+unsigned drain::applyBudgets(const DrainFunction &F, unsigned Begin,
                              unsigned End, unsigned Budget) {
   for (unsigned Op : seq(Begin, End))
     if (F.Ops[Op].SetsBudget)
@@ -92,8 +100,7 @@ static unsigned applyBudgets(const DrainFunction &F, unsigned Begin,
   return Budget;
 }
 
-/// The least budget with which each block may be entered.
-static std::vector<unsigned> findEntryBudgets(const DrainFunction &F) {
+std::vector<unsigned> drain::findEntryBudgets(const DrainFunction &F) {
   std::vector<unsigned> Budgets(F.Blocks.size(), None);
   Budgets[0] = getRegisterBudget(F.Bounds);
   for (SmallVector<unsigned> Work = {0}; !Work.empty();) {

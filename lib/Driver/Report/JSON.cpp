@@ -1,0 +1,89 @@
+//===- JSON.cpp - The report for scripts ----------------------------------===//
+
+#include "llvm/Support/JSON.h"
+#include "Wording.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+/// A file's name may hold any bytes, which a JSON string may not.
+static std::string toText(StringRef Bytes) {
+  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
+}
+
+static void writePlace(json::OStream &J, const Location &At) {
+  J.attribute("file", toText(At.File));
+  J.attribute("line", At.Line);
+  J.attribute("column", At.Column);
+}
+
+static void writeFinding(json::OStream &J, const Diagnostic &D,
+                         unsigned Note = 0) {
+  J.object([&] {
+    J.attribute("code", D.Report.Code);
+    J.attribute("kind", toString(D.Report.Outcome));
+    J.attribute("message", toText(D.Report.Message));
+    J.attribute("remedy", toText(D.Report.Remedy));
+    J.attribute("function", toText(D.Function));
+    writePlace(J, D.At.InPTX);
+    if (D.At.InSource)
+      J.attributeObject("source", [&] { writePlace(J, *D.At.InSource); });
+    else
+      J.attribute("source", nullptr);
+    J.attribute("ptxas_note", Note ? json::Value("C" + utostr(Note)) : nullptr);
+  });
+}
+
+static void writeFigures(json::OStream &J, const KernelFigures &F) {
+  J.attribute("registers", F.Registers);
+  J.attribute("spill_bytes", F.SpillBytes);
+  J.attribute("static_smem", F.StaticShared);
+  J.attribute("fits", F.Fits);
+  J.attribute("blocks_per_sm",
+              F.Resident ? json::Value(F.Resident->BlocksPerSM) : nullptr);
+  J.attributeArray("limited_by", [&] {
+    if (F.Resident)
+      for (Resource What : F.Resident->LimitedBy)
+        J.value(toString(What));
+  });
+  J.attribute("loses_setmaxnreg", F.LosesSetmaxnreg);
+  J.attribute("syscalls", F.Syscalls);
+  J.attribute("verdict", report::getVerdict(F));
+}
+
+static void writeKernel(json::OStream &J, const KernelReport &K) {
+  J.attribute("name", toText(K.Name));
+  J.attribute("arch", K.Arch);
+  J.attribute("assembled_for", K.AssembledFor);
+  J.attribute("threads", K.Threads);
+  J.attribute("dynamic_smem", K.DynamicShared);
+  J.attribute("smem_limit", K.SharedLimit);
+  J.attribute("max_dynamic_smem", K.MaxDynamicShared);
+  writeFigures(J, K.AsWritten);
+  J.attributeArray("findings", [&] {
+    for (const ReportFinding &Found : K.Findings)
+      writeFinding(J, Found, Found.Note);
+  });
+  if (!K.Optimized)
+    return J.attribute("opt", nullptr);
+  J.attributeObject("opt", [&] {
+    writeFigures(J, *K.Optimized);
+    J.attributeArray("changes", [&] {
+      for (const Diagnostic &Change : K.Changes)
+        writeFinding(J, Change);
+    });
+  });
+}
+
+void tilefit::writeJSON(const FitReport &Report, raw_ostream &OS) {
+  json::OStream J(OS, /*IndentSize=*/2);
+  J.object([&] {
+    J.attribute("schema", 1);
+    J.attributeArray("kernels", [&] {
+      for (const KernelReport &K : Report.Kernels)
+        J.object([&] { writeKernel(J, K); });
+    });
+  });
+  OS << '\n';
+}

@@ -1,0 +1,260 @@
+//===- Trial.cpp - What ptxas makes of each kernel ------------------------===//
+
+#include "Trial.h"
+#include "tilefit/Driver/Diagnostic.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::report;
+
+Expected<Assembly> Bench::assemble(StringRef PTX, StringRef Kernel) {
+  if (!Kernel.empty()) {
+    Assembler Narrowed = Ptxas;
+    Narrowed.Flags.push_back("--entry=" + Kernel.str());
+    return Narrowed.assemble(PTX, Arch.str());
+  }
+  if (auto It = Assembled.find(PTX); It != Assembled.end())
+    return It->second;
+  Expected<Assembly> Result = Ptxas.assemble(PTX, Arch.str());
+  if (Result)
+    Assembled[PTX] = *Result;
+  return Result;
+}
+
+bool Bench::isDebug() const {
+  return is_contained(Ptxas.Flags, "-g") ||
+         is_contained(Ptxas.Flags, "--device-debug");
+}
+
+bool Bench::isRelocatable() const {
+  return is_contained(Ptxas.Flags, "-c") ||
+         is_contained(Ptxas.Flags, "--compile-only");
+}
+
+void Bench::addFlag(StringRef Flag) {
+  Ptxas.Flags.push_back(Flag.str());
+  Assembled.clear();
+}
+
+namespace {
+
+/// An error in the log of ptxas.
+struct Complaint {
+  StringRef Message;
+  /// 0 if it names none.
+  unsigned Line = 0;
+
+  bool says(std::initializer_list<StringRef> Phrases) const {
+    return any_of(Phrases, [&](StringRef P) { return Message.contains(P); });
+  }
+};
+
+class Runner {
+public:
+  Runner(Bench &Ptxas, MemoryBufferRef Input, const ptx::Module &M,
+         ArrayRef<CheckFunction> Summaries, ArrayRef<unsigned> Kernels)
+      : Ptxas(Ptxas), Input(Input), Places(Input), M(M), Summaries(Summaries),
+        Kernels(Kernels), Text(M.Text) {}
+  Expected<Trial> run();
+
+private:
+  unsigned getLine(const char *At) {
+    return Places.locate(At - M.Text.begin()).Line;
+  }
+  void leaveOut(const ptx::Function &F, std::string &From) const;
+  const ptx::Function *findCulprit(const Complaint &C);
+  void reject(const ptx::Function &F, const Complaint &C, Rejection::Cause Why);
+  Expected<bool> react(ArrayRef<Complaint> Complaints);
+  Error assignNotes();
+
+  Bench &Ptxas;
+  MemoryBufferRef Input;
+  Locator Places;
+  const ptx::Module &M;
+  ArrayRef<CheckFunction> Summaries;
+  ArrayRef<unsigned> Kernels;
+  /// The input without the functions that were rejected or not asked for.
+  std::string Text;
+  Trial Outcome;
+};
+
+} // namespace
+
+static std::vector<Complaint> findComplaints(StringRef Log) {
+  std::vector<Complaint> Complaints;
+  for (StringRef Line : split(Log, '\n')) {
+    auto [Head, Message] = Line.split(" : ");
+    Head = Head.rtrim();
+    if ((!Head.ends_with("error") && !Head.ends_with("fatal")) ||
+        Message.contains("aborted due to errors"))
+      continue;
+    Complaint C{Message.trim()};
+    if (Head.rsplit(", line ").second.consumeInteger(10, C.Line))
+      Message.split(" at line ").second.consumeInteger(10, C.Line);
+    Complaints.push_back(C);
+  }
+  return Complaints;
+}
+
+/// Blanks out the directives and instructions of \p F. Its name and labels
+/// stay, as calls and debug info refer to them, and so does every line.
+void Runner::leaveOut(const ptx::Function &F, std::string &From) const {
+  auto Blank = [&](const char *Begin, const char *End) {
+    std::replace_if(
+        From.begin() + (Begin - M.Text.begin()),
+        From.begin() + (End - M.Text.begin()), [](char C) { return C != '\n'; },
+        ' ');
+  };
+  if (F.IsKernel && F.HasBody && !F.Attributes.empty())
+    Blank(F.Attributes.front().Name.begin() - 1,
+          std::find(F.Attributes.back().Name.end(), F.Text.end(), '{'));
+  for (const ptx::Statement &S : F.Body)
+    if (S.isInstruction())
+      Blank(S.Text.begin(), S.Text.end());
+}
+
+const ptx::Function *Runner::findCulprit(const Complaint &C) {
+  const auto *It =
+      partition_point(ArrayRef(M.Functions), [&](const ptx::Function &F) {
+        return getLine(F.Text.end()) < C.Line;
+      });
+  if (It != ArrayRef(M.Functions).end() && getLine(It->Text.begin()) <= C.Line)
+    return It;
+  StringRef Name = C.Message.split("unction '").second.split('\'').first;
+  for (const ptx::Function &F : M.Functions)
+    if (F.HasBody && F.Name == Name)
+      return &F;
+  return nullptr;
+}
+
+void Runner::reject(const ptx::Function &F, const Complaint &C,
+                    Rejection::Cause Why) {
+  std::vector<Rejection> &Known = Outcome.Rejections[&F - M.Functions.data()];
+  if (Known.empty()) {
+    leaveOut(F, Text);
+    if (Why != Rejection::Cause::Registers)
+      leaveOut(F, Outcome.Repairable);
+  }
+  // ptxas gives the line on which a statement ends.
+  auto It = partition_point(F.Body, [&](const ptx::Statement &S) {
+    return getLine(S.Text.end()) < C.Line;
+  });
+  const ptx::Statement *At = nullptr;
+  for (; !At && It != F.Body.end() && getLine(It->Text.begin()) <= C.Line; ++It)
+    if (It->isInstruction())
+      At = &*It;
+  Known.push_back({Why, C.Message.str(), At});
+}
+
+/// Says whether another run may get further.
+Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
+  std::string Before = Text;
+  for (const Complaint &C : Complaints) {
+    if (C.says({"Unresolved extern function"}) && !Ptxas.isRelocatable()) {
+      Ptxas.addFlag("-c");
+      return true;
+    }
+    if (C.says({"Unsupported .version", "for option 'gpu-name'"}) ||
+        (!Ptxas.knowsTarget() && Ptxas.mayBlameTarget())) {
+      Outcome.Obstacle = "ptxas says: " + C.Message.str();
+      return false;
+    }
+    if (C.says({"too much shared data"}))
+      continue;
+
+    Rejection::Cause Why = Rejection::Cause::Other;
+    if (C.says({"(C7602)"}))
+      Why = Rejection::Cause::Registers;
+    else if (C.Line && C.says({".target", "for architecture"}) &&
+             !C.Message.starts_with("PTX .version"))
+      Why = Rejection::Cause::Instruction;
+    else if (!C.says({"too much"}) && !Ptxas.mayBlameTarget())
+      return createStringError(
+          Location{Input.getBufferIdentifier().str(), C.Line}.str() +
+          ": error: ptxas rejects the input: " + C.Message);
+
+    if (const ptx::Function *F = findCulprit(C))
+      reject(*F, C, Why);
+    else
+      for (unsigned Kernel : Kernels)
+        reject(M.Functions[Kernel], {C.Message}, Why);
+  }
+  return Text != Before;
+}
+
+/// A note belongs to a kernel that reaches the function it names or, if it
+/// names none, a setmaxnreg. Where that leaves a choice, ptxas is asked again.
+Error Runner::assignNotes() {
+  auto IsLoss = [](const AssemblerNote &N) { return N.Code / 100 == 75; };
+  if (none_of(Outcome.Result.Notes, IsLoss))
+    return Error::success();
+  StringMap<SmallVector<unsigned, 1>> Candidates;
+  for (unsigned Kernel : Kernels) {
+    bool SetsRegisters = false;
+    for (unsigned F : findReachable(Summaries, Kernel)) {
+      Candidates[M.Functions[F].Name].push_back(Kernel);
+      SetsRegisters |= any_of(Summaries[F].Ops, [](const CheckOp &Op) {
+        return Op.What == CheckOp::Kind::SetRegisters;
+      });
+    }
+    if (SetsRegisters && Outcome.Rejections[Kernel].empty())
+      Candidates[""].push_back(Kernel);
+  }
+
+  std::vector<bool> IsInDoubt(M.Functions.size());
+  for (const AssemblerNote &Note :
+       make_filter_range(Outcome.Result.Notes, IsLoss)) {
+    ArrayRef<unsigned> Owners = Candidates[Note.Function];
+    for (unsigned Kernel : Owners) {
+      Outcome.Notes[Kernel].push_back(Note);
+      IsInDoubt[Kernel] = IsInDoubt[Kernel] || Owners.size() > 1;
+    }
+  }
+  for (unsigned Kernel : Kernels) {
+    if (!IsInDoubt[Kernel])
+      continue;
+    Expected<Assembly> Alone = Ptxas.assemble(Text, M.Functions[Kernel].Name);
+    if (!Alone)
+      return Alone.takeError();
+    erase_if(Alone->Notes, std::not_fn(IsLoss));
+    Outcome.Notes[Kernel] = std::move(Alone->Notes);
+  }
+  return Error::success();
+}
+
+Expected<Trial> Runner::run() {
+  auto Fail = [](Error E) {
+    return createStringError("tilefit: error: " + toString(std::move(E)));
+  };
+  Outcome.Rejections.resize(M.Functions.size());
+  for (auto [Index, F] : enumerate(M.Functions))
+    if (F.IsKernel && !binary_search(Kernels, Index))
+      leaveOut(F, Text);
+  Outcome.Repairable = Text;
+
+  for (bool Again = true; Again;) {
+    if (Error E = Ptxas.assemble(Text).moveInto(Outcome.Result))
+      return Fail(std::move(E));
+    if (Outcome.Result.Accepted)
+      break;
+    std::vector<Complaint> Complaints = findComplaints(Outcome.Result.Log);
+    if (Complaints.empty())
+      return Fail(createStringError("ptxas fails, and says: " +
+                                    StringRef(Outcome.Result.Log).trim()));
+    if (Error E = react(Complaints).moveInto(Again))
+      return E;
+  }
+  // Too much shared memory is an error that still comes with the figures.
+  if (Error E = assignNotes())
+    return Fail(std::move(E));
+  return std::move(Outcome);
+}
+
+Expected<Trial> report::runTrial(Bench &Ptxas, MemoryBufferRef Input,
+                                 const ptx::Module &M,
+                                 ArrayRef<CheckFunction> Summaries,
+                                 ArrayRef<unsigned> Kernels) {
+  return Runner(Ptxas, Input, M, Summaries, Kernels).run();
+}
