@@ -21,6 +21,7 @@ add_tilefit_library(TileFitCore
   Locality/AddressRules.cpp
   Locality/Contexts.cpp
   Locality/CopyRules.cpp
+  Locality/Fields.cpp
   Locality/Forwarding.cpp
   Locality/Memory.cpp
   Locality/Plan.cpp

@@ -44,7 +44,10 @@ struct Step {
     return {Kind::Copy, To, From, Bytes};
   }
   static Step expose(ValueId Address) { return {Kind::Expose, Address}; }
-  static Step leak(ValueId Value) { return {Kind::Leak, NoValue, Value}; }
+  /// \p To is the address that \p Value may be written to, if there is one.
+  static Step leak(ValueId Value, ValueId To = NoValue) {
+    return {Kind::Leak, To, Value};
+  }
   static Step merge() { return {}; }
 };
 

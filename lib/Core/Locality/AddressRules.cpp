@@ -65,6 +65,10 @@ Provenance AddressRules::keep(Kind What, Interval Bounds,
   P.Ranked >>= Shift;
   P.Lo = Bounds.Lo;
   P.Hi = Bounds.Hi;
+  P.Scale = std::max(A.Scale, B.is(Kind::Number) ? 1 : B.Scale);
+  // The next offset may finish what a large one began.
+  if (B.isLarge() && Op != ValueOp::And && Bounds.Hi >= 2 * MaxSharedBytes)
+    P.Scale = WindowSize;
   return P;
 }
 
@@ -89,7 +93,8 @@ Provenance AddressRules::addOffset() const {
   Interval Offset = getOffsetBounds();
   bool Small = Offset.Lo > -MaxSharedBytes && Offset.Hi < MaxSharedBytes;
   bool Large = B.Scale >= uint64_t(MaxSharedBytes) >> A.Shift;
-  bool Covered = A.Lo < MaxSharedBytes && (Small || (!B.Ranked && !Large));
+  bool InBounds = A.Lo < MaxSharedBytes && A.Scale < uint64_t(MaxSharedBytes);
+  bool Covered = InBounds && (Small || (!B.Ranked && !Large));
   if (Covered && !Strict)
     return keep({0, MaxSharedBytes - 1});
 
@@ -203,6 +208,16 @@ Provenance AddressRules::combineAddresses() const {
   }
 }
 
+/// An offset that leaves a narrow pointer's range comes back at the other end.
+static Provenance allowForWrap(Provenance P) {
+  if (!isIntN(P.getBits(), P.Lo) || !isIntN(P.getBits(), P.Hi) ||
+      P.Lo == Unbounded || P.Hi == -Unbounded) {
+    P.Lo = -Unbounded;
+    P.Hi = Unbounded;
+  }
+  return P;
+}
+
 Provenance AddressRules::applyToStack() const {
   Provenance P = A;
   if (N.Operands.size() == 1) {
@@ -211,7 +226,7 @@ Provenance AddressRules::applyToStack() const {
                         N.Space != MemorySpace::Param))
       return Number;
     P.Known = A.Known.sextOrTrunc(N.Bits);
-    return P;
+    return allowForWrap(P);
   }
   if (!B.is(Kind::Number))
     return Number;
@@ -224,13 +239,14 @@ Provenance AddressRules::applyToStack() const {
   Interval Offset = getOffsetBounds();
   P.Lo = saturate(A.Lo + Offset.Lo);
   P.Hi = saturate(A.Hi + Offset.Hi);
-  if (A.Lo == -Unbounded || Offset.Lo == -Unbounded)
+  bool Huge = Offset.Lo == -Unbounded || Offset.Hi == Unbounded;
+  if (Huge || A.Lo == -Unbounded)
     P.Lo = -Unbounded;
-  if (A.Hi == Unbounded || Offset.Hi == Unbounded)
+  if (Huge || A.Hi == Unbounded)
     P.Hi = Unbounded;
   P.Known = Op == ValueOp::Sub ? KnownBits::sub(A.Known, B.Known)
                                : KnownBits::add(A.Known, B.Known);
-  return P;
+  return allowForWrap(P);
 }
 
 Provenance AddressRules::apply() const {

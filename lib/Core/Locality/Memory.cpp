@@ -45,7 +45,27 @@ void Solver::expose(const Provenance &Address) {
 void Solver::leak(unsigned C, const Provenance &Value) {
   expose(Value);
   if (Value.mayNamePeer())
-    Leaks[getRoot(C)] = true;
+    Seen[getRoot(C)].LeaksPeer = true;
+}
+
+/// \p Value goes through a call that is not followed.
+void Solver::pass(unsigned C, const Provenance &Value) {
+  leak(C, Value);
+  Seen[getRoot(C)].PassesFar |=
+      Value.isLarge() ||
+      (Value.Ranked && Value.Blame.Why >= Obstacle::ClusterRank);
+}
+
+/// \p Value is written to \p Address, which is not followed.
+void Solver::publish(unsigned C, const Provenance &Address,
+                     const Provenance &Value) {
+  leak(C, Value);
+  // To another CTA that reads it, a local address is a peer's.
+  bool IsPublic = Address.is(Kind::Number) &&
+                  (Address.mayNamePeer() ||
+                   Address.Blame.Why == Obstacle::KernelParameter ||
+                   Address.Blame.Why == Obstacle::NoAddress);
+  Seen[getRoot(C)].LeaksPeer |= IsPublic && Value.isAddress();
 }
 
 void Solver::settleEscapes() {
@@ -60,10 +80,9 @@ void Solver::settleEscapes() {
 }
 
 Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
-                        const Place &Where) {
+                        const Place &Where, unsigned Bits) {
   StackObject &Object = Objects[Index];
   NodeRef At = getRef(C, V);
-  unsigned Bits = getFunction(C).Graph[V].Bits;
   Provenance P;
   if (Object.Foreign != Obstacle::None)
     P = getUnseen(C, V, Object.Foreign);
@@ -98,8 +117,7 @@ Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
 
 Provenance Solver::evaluateLoad(unsigned C, ValueId V) {
   const ValueNode &N = getFunction(C).Graph[V];
-  const DenseMap<ValueId, ValueId> &Forwarded =
-      Shapes[Contexts[C].Function].Forwarded;
+  const DenseMap<ValueId, ValueId> &Forwarded = getShape(C).Forwarded;
   if (auto It = Forwarded.find(V); It != Forwarded.end())
     return get(C, It->second);
   const Provenance &Address = get(C, N.Operands[0]);
@@ -109,7 +127,8 @@ Provenance Solver::evaluateLoad(unsigned C, ValueId V) {
   if (!Address.is(Kind::Stack))
     return getUnseen(C, V, Obstacle::Memory,
                      /*BelieveType=*/!Address.mayNamePeer());
-  return read(C, V, Address.Object, Place::at(Address, divideCeil(N.Bits, 8)));
+  return read(C, V, Address.Object, Place::at(Address, divideCeil(N.Bits, 8)),
+              N.Bits);
 }
 
 /// An Unreached \p Value stands for bytes from outside the graph.
@@ -120,6 +139,11 @@ void Solver::write(unsigned C, unsigned Index, const Place &Where,
     expose(Provenance::stack(Index, 64));
   if (Object.Escaped)
     leak(C, Value);
+  unsigned Owner = Owners[Index];
+  if (Object.isCrowded() ||
+      (Contexts[Owner].Open && getFunction(Owner).AddressTaken &&
+       Parameters.lookup_or({Owner, ValueNode::ResultSlot}, ~0U) == Index))
+    pass(C, Value);
   if (Object.isCrowded())
     return;
 
@@ -130,7 +154,7 @@ void Solver::write(unsigned C, unsigned Index, const Place &Where,
     Changed |= merge(Held.Value, Value, Nowhere);
   } else {
     // A predicate and a byte, say, share the place.
-    leak(C, Value);
+    pass(C, Value);
     expose(Provenance::stack(Index, 64));
   }
   if (Changed)
@@ -151,9 +175,14 @@ void Solver::copy(unsigned C, Task Reader, const Provenance &To,
   }
   if (!To.is(Kind::Stack)) {
     for (const Cell &Held : Cells)
-      leak(C, Held.Value);
+      if (To.is(Kind::Unreached))
+        pass(C, Held.Value);
+      else
+        publish(C, To, Held.Value);
     return;
   }
+  // What a peer calls its own shared memory is not ours.
+  Seen[getRoot(C)].LeaksPeer |= From.mayNamePeer();
 
   Place Target = Place::at(To, Bytes);
   if (FromUnseen)
@@ -194,23 +223,17 @@ void Solver::executeCall(unsigned C, unsigned Index, Task Self) {
     if (Argument.Bytes)
       copy(C, Self, GetSlot(Argument.Param), Value, Argument.Bytes);
     else if (Callee == Context::None)
-      leak(C, Value);
+      pass(C, Value);
     else
-      write(C, getParameter(Callee, Argument.Param),
-            Place::at(Argument.Offset, divideCeil(Value.getBits(), 8)), Value);
+      store(C, Self,
+            Provenance::stack(getParameter(Callee, Argument.Param), 64,
+                              Argument.Offset),
+            Argument.Value);
   }
   if (Call.ResultAddress != NoValue &&
       !get(C, Call.ResultAddress).is(Kind::Unreached))
     copy(C, Self, get(C, Call.ResultAddress), GetSlot(ValueNode::ResultSlot),
          Call.ResultBytes);
-}
-
-/// Whether \p Address is plainly one that other CTAs can read.
-static bool isPublic(const Provenance &Address) {
-  return Address.is(Kind::Number) &&
-         (Address.mayNamePeer() ||
-          Address.Blame.Why == Obstacle::KernelParameter ||
-          Address.Blame.Why == Obstacle::NoAddress);
 }
 
 void Solver::execute(unsigned C, const Step &S, Task Self) {
@@ -223,15 +246,11 @@ void Solver::execute(unsigned C, const Step &S, Task Self) {
     return;
   case Step::Kind::Store: {
     const Provenance &Address = get(C, S.Address), &Value = get(C, S.Value);
-    // To another CTA that reads it, a local address is a peer's.
-    if (Value.isAddress() && isPublic(Address))
-      Leaks[getRoot(C)] = true;
     if (!Address.is(Kind::Stack))
-      return leak(C, Value);
+      return publish(C, Address, Value);
     if (getFunction(C).Graph[S.Value].Op == ValueOp::Undef)
       return;
-    return write(C, Address.Object,
-                 Place::at(Address, divideCeil(Value.getBits(), 8)), Value);
+    return store(C, Self, Address, S.Value);
   }
   case Step::Kind::Copy:
     return copy(C, Self, get(C, S.Address),
@@ -241,6 +260,8 @@ void Solver::execute(unsigned C, const Step &S, Task Self) {
   case Step::Kind::Expose:
     return expose(get(C, S.Address));
   case Step::Kind::Leak:
+    if (S.Address != NoValue)
+      return publish(C, get(C, S.Address), get(C, S.Value));
     return leak(C, get(C, S.Value));
   }
 }

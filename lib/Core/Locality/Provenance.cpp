@@ -19,6 +19,18 @@ Provenance Provenance::number(unsigned Bits, Obstacle Why, NodeRef At) {
   return P;
 }
 
+Provenance Provenance::constant(unsigned Bits, uint64_t Value, NodeRef At) {
+  Provenance P = number(Bits, Obstacle::NoAddress, At);
+  P.Known = KnownBits::makeConstant(APInt(Bits, Value));
+  P.Scale = getMagnitude(P.Known);
+  unsigned Length = bit_width(Value);
+  if (Length > 8 && Length < Bits && Value >> (Length - 8) == 0xFF) {
+    P.LowBits = Length;
+    P.LowScale = (uint64_t(1) << Length) - Value;
+  }
+  return P;
+}
+
 Provenance Provenance::local(Kind What, unsigned Bits) {
   Provenance P;
   P.What = What;
@@ -29,17 +41,18 @@ Provenance Provenance::local(Kind What, unsigned Bits) {
   return P;
 }
 
-Provenance Provenance::stack(unsigned Object, unsigned Bits) {
+Provenance Provenance::stack(unsigned Object, unsigned Bits, int64_t Offset) {
   Provenance P;
   P.What = Kind::Stack;
   P.Object = Object;
-  P.Known = KnownBits::makeConstant(APInt(Bits, 0));
+  P.Known = KnownBits::makeConstant(APInt(Bits, Offset, /*isSigned=*/true));
+  P.Lo = P.Hi = Offset;
   return P;
 }
 
 bool Provenance::mayNamePeer() const {
-  return is(Kind::Number) && (Blame.getAnswer() == Locality::Peer ||
-                              (Ranked && Scale >= uint64_t(MaxSharedBytes)));
+  return (is(Kind::Number) && Blame.getAnswer() == Locality::Peer) ||
+         (Ranked && isLarge());
 }
 
 Provenance Provenance::asNumber(Obstacle Why, NodeRef At) const {
@@ -68,17 +81,22 @@ bool Provenance::join(const Provenance &Other, NodeRef At) {
   New.Lo = std::min(New.Lo, In.Lo);
   New.Hi = std::max(New.Hi, In.Hi);
   New.Ranked |= In.Ranked;
+  New.LowScale = std::max(New.getLowScale(), In.getLowScale());
+  New.LowBits = std::min(New.LowBits, In.LowBits);
   New.Scale = std::max(New.Scale, In.Scale);
   if (In.Blame.Why > New.Blame.Why)
     New.Blame = In.Blame;
   if (isLike(New) && Known == New.Known && Lo == New.Lo && Hi == New.Hi &&
-      Ranked == New.Ranked && Scale == New.Scale && Blame.Why == New.Blame.Why)
+      Ranked == New.Ranked && Scale == New.Scale && LowBits == New.LowBits &&
+      getLowScale() == New.getLowScale() && Blame.Why == New.Blame.Why)
     return false;
 
   New.Changes = std::min(Changes + 1U, MaxChanges);
   if (New.Changes == MaxChanges) {
     if (New.Scale > Scale)
       New.Scale = UINT64_MAX;
+    if (New.LowScale > getLowScale())
+      New.LowScale = UINT64_MAX;
     bool Grew = New.Lo < Lo || New.Hi > Hi;
     if (Grew && New.is(Kind::Stack)) {
       New.Lo = New.Lo < Lo ? -Unbounded : Lo;
@@ -268,6 +286,37 @@ static uint64_t computeScale(const Operation &O) {
   return std::max(A.Scale, B.Scale);
 }
 
+/// These operations' low bits depend only on their operands' low bits.
+static void computeLowScale(Operation O, Provenance &Result) {
+  unsigned Bits = std::min(O.A.LowBits, O.B.LowBits);
+  std::optional<unsigned> Amount = getAmount(O);
+  if (Bits == Provenance::NoLowBits)
+    return;
+  if (O.Op == ValueOp::Shl && Amount && Bits == O.A.LowBits)
+    Bits += *Amount;
+  else if (!is_contained(
+               {ValueOp::Add, ValueOp::Sub, ValueOp::Mul, ValueOp::Trunc},
+               O.Op))
+    return;
+  O.A.Scale = O.A.getLowScale();
+  O.B.Scale = O.B.getLowScale();
+  if (Bits >= Result.getBits()) {
+    Result.Scale = computeScale(O);
+  } else {
+    Result.LowBits = Bits;
+    Result.LowScale = computeScale(O);
+  }
+}
+
+/// The weight of the lowest bit in the highest run of bits that may be set.
+static uint64_t getTopTerm(const KnownBits &Known) {
+  uint64_t Possible = Known.getMaxValue().getZExtValue();
+  if (!Possible)
+    return 1;
+  unsigned Run = countl_one(Possible << countl_zero(Possible));
+  return uint64_t(1) << (bit_width(Possible) - Run);
+}
+
 Provenance locality::transferNumbers(const ValueNode &N, NodeRef At,
                                      const Provenance &A, const Provenance &B) {
   Operation O = simplify(N.Op, A.asNumber(Obstacle::Arithmetic, At),
@@ -279,11 +328,10 @@ Provenance locality::transferNumbers(const ValueNode &N, NodeRef At,
   P.Ranked = computeRanked(O) & (~(P.Known.Zero | P.Known.One)).getZExtValue();
   P.Blame = O.A.Blame.Why >= O.B.Blame.Why ? O.A.Blame : O.B.Blame;
 
+  P.Scale = computeScale(O);
+  computeLowScale(O, P);
   // A mask scales a value too: what is left of `x & 0xFF000000` is a rank.
-  P.Scale = std::max<uint64_t>(computeScale(O), 1);
-  if (N.Bits > RankShift && P.Known.Zero[RankShift - 1] &&
-      P.Known.getMaxValue().uge(WindowSize))
-    P.Scale = std::max<uint64_t>(P.Scale, WindowSize);
+  P.Scale = std::max(P.Scale, getTopTerm(P.Known));
   uint64_t Magnitude = getMagnitude(P.Known);
   P.Scale = P.Known.isConstant() ? Magnitude : std::min(P.Scale, Magnitude);
   return P;

@@ -39,18 +39,32 @@ struct Provenance {
   /// The bits that may depend on which CTA, this or another, is meant.
   uint64_t Ranked = 0;
   /// The largest constant among the value's terms and their coefficients. For a
-  /// Stack address, the object's alignment.
+  /// local address, among those that moved it far. For a Stack address, the
+  /// object's alignment.
   uint64_t Scale = 1;
+  /// Scale again, for a use of only the lowest LowBits bits. An optimiser
+  /// clears what such a use does not see, which turns -3 into 0x3FFFD.
+  uint64_t LowScale = 1;
+  uint8_t LowBits = NoLowBits;
+  static constexpr uint8_t NoLowBits = UINT8_MAX;
   /// Why a Number is no local address.
   Proof Blame;
 
   static Provenance number(unsigned Bits, Obstacle Why, NodeRef At);
+  static Provenance constant(unsigned Bits, uint64_t Value, NodeRef At);
   static Provenance local(Kind What, unsigned Bits);
-  static Provenance stack(unsigned Object, unsigned Bits);
+  static Provenance stack(unsigned Object, unsigned Bits, int64_t Offset = 0);
 
   bool is(Kind K) const { return What == K; }
   bool isAddress() const { return is(Kind::Shared) || is(Kind::Generic); }
   unsigned getBits() const { return Known.getBitWidth(); }
+  uint64_t getLowScale() const {
+    return LowBits == NoLowBits ? Scale : LowScale;
+  }
+  /// Whether this has a term that reaches beyond any CTA's shared memory.
+  bool isLarge() const {
+    return is(Kind::Number) && Scale >= uint64_t(MaxSharedBytes);
+  }
   /// Whether this could take whoever reads it back to another CTA.
   bool mayNamePeer() const;
 

@@ -51,7 +51,7 @@ using Kind = Provenance::Kind;
 
 Solver::Solver(const AddressProgram &Program, const LocalizeOptions &Options)
     : Program(Program), Options(Options), Contexts(unfoldCalls(Program)),
-      Shapes(Program.Functions.size()), Leaks(Shapes.size() + 1),
+      Shapes(Program.Functions.size()), Seen(Shapes.size() + 1),
       Suspicions(Shapes.size() + 1) {
   for (unsigned F = 0; F != Shapes.size(); ++F)
     buildShape(F);
@@ -76,7 +76,13 @@ void Solver::buildShape(unsigned Function) {
     if (V != NoValue)
       S.Users[V].push_back(User);
   };
+  auto UseFields = [&](ValueId V, uint32_t User) {
+    for (ValueId Input : getFieldInputs(F.Graph, S, V))
+      Use(Input, User);
+  };
   for (ValueId V = 0; V != F.Graph.size(); ++V) {
+    if (getTakenHalf(F.Graph, V))
+      UseFields(F.Graph[V].Operands[0], V);
     for (ValueId Operand : F.Graph[V].Operands)
       Use(Operand, V);
     Use(S.Forwarded.lookup_or(V, NoValue), V);
@@ -86,11 +92,15 @@ void Solver::buildShape(unsigned Function) {
     uint32_t User = F.Graph.size() + I;
     Use(Action.Address, User);
     Use(Action.Value, User);
+    if (Action.What == Step::Kind::Store)
+      UseFields(Action.Value, User);
     if (Action.What != Step::Kind::Call)
       continue;
     Use(F.Calls[Action.Index].ResultAddress, User);
-    for (const CallArgument &Argument : F.Calls[Action.Index].Arguments)
+    for (const CallArgument &Argument : F.Calls[Action.Index].Arguments) {
       Use(Argument.Value, User);
+      UseFields(Argument.Value, User);
+    }
   }
 }
 
@@ -132,12 +142,11 @@ void Solver::drain() {
 /// may run such code shares the suspicion on it.
 bool Solver::updateSuspicions() {
   unsigned Any = Shapes.size();
-  std::vector<Suspicion> New(Any + 1);
+  std::vector<Suspicion> New = Seen;
   std::vector<bool> RunsAny(Any + 1);
   for (auto [C, Ctx] : enumerate(Contexts)) {
     unsigned Root = getRoot(C);
     New[Root].UsesMapa |= Shapes[Ctx.Function].UsesMapa;
-    New[Root].LeaksPeer = Leaks[Root];
     for (unsigned Callee : Ctx.Callees)
       if (Callee == Context::None || getRoot(Callee) == Any)
         RunsAny[Root] = true;
@@ -145,6 +154,7 @@ bool Solver::updateSuspicions() {
   auto Share = [](Suspicion &To, const Suspicion &From) {
     To.UsesMapa |= From.UsesMapa;
     To.LeaksPeer |= From.LeaksPeer;
+    To.PassesFar |= From.PassesFar;
   };
   for (unsigned Root = 0; Root != Any; ++Root)
     if (RunsAny[Root])
@@ -183,6 +193,9 @@ Provenance Solver::getUnseen(unsigned C, ValueId V, Obstacle Why,
   const AddressFunction &F = getFunction(C);
   const ValueNode &N = F.Graph[V];
   Suspicion Doubt = Suspicions[getRoot(C)];
+  bool Far = Doubt.PassesFar &&
+             (Why == Obstacle::UnseenCallee || Why == Obstacle::EscapedSlot ||
+              (Why == Obstacle::UnseenCaller && F.AddressTaken));
   if (Why == Obstacle::UnseenCaller)
     Doubt = {false, Doubt.LeaksPeer && F.AddressTaken};
   else if (Why == Obstacle::KernelParameter || Why == Obstacle::Instruction)
@@ -191,7 +204,7 @@ Provenance Solver::getUnseen(unsigned C, ValueId V, Obstacle Why,
   if (BelieveType && N.Type == ValueType::SharedPointer && !Doubt.LeaksPeer)
     return Provenance::local(Kind::Shared, N.Bits);
   Provenance P = Provenance::number(N.Bits, Why, getRef(C, V));
-  if (Doubt.UsesMapa || Doubt.LeaksPeer)
+  if (Doubt.UsesMapa || Doubt.LeaksPeer || Far)
     P.Ranked = ~uint64_t(0);
   else if (N.Type != ValueType::Bits)
     P.Ranked = RankMask;
@@ -247,9 +260,7 @@ Provenance Solver::evaluate(unsigned C, ValueId V) {
 
   switch (N.Op) {
   case ValueOp::Constant:
-    P.Known = KnownBits::makeConstant(APInt(N.Bits, N.Imm));
-    P.Scale = getMagnitude(P.Known);
-    return P;
+    return Provenance::constant(N.Bits, N.Imm, At);
   case ValueOp::Undef:
     return P;
   case ValueOp::ThreadId:
@@ -290,11 +301,12 @@ Provenance Solver::evaluate(unsigned C, ValueId V) {
   case ValueOp::Load:
     return evaluateLoad(C, V);
   case ValueOp::Argument:
-    return read(C, V, getParameter(C, N.Imm), Place::at(N.Offset, Bytes));
+    return read(C, V, getParameter(C, N.Imm), Place::at(N.Offset, Bytes),
+                N.Bits);
   case ValueOp::CallResult:
     if (unsigned Callee = Contexts[C].Callees[N.Imm]; Callee != Context::None)
       return read(C, V, getParameter(Callee, ValueNode::ResultSlot),
-                  Place::at(N.Offset, Bytes));
+                  Place::at(N.Offset, Bytes), N.Bits);
     return getUnseen(C, V, Obstacle::UnseenCallee);
   default:
     break;
@@ -304,6 +316,8 @@ Provenance Solver::evaluate(unsigned C, ValueId V) {
                    &B = get(C, N.Operands.back());
   if (A.is(Kind::Unreached) || B.is(Kind::Unreached))
     return {};
+  if (std::optional<Provenance> Half = evaluateHalf(C, V))
+    return *Half;
   P = transfer(N, At, A, B, Options.Strict);
   bool Compares = N.Op >= ValueOp::Eq && N.Op <= ValueOp::SLe;
   if (!P.is(Kind::Stack) && !Compares) {

@@ -5,6 +5,7 @@
 
 #include "Contexts.h"
 #include "StackObject.h"
+#include <array>
 #include <deque>
 
 namespace tilefit::locality {
@@ -35,6 +36,8 @@ private:
   struct Suspicion {
     bool UsesMapa = false;
     bool LeaksPeer = false;
+    /// A large or ranked number goes through a call that is not followed.
+    bool PassesFar = false;
     bool operator==(const Suspicion &) const = default;
   };
 
@@ -56,7 +59,8 @@ private:
   // Memory.cpp
   unsigned getVariable(unsigned C, const void *Origin);
   unsigned getParameter(unsigned C, uint64_t Index);
-  Provenance read(unsigned C, ValueId V, unsigned Object, const Place &Where);
+  Provenance read(unsigned C, ValueId V, unsigned Object, const Place &Where,
+                  unsigned Bits);
   Provenance evaluateLoad(unsigned C, ValueId V);
   void write(unsigned C, unsigned Object, const Place &Where,
              const Provenance &Value);
@@ -66,16 +70,32 @@ private:
   void executeCall(unsigned C, unsigned Index, Task Self);
   void expose(const Provenance &Address);
   void leak(unsigned C, const Provenance &Value);
+  void pass(unsigned C, const Provenance &Value);
+  void publish(unsigned C, const Provenance &Address, const Provenance &Value);
   void settleEscapes();
+
+  // Fields.cpp
+  static ValueId getSource(const Shape &S, ValueId V);
+  static llvm::SmallVector<ValueId> getFieldInputs(const ValueGraph &G,
+                                                   const Shape &S, ValueId V);
+  static std::optional<unsigned> getTakenHalf(const ValueGraph &G, ValueId V);
+  std::optional<Provenance> findFields(unsigned C, ValueId V, Task Reader);
+  std::optional<std::array<Provenance, 2>> findHalves(unsigned C,
+                                                      ValueId V) const;
+  std::optional<Provenance> evaluateHalf(unsigned C, ValueId V);
+  void store(unsigned C, Task Self, const Provenance &To, ValueId V);
 
   const AddressFunction &getFunction(unsigned C) const {
     return Program.Functions[Contexts[C].Function];
+  }
+  const Shape &getShape(unsigned C) const {
+    return Shapes[Contexts[C].Function];
   }
   NodeRef getRef(unsigned C, ValueId V) const {
     return {Contexts[C].Function, V};
   }
   const Provenance &get(unsigned C, ValueId V) const { return States[C][V]; }
-  /// The index of the context's kernel in Leaks and Suspicions. The last one
+  /// The index of the context's kernel in Seen and Suspicions. The last one
   /// stands for any kernel.
   unsigned getRoot(unsigned C) const {
     return std::min<size_t>(Contexts[C].Kernel, Program.Functions.size());
@@ -98,8 +118,8 @@ private:
   llvm::DenseMap<std::pair<unsigned, uint64_t>, unsigned> Parameters;
   std::vector<unsigned> NewlyEscaped;
 
-  std::vector<bool> Leaks;
-  std::vector<Suspicion> Suspicions;
+  /// What each kernel has done so far, and what the current round assumes.
+  std::vector<Suspicion> Seen, Suspicions;
 };
 
 } // namespace tilefit::locality

@@ -15,6 +15,13 @@ ValueId ValueGraph::add(ValueNode Node) {
 
 ValueId ValueGraph::add(ValueOp Op, unsigned Bits, ArrayRef<ValueId> Operands,
                         const void *Origin, uint64_t Imm, MemorySpace Space) {
+  // Reassociation spells the distance between two addresses as `a + -b`.
+  if (Op == ValueOp::Add)
+    for (unsigned I : {0, 1})
+      if (const ValueNode &Term = Nodes[Operands[I]];
+          Term.Op == ValueOp::Sub && getConstant(Term.Operands[0]) == 0)
+        return add(ValueOp::Sub, Bits, {Operands[1 - I], Term.Operands[1]},
+                   Origin);
   ValueNode Node;
   Node.Op = Op;
   Node.Bits = Bits;

@@ -102,9 +102,11 @@ Nodes IRValueBuilder::lowerIntrinsic(const IntrinsicInst &Call) {
   Nodes Inputs = lookupOperands(Call);
   if (Name.starts_with("llvm.nvvm.getctarank"))
     Inputs.push_back(Graph.add(ValueOp::ClusterRank, 32, {}, &Call));
-  bool Permutes = any_of(ArrayRef<StringRef>{"fsh", "bswap", "bitreverse",
-                                             "prmt", "bmsk", "mul", "shl"},
-                         [&](StringRef Word) { return Name.contains(Word); });
+  bool Permutes =
+      any_of(ArrayRef<StringRef>{"fsh", "bswap", "bitreverse", "prmt", "bmsk",
+                                 "mul", "shl", "fpto", "f2i", "f2ui", "f2ll",
+                                 "f2ull", "d2i", "d2ui", "d2ll", "d2ull"},
+             [&](StringRef Word) { return Name.contains(Word); });
   return addOpaque(
       &Call, Permutes ? OpaqueSource::Permutation : OpaqueSource::Instruction,
       Inputs);

@@ -3,6 +3,7 @@
 #include "IRAddresses.h"
 #include "Copies.h"
 #include "tilefit/PTX/Addresses.h"
+#include "tilefit/PTX/ControlFlow.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -75,7 +76,7 @@ private:
   void describeCall(const CallBase &Call);
   void describeIntrinsic(const CallBase &Call);
   void describeAsm(const CallBase &Call);
-  void leak(const Value *V);
+  void leak(const Value *V, ValueId To = NoValue);
   const Constant *getCopiedConstant(const MemTransferInst &Transfer);
 
   IRValueBuilder &Builder;
@@ -85,10 +86,10 @@ private:
 
 } // namespace
 
-void BodyDescriber::leak(const Value *V) {
+void BodyDescriber::leak(const Value *V, ValueId To) {
   if (V->getType()->isSized())
     for (ValueId Part : Builder.getAll(V))
-      Into.Steps.push_back(Step::leak(Part));
+      Into.Steps.push_back(Step::leak(Part, To));
 }
 
 void BodyDescriber::describeStore(ValueId Address, const Value *Data) {
@@ -100,7 +101,7 @@ void BodyDescriber::describeStore(ValueId Address, const Value *Data) {
         Step::store(Builder.addOffset(Address, Scalar.Offset), Part));
   if (Scalars.empty()) {
     Into.Steps.push_back(Step::expose(Address));
-    leak(Data);
+    leak(Data, Address);
   }
 }
 
@@ -178,9 +179,13 @@ void BodyDescriber::describeIntrinsic(const CallBase &Call) {
 
 void BodyDescriber::describeAsm(const CallBase &Call) {
   const IRValueBuilder::AsmCall *Asm = Builder.getAsm(Call);
-  if (!Asm || ptx::sharesRegisters(*Asm->Body))
+  if (!Asm || ptx::sharesRegisters(*Asm->Body) ||
+      !Asm->Builder->getControlFlow().IsComplete) {
+    // It may write through what other asm was given, or be jumped into.
+    Into.Steps.push_back(Step::merge());
     for (const Value *Argument : Call.args())
       leak(Argument);
+  }
   if (!Asm) {
     leak(&Call);
     if (mayBeClusterCopy(Call))
@@ -219,15 +224,18 @@ void BodyDescriber::describe(const Instruction &I) {
     for (ValueId Part : Results)
       if (Into.Graph[Part].Op == ValueOp::Load)
         Into.Steps.push_back(Step::load(Part));
+      else
+        Into.Steps.push_back(Step::expose(Builder.get(I.getOperand(0))));
   } else if (const auto *Return = dyn_cast<ReturnInst>(&I)) {
     if (const Value *Result = Return->getReturnValue())
       describeStore(Into.Graph.add(ValueOp::ParamAddress, 64, {}, nullptr,
                                    ValueNode::ResultSlot),
                     Result);
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
-    Into.Steps.push_back(Step::expose(Builder.get(I.getOperand(0))));
+    ValueId Address = Builder.get(I.getOperand(0));
+    Into.Steps.push_back(Step::expose(Address));
     for (const Value *Operand : drop_begin(I.operands()))
-      leak(Operand);
+      leak(Operand, Address);
   } else if (I.mayReadOrWriteMemory()) {
     for (const Value *Operand : I.operands())
       leak(Operand);

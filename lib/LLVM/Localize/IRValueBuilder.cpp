@@ -2,6 +2,7 @@
 
 #include "IRValueBuilder.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -189,6 +190,26 @@ Nodes IRValueBuilder::lowerConstant(const Constant &C) {
       lookupOperands(C));
 }
 
+/// An optimiser makes a table of a switch, which must not hide its constants.
+Nodes IRValueBuilder::lowerLoad(const LoadInst &Load) {
+  const auto *Table =
+      dyn_cast<GlobalVariable>(getUnderlyingObject(Load.getPointerOperand()));
+  const auto *Data =
+      Table && Table->isConstant() && Table->hasDefinitiveInitializer()
+          ? dyn_cast<ConstantDataArray>(Table->getInitializer())
+          : nullptr;
+  if (Data && Data->getElementType() == Load.getType() &&
+      Load.getType()->isIntegerTy() && !getScalars(Data->getType()).empty() &&
+      std::min(Load.getAlign(), Table->getAlign().valueOrOne()) >=
+          Data->getElementByteSize())
+    return {Graph.add(ValueOp::Phi, getBits(Load.getType()),
+                      lowerConstant(*Data), &Load)};
+  return addForEachScalar(
+      &Load, {.Op = ValueOp::Load,
+              .Space = getSpace(Load.getPointerOperandType()),
+              .Operands = {lookup(Load.getPointerOperand()).front()}});
+}
+
 ValueId IRValueBuilder::lowerGEP(const GEPOperator &GEP) {
   unsigned Bits = getBits(GEP.getType());
   SmallMapVector<Value *, APInt, 4> Terms;
@@ -347,10 +368,7 @@ Nodes IRValueBuilder::lower(const Value *V) {
   if (const auto *Alloca = dyn_cast<AllocaInst>(V))
     return {addVariable(V, MemorySpace::Local, Alloca->getAlign().value())};
   if (const auto *Load = dyn_cast<LoadInst>(V))
-    return addForEachScalar(
-        V, {.Op = ValueOp::Load,
-            .Space = getSpace(Load->getPointerOperandType()),
-            .Operands = {lookup(Load->getPointerOperand()).front()}});
+    return lowerLoad(*Load);
   if (const auto *Phi = dyn_cast<PHINode>(V)) {
     PendingPhis.push_back(Phi);
     return addForEachScalar(V, {.Op = ValueOp::Phi});
@@ -377,7 +395,8 @@ Nodes IRValueBuilder::lower(const Value *V) {
     if (!is_contained(Result, NoValue))
       return Result;
   }
-  bool Permutes = HasBlob || Op->getOpcode() == Instruction::BitCast;
+  // No coefficient is followed through floating point.
+  bool Permutes = HasBlob || isa<BitCastOperator, FPToSIInst, FPToUIInst>(Op);
   return addOpaque(
       V, Permutes ? OpaqueSource::Permutation : OpaqueSource::Instruction,
       lookupOperands(*Op));

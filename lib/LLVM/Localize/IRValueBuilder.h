@@ -14,6 +14,7 @@ class Function;
 class GEPOperator;
 class InlineAsm;
 class IntrinsicInst;
+class LoadInst;
 class Operator;
 class PHINode;
 class Type;
@@ -67,6 +68,7 @@ private:
   void lowerWithOperands(const llvm::Value *V);
   Nodes lookup(const llvm::Value *V);
   Nodes lower(const llvm::Value *V);
+  Nodes lowerLoad(const llvm::LoadInst &Load);
   Nodes lowerConstant(const llvm::Constant &C);
   Nodes lowerAggregate(const llvm::Operator &Op);
   ValueId lowerScalar(const llvm::Operator &Op, unsigned Lane);

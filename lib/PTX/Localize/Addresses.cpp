@@ -156,12 +156,15 @@ void BodyDescriber::describeCopy(const Statement &S) {
 /// Exposes the instruction's addresses and, if \p Leaks, leaks the rest.
 void BodyDescriber::describeOperands(const Statement &S,
                                      const InstructionInfo &Info, bool Leaks) {
+  ValueId To = NoValue;
   for (const Operand &O : S.Operands.drop_front(Info.HasResult)) {
     bool IsAddress = O.is(Operand::Kind::Address);
     if (IsAddress || Leaks)
       O.forEachName([&](const Operand &Name) {
         ValueId V = Builder.getOperand(S, Name);
-        Into.Steps.push_back(IsAddress ? Step::expose(V) : Step::leak(V));
+        if (IsAddress && To == NoValue)
+          To = V;
+        Into.Steps.push_back(IsAddress ? Step::expose(V) : Step::leak(V, To));
       });
   }
 }

@@ -58,9 +58,14 @@ InstructionLowering::Values InstructionLowering::lowerOpaque() {
       S.Opcode == "ld")
     Source = OpaqueSource::Memory;
   else if (is_contained<StringRef>({"prmt", "shf", "brev", "bmsk", "bfi", "mov",
-                                    "mul24", "mad24", "mul", "mad", "madc"},
+                                    "mul24", "mad24", "mul", "mad", "madc",
+                                    "dp2a", "movmatrix"},
                                    S.Opcode) &&
            all_of(Types, isInteger))
+    Source = OpaqueSource::Permutation;
+  // No coefficient is followed through floating point.
+  else if (is("cvt", 2) && Types.size() == 2 && isInteger(Types[0]) &&
+           !isInteger(Types[1]))
     Source = OpaqueSource::Permutation;
 
   // What is read from memory does not derive from its address.
@@ -70,6 +75,14 @@ InstructionLowering::Values InstructionLowering::lowerOpaque() {
       O.forEachName([&](const Operand &Name) {
         Inputs.push_back(Builder.readName(S, Name, 0));
       });
+  if (Source == OpaqueSource::Instruction && Bits > 1 && Bits <= 64 &&
+      isInteger(Types[0]))
+    for (const Operand &O : S.Operands)
+      if (O.is(Operand::Kind::Integer) ||
+          (O.is(Operand::Kind::Other) && O.Elements.empty()))
+        Inputs.push_back(Builder.read(S, O, Bits));
+  if (!Info.Known || S.has("pack"))
+    Inputs.push_back(Graph.addOpaque(64, OpaqueSource::Permutation, Origin));
   if (S.Opcode == "getctarank")
     Inputs.push_back(Graph.add(ValueOp::ClusterRank, 32, {}, Origin));
   if (S.Opcode == "mapa")
@@ -107,6 +120,11 @@ InstructionLowering::Values InstructionLowering::lower() {
   if (is("selp", 4))
     return {
         Graph.add(ValueOp::Select, Bits, {get(3, 1), get(1), get(2)}, Origin)};
+  if (is("slct", 4))
+    return {Graph.add(
+        ValueOp::Select, Bits,
+        {Graph.addOpaque(1, OpaqueSource::Instruction, Origin), get(1), get(2)},
+        Origin)};
   if (!all_of(Types, isInteger) || S.has("sat") || S.has("relu") ||
       S.has("pack"))
     return {};
@@ -282,6 +300,24 @@ ValueId InstructionLowering::lowerLookupTable() {
   return Sum;
 }
 
+ValueId InstructionLowering::lowerPermute() {
+  // The top bit of a selector asks for its byte's sign.
+  std::optional<uint64_t> Selectors = Graph.getConstant(get(3));
+  if (!Selectors || *Selectors & 0x8888)
+    return NoValue;
+  ValueId Sources[] = {get(1), get(2)};
+  ValueId Whole = constant(0);
+  for (unsigned I = 0; I != 4; ++I) {
+    unsigned Pick = *Selectors >> 4 * I & 7;
+    ValueId Byte =
+        make(ValueOp::And,
+             make(ValueOp::LShr, Sources[Pick / 4], constant(Pick % 4 * 8)),
+             constant(0xFF));
+    Whole = make(ValueOp::Or, Whole, make(ValueOp::Shl, Byte, constant(8 * I)));
+  }
+  return Whole;
+}
+
 ValueId InstructionLowering::lowerShuffle() {
   std::optional<uint64_t> Lane = Graph.getConstant(get(2, 32));
   bool Broadcast = S.has("idx") && Lane &&
@@ -319,6 +355,8 @@ ValueId InstructionLowering::lowerScalar() {
     return lowerBitField();
   if (is("lop3", 5))
     return lowerLookupTable();
+  if (is("prmt", 4) && S.Qualifiers.size() == 1)
+    return lowerPermute();
   if (is("shfl", 5))
     return lowerShuffle();
   if (is("mapa", 3))

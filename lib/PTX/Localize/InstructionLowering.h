@@ -31,6 +31,7 @@ private:
   ValueId lowerMultiply();
   ValueId lowerBitField();
   ValueId lowerLookupTable();
+  ValueId lowerPermute();
   ValueId lowerShuffle();
   Values lowerOpaque();
 
