@@ -92,7 +92,11 @@ Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
   for (const Cell &Held : Object.read(Where, FirstTask[C] + V)) {
     const Provenance &Value = Held.Value;
     if (Value.is(Kind::Unreached)) {
-      merge(P, getUnseen(C, V, Obstacle::Memory), At);
+      // These bytes may be copied from a parameter or from an escaped slot.
+      Provenance Unseen = getUnseen(C, V, Obstacle::Memory);
+      if (Unseen.is(Kind::Number) && Suspicions[getRoot(C)].PassesFar)
+        Unseen.Ranked = ~uint64_t(0);
+      merge(P, Unseen, At);
       continue;
     }
     if (Held.Where.getOverlap(Where) == Place::Overlap::Whole &&
@@ -230,10 +234,17 @@ void Solver::executeCall(unsigned C, unsigned Index, Task Self) {
                               Argument.Offset),
             Argument.Value);
   }
-  if (Call.ResultAddress != NoValue &&
-      !get(C, Call.ResultAddress).is(Kind::Unreached))
-    copy(C, Self, get(C, Call.ResultAddress), GetSlot(ValueNode::ResultSlot),
-         Call.ResultBytes);
+  if (Call.ResultAddress == NoValue)
+    return;
+  const Provenance &Result = get(C, Call.ResultAddress);
+  if (Result.is(Kind::Stack) && Callee == Context::None) {
+    StackObject &Object = Objects[Result.Object];
+    if (std::exchange(Object.Foreign, Obstacle::UnseenCallee) == Obstacle::None)
+      for (Task Reader : Object.getReaders())
+        enqueue(Reader);
+  } else if (!Result.is(Kind::Unreached)) {
+    copy(C, Self, Result, GetSlot(ValueNode::ResultSlot), Call.ResultBytes);
+  }
 }
 
 void Solver::execute(unsigned C, const Step &S, Task Self) {
