@@ -18,6 +18,7 @@ add_tilefit_library(TileFitCore
   Fit/Resources.cpp
   Registers.cpp
   TensorLoad.cpp
+  Locality/AccessRules.cpp
   Locality/AddressRules.cpp
   Locality/Contexts.cpp
   Locality/CopyRules.cpp
@@ -26,6 +27,7 @@ add_tilefit_library(TileFitCore
   Locality/Memory.cpp
   Locality/Plan.cpp
   Locality/Provenance.cpp
+  Locality/RoundTrips.cpp
   Locality/Solver.cpp
   Locality/StackObject.cpp
   Locality/ValueGraph.cpp

@@ -4,6 +4,7 @@
 #include "tilefit/PTX/Reader.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -38,6 +39,28 @@ void Diagnostic::print(raw_ostream &OS) const {
             Within + Report.str() + " [" + Report.Code + "]");
   if (Cause)
     printLine(OS, *Cause, "note", "the proof breaks here");
+}
+
+std::vector<Diagnostic> tilefit::summarize(ArrayRef<Diagnostic> Diagnostics) {
+  std::vector<Diagnostic> Kept;
+  std::vector<unsigned> Counts;
+  StringMap<size_t> Positions;
+  for (const Diagnostic &D : Diagnostics) {
+    size_t Position = Kept.size();
+    if (D.Report.Code.starts_with("access-") || D.Report.Code == "cvta-folded")
+      Position =
+          Positions.try_emplace(D.Function + " " + D.Report.str(), Position)
+              .first->second;
+    if (Position == Kept.size()) {
+      Kept.push_back(D);
+      Counts.push_back(0);
+    }
+    ++Counts[Position];
+  }
+  for (auto [D, Count] : zip(Kept, Counts))
+    if (Count > 1)
+      D.Report.Message += " (" + utostr(Count) + " sites)";
+  return Kept;
 }
 
 Location Locator::locate(size_t Offset) {

@@ -10,11 +10,13 @@ add_tilefit_library(TileFitLLVMPasses
   Drain/Slicing.cpp
   Drain/Splitter.cpp
   Drain/TensorLoads.cpp
+  Localize/Accesses.cpp
   Localize/CallLowering.cpp
   Localize/Copies.cpp
   Localize/IRAddresses.cpp
   Localize/IRValueBuilder.cpp
   Localize/Localize.cpp
+  Localize/RoundTrips.cpp
   Passes.cpp
   Remarks.cpp
   LINK_LIBS TileFitCore TileFitPTX

@@ -92,4 +92,10 @@ static bool parseFunctionPass(StringRef Name, FunctionPassManager &FPM,
 void tilefit::registerPasses(PassBuilder &PB) {
   PB.registerPipelineParsingCallback(parseModulePass);
   PB.registerPipelineParsingCallback(parseFunctionPass);
+  // Last, so that inlining and unrolling have shown the addresses and made the
+  // drains, and nothing but the backend can undo the result. -O0 has it too.
+  PB.registerOptimizerLastEPCallback(
+      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
+        addPipeline(MPM, {}, {});
+      });
 }

@@ -1,6 +1,7 @@
 //===- Remarks.cpp - Findings as optimization remarks ---------------------===//
 
 #include "Remarks.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Instruction.h"
 #include "llvm/IR/LLVMContext.h"
@@ -8,10 +9,26 @@
 using namespace llvm;
 using namespace tilefit;
 
+static std::string spell(const DILocation &Loc) {
+  return (Loc.getFilename() + ":" + Twine(Loc.getLine()) + ":" +
+          Twine(Loc.getColumn()))
+      .str();
+}
+
+/// A site is usually in a library's wrapper, and the user's own line is that of
+/// the outermost call.
+static std::string getText(const Instruction &Site, Finding Report) {
+  const DILocation *Loc = Site.getDebugLoc();
+  if (Loc && Loc->getInlinedAt())
+    Report.Message +=
+        " (inlined at " + spell(*Loc->getInlinedAtLocation()) + ")";
+  return Report.str();
+}
+
 template <typename Remark>
 static void emit(const Instruction &Site, const Finding &Report) {
   Remark R("tilefit", Report.Code, &Site);
-  R << Report.str();
+  R << getText(Site, Report);
   Site.getContext().diagnose(R);
 }
 
@@ -25,4 +42,18 @@ void tilefit::emitRemark(const Instruction &Site, const Finding &Report) {
   case Finding::Kind::Note:
     return emit<OptimizationRemarkAnalysis>(Site, Report);
   }
+}
+
+bool tilefit::wantsRemarks(const LLVMContext &Context) {
+  return Context.getLLVMRemarkStreamer() ||
+         Context.getDiagHandlerPtr()->isAnyRemarkEnabled("tilefit");
+}
+
+void RemarksBySource::operator()(const Instruction &Site,
+                                 const Finding &Report) {
+  if (!wantsRemarks(Site.getContext()))
+    return;
+  const DILocation *Loc = Site.getDebugLoc();
+  if (!Loc || Seen.insert(spell(*Loc) + getText(Site, Report)).second)
+    emitRemark(Site, Report);
 }

@@ -4,9 +4,11 @@
 #define TILEFIT_LIB_LLVM_REMARKS_H
 
 #include "tilefit/Core/Finding.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace llvm {
 class Instruction;
+class LLVMContext;
 } // namespace llvm
 
 namespace tilefit {
@@ -15,6 +17,19 @@ namespace tilefit {
 /// passed remark, a refusal or a warning as a missed one, a note as an
 /// analysis.
 void emitRemark(const llvm::Instruction &Site, const Finding &Report);
+
+/// Whether anything listens to these remarks.
+bool wantsRemarks(const llvm::LLVMContext &Context);
+
+/// Emits a finding once for each place in the source, however often that was
+/// unrolled.
+class RemarksBySource {
+public:
+  void operator()(const llvm::Instruction &Site, const Finding &Report);
+
+private:
+  llvm::StringSet<> Seen;
+};
 
 } // namespace tilefit
 

@@ -8,10 +8,12 @@ add_tilefit_library(TileFitPTX
   Fit/Warpgroups.cpp
   Instructions.cpp
   Lexer.cpp
+  Localize/Accesses.cpp
   Localize/Addresses.cpp
   Localize/InstructionLowering.cpp
   Localize/Localize.cpp
   Localize/ReachingDefs.cpp
+  Localize/SharedRegisters.cpp
   Localize/ValueBuilder.cpp
   Module.cpp
   OperandParser.cpp

@@ -67,7 +67,9 @@ Expected<int> tilefit::runOpt() {
   Expected<OptimizeResult> Result = optimizePTX(**Input, *Options);
   if (!Result)
     return Result.takeError();
-  for (const Diagnostic &D : Result->Diagnostics)
+  for (const Diagnostic &D : Given.isOn("verbose")
+                                 ? Result->Diagnostics
+                                 : summarize(Result->Diagnostics))
     if (!Given.isOn("quiet") || D.Report.Outcome == Finding::Kind::Warning)
       D.print(errs());
   if (Error E = writeOutput(OutputPath, Result->PTX))

@@ -83,6 +83,32 @@ struct CopySite {
   const void *Origin = nullptr;
 };
 
+/// An operation on a generic address that also has a form for shared memory.
+struct AccessSite {
+  enum class Kind : uint8_t {
+    MBarrier,      ///< Any mbarrier operation.
+    AsyncArrive,   ///< cp.async.mbarrier.arrive
+    LoadMatrix,    ///< ldmatrix
+    StoreMatrix,   ///< stmatrix
+    LoadFragment,  ///< wmma.load
+    StoreFragment, ///< wmma.store
+    BulkStore,     ///< st.bulk
+    TensorAlloc,   ///< tcgen05.alloc
+    TensorCommit,  ///< tcgen05.commit
+  };
+
+  Kind What = Kind::MBarrier;
+  /// NoValue if the adapter could not read it.
+  ValueId Address = NoValue;
+  const void *Origin = nullptr;
+};
+
+/// Whether ptxas rejects the shared form of such an access with a variable's
+/// name for its address.
+constexpr bool needsRegisterAddress(AccessSite::Kind What) {
+  return What == AccessSite::Kind::BulkStore;
+}
+
 /// A function with a body. It returns by storing to its ResultSlot.
 struct AddressFunction {
   std::string Name;
@@ -105,6 +131,7 @@ struct AddressFunction {
   std::vector<Step> Steps;
   std::vector<CallSite> Calls;
   std::vector<CopySite> Copies;
+  std::vector<AccessSite> Accesses;
 
   void addCall(CallSite Call) {
     Steps.push_back(

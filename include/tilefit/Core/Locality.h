@@ -67,12 +67,13 @@ struct Proof {
   llvm::StringRef getRemedy() const;
 };
 
-/// One body that a function needs for its callers to get their best copies.
+/// One body that a function needs for its callers to get their best forms.
 struct FunctionVersion {
   struct Decision {
     Finding Report;
     /// The node at which a proof broke, if one did.
     NodeRef Cause;
+    /// For an access, the CTA form is the one for shared memory.
     bool takesCTAForm() const {
       return Report.Outcome == Finding::Kind::Rewritten;
     }
@@ -88,6 +89,8 @@ struct FunctionVersion {
   std::vector<Decision> Copies;
   /// For each CallSite, the clone of its callee that it must call.
   std::vector<unsigned> CalleeClones;
+  /// One for each AccessSite.
+  std::vector<Decision> Accesses;
 };
 
 namespace locality {
@@ -108,8 +111,8 @@ public:
   /// whoever calls its function. A cluster of one is no help here.
   Proof proveGeneric(NodeRef Address) const;
 
-  /// Decides every copy. The result is sorted by function and clone, and has
-  /// every function in it.
+  /// Decides every copy and access. The result is sorted by function and clone,
+  /// and has every function in it.
   std::vector<FunctionVersion> plan() const;
 
 private:

@@ -37,6 +37,10 @@ struct Diagnostic {
   void print(llvm::raw_ostream &OS) const;
 };
 
+/// An unrolled kernel has hundreds of accesses and conversions. Of those in one
+/// function that say the same, this keeps the first and adds their number.
+std::vector<Diagnostic> summarize(llvm::ArrayRef<Diagnostic> Diagnostics);
+
 /// Finds lines and columns in a PTX input.
 class Locator {
 public:

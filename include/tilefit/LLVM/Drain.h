@@ -17,6 +17,7 @@ public:
 
   llvm::PreservedAnalyses run(llvm::Function &F,
                               llvm::FunctionAnalysisManager &);
+  static bool isRequired() { return true; }
 
 private:
   DrainOptions Options;

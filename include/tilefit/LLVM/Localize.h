@@ -9,8 +9,9 @@
 namespace tilefit {
 
 /// `tilefit-localize`: gives the CTA form to each global-to-shared bulk copy
-/// that is proved to stay in its CTA, and clones a function if only some of its
-/// callers show that.
+/// that is proved to stay in its CTA, and the shared form to each generic
+/// access that is. Clones a function if only some of its callers show that, and
+/// folds casts from shared to generic and back.
 class LocalizePass : public llvm::PassInfoMixin<LocalizePass> {
 public:
   explicit LocalizePass(LocalizeOptions Options = {}) : Options(Options) {}

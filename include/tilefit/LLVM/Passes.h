@@ -9,7 +9,8 @@ class PassBuilder;
 
 namespace tilefit {
 
-/// Makes the pipeline `tilefit` and each of its passes known by name.
+/// Makes the pipeline `tilefit` and each of its passes known by name, and adds
+/// it to the end of the default pipelines, which is how clang runs it.
 void registerPasses(llvm::PassBuilder &PB);
 
 } // namespace tilefit

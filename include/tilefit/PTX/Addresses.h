@@ -15,9 +15,9 @@ bool isClusterCopy(const Statement &S);
 /// Gives such a copy its CTA form.
 void rewriteToCTAForm(const Statement &Copy, TextEdits &Edits);
 
-/// Adds the steps, calls and copies of \p F, a function or a piece of inline
-/// asm, to \p Into, whose graph \p Builder must be adding to. Calls and copies
-/// are in text order, and each callee is Unknown. Inline asm adds no calls.
+/// Adds the steps, calls, copies and accesses of \p F, a function or a piece of
+/// inline asm, to \p Into, whose graph \p Builder must be adding to. All are in
+/// text order, and each callee is Unknown. Inline asm adds no calls.
 void describeBody(const Function &F, ValueBuilder &Builder,
                   AddressFunction &Into);
 

@@ -9,9 +9,9 @@
 namespace tilefit::ptx {
 
 /// Gives the CTA form to each global-to-shared bulk copy that is proved to stay
-/// in its CTA, and clones a function if only some of its callers show that.
-/// There is a finding for each copy in its cluster form, and for each clone of
-/// one.
+/// in its CTA, and the shared form to each generic access that is. Clones a
+/// function if only some of its callers show that, and folds cvta round trips.
+/// There is a finding for each site, in each body that it ends up in.
 PassResult localize(const Module &M, const LocalizeOptions &Options = {});
 
 } // namespace tilefit::ptx

@@ -1,11 +1,12 @@
 //===- Plan.cpp - From proofs to rewrites and clones ----------------------===//
 //
-// Two contexts of a function can share a body if they agree on every copy and
+// Two contexts of a function can share a body if they agree on every site and
 // their calls can share bodies too. That is the minimisation of an automaton,
 // done here by refining a partition. Each class but one becomes a clone.
 //
 //===----------------------------------------------------------------------===//
 
+#include "AccessRules.h"
 #include "CopyRules.h"
 #include "Solver.h"
 #include <map>
@@ -21,7 +22,7 @@ static constexpr unsigned MaxRefinements = 64;
 
 namespace {
 
-/// Why a copy's addresses are not both local.
+/// Why a site's addresses are not all local.
 struct Verdict {
   Proof Broken;
   bool InBarrier = false;
@@ -36,7 +37,7 @@ class Planner {
 public:
   explicit Planner(const Solver &S)
       : S(S), Functions(S.getProgram().Functions), Contexts(S.getContexts()),
-        Single(Functions.size()) {}
+        Single(Functions.size()), CopiesOnly(Functions.size()) {}
 
   std::vector<FunctionVersion> run();
 
@@ -45,7 +46,9 @@ private:
   void keepSingle(unsigned Function);
   bool partition();
   bool limitGrowth();
+  bool settle();
   std::vector<bool> findLiveClasses() const;
+  Verdict combine(ArrayRef<unsigned> Members, unsigned Site) const;
   FunctionVersion decide(ArrayRef<unsigned> Members, unsigned Clone) const;
   /// The contexts of \p Function by class, with the open one's class first.
   std::vector<std::vector<unsigned>> getClasses(unsigned Function) const;
@@ -53,10 +56,12 @@ private:
   const Solver &S;
   ArrayRef<AddressFunction> Functions;
   ArrayRef<Context> Contexts;
-  /// By context and copy.
+  /// By context and site: its copies, then its accesses.
   std::vector<std::vector<Verdict>> Verdicts;
   /// The functions that get one body for all their callers.
   std::vector<bool> Single;
+  /// The functions that are not cloned for the sake of an access.
+  std::vector<bool> CopiesOnly;
   std::vector<unsigned> ClassOf;
 };
 
@@ -72,6 +77,11 @@ void Planner::judge() {
       V = {S.prove(C, Copy.Destination, Provenance::Kind::Shared), false};
       V.meet({S.prove(C, Copy.Barrier, Provenance::Kind::Shared), true});
     }
+    for (const AccessSite &Access : F.Accesses)
+      Verdicts.back().push_back(
+          {Access.Address == NoValue
+               ? Proof{Obstacle::Instruction, {}}
+               : S.prove(C, Access.Address, Provenance::Kind::Generic)});
   }
   // A parameter's type is not believed once a caller is seen to belie it.
   for (auto [C, Ctx] : enumerate(Contexts))
@@ -105,9 +115,14 @@ bool Planner::partition() {
     for (auto [C, Ctx] : enumerate(Contexts)) {
       std::vector<unsigned> Key{Ctx.Function};
       if (!Single[Ctx.Function]) {
-        if (!Verdicts[C].empty() && !checkTarget(Functions[Ctx.Function]))
-          for (const Verdict &V : Verdicts[C])
-            Key.push_back(V.Broken.isLocal());
+        const AddressFunction &F = Functions[Ctx.Function];
+        ArrayRef<Verdict> Sites = Verdicts[C];
+        if (!F.Copies.empty() && checkTarget(F))
+          Sites = Sites.drop_front(F.Copies.size());
+        if (CopiesOnly[Ctx.Function])
+          Sites = Sites.drop_back(F.Accesses.size());
+        for (const Verdict &V : Sites)
+          Key.push_back(V.Broken.isLocal());
         for (unsigned Callee : Ctx.Callees)
           Key.push_back(Callee == Context::None ? 0 : ClassOf[Callee]);
       }
@@ -166,6 +181,18 @@ bool Planner::limitGrowth() {
   return Changed;
 }
 
+/// A copy gains far more than an access, so where there would be too many
+/// clones, those for accesses go first.
+bool Planner::settle() {
+  if (!partition())
+    CopiesOnly.flip();
+  else if (limitGrowth())
+    CopiesOnly.swap(Single);
+  else
+    return true;
+  return partition() && (!limitGrowth() || partition());
+}
+
 /// A discardable function counts as a way in only if nothing here calls it.
 std::vector<bool> Planner::findLiveClasses() const {
   std::vector<bool> Live(Contexts.size());
@@ -200,21 +227,30 @@ std::vector<bool> Planner::findLiveClasses() const {
   return Live;
 }
 
+Verdict Planner::combine(ArrayRef<unsigned> Members, unsigned Site) const {
+  Verdict All;
+  // What a visible caller gets wrong says more than that others may exist.
+  for (unsigned C : reverse(Members))
+    if (!Contexts[C].Open || All.Broken.isLocal())
+      All.meet(Verdicts[C][Site]);
+  return All;
+}
+
 FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
                                 unsigned Clone) const {
   FunctionVersion Version;
   Version.Function = Contexts[Members.front()].Function;
   Version.Clone = Clone;
   const AddressFunction &F = Functions[Version.Function];
+  auto SuggestInlining = [&](unsigned Site, Finding &Report) {
+    if ((Single[Version.Function] || CopiesOnly[Version.Function]) &&
+        any_of(Members,
+               [&](unsigned C) { return Verdicts[C][Site].Broken.isLocal(); }))
+      Report.Remedy = "some callers pass local addresses, but '" + F.Name +
+                      "' cannot be cloned for them: inline it";
+  };
   for (auto [I, Copy] : enumerate(F.Copies)) {
-    Verdict All;
-    bool SomeLocal = false;
-    // What a visible caller gets wrong says more than that others may exist.
-    for (unsigned C : reverse(Members)) {
-      if (!Contexts[C].Open || All.Broken.isLocal())
-        All.meet(Verdicts[C][I]);
-      SomeLocal |= Verdicts[C][I].Broken.isLocal();
-    }
+    Verdict All = combine(Members, I);
     FunctionVersion::Decision &D = Version.Copies.emplace_back();
     if (std::optional<Finding> Form = checkForm(Copy)) {
       D.Report = *Form;
@@ -222,11 +258,25 @@ FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
       D = {
           refuseAddress(All.InBarrier ? "mbarrier" : "destination", All.Broken),
           All.Broken.Cause};
-      if (SomeLocal && Single[Version.Function])
-        D.Report.Remedy = "some callers pass local addresses, but '" + F.Name +
-                          "' cannot be cloned for them: inline it";
+      SuggestInlining(I, D.Report);
     } else {
       D.Report = checkTarget(F).value_or(acceptCopy(F, Clone != 0));
+    }
+  }
+  for (auto [I, Access] : enumerate(F.Accesses)) {
+    unsigned Site = F.Copies.size() + I;
+    Proof Broken = combine(Members, Site).Broken;
+    FunctionVersion::Decision &D = Version.Accesses.emplace_back();
+    if (Broken.isLocal()) {
+      D.Report = acceptAccess(Access, F, Clone != 0);
+    } else if (Broken.Why == Obstacle::NoAddress &&
+               S.prove(Members.front(), Access.Address,
+                       Provenance::Kind::Shared)
+                   .isLocal()) {
+      D.Report = keepWindowAccess(Access);
+    } else {
+      D = {refuseAccess(Access, Broken), Broken.Cause};
+      SuggestInlining(Site, D.Report);
     }
   }
   return Version;
@@ -234,7 +284,7 @@ FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
 
 std::vector<FunctionVersion> Planner::run() {
   judge();
-  if (!partition() || (limitGrowth() && !partition())) {
+  if (!settle()) {
     Single.assign(Functions.size(), true);
     partition();
   }
@@ -250,7 +300,7 @@ std::vector<FunctionVersion> Planner::run() {
         CloneOf[ClassOf[First]] = Clone;
         Versions.push_back(decide(Members, Clone++));
       } else if (Contexts[First].Open) {
-        Versions.push_back({F, Clone++, /*Dead=*/true, {}, {}});
+        Versions.push_back({F, Clone++, /*Dead=*/true, {}, {}, {}});
       } else {
         continue;
       }

@@ -1,6 +1,7 @@
 //===- IRAddresses.cpp - Describing LLVM IR to the solver -----------------===//
 
 #include "IRAddresses.h"
+#include "Accesses.h"
 #include "Copies.h"
 #include "tilefit/PTX/Addresses.h"
 #include "tilefit/PTX/ControlFlow.h"
@@ -150,6 +151,8 @@ void BodyDescriber::describeIntrinsic(const CallBase &Call) {
     Into.Copies.push_back({Builder.get(Call.getArgOperand(0)),
                            Builder.get(Call.getArgOperand(1)), Copy->Multicast,
                            Copy->CTAPair, /*Readable=*/true, &Call});
+  if (std::optional<AccessSite::Kind> What = matchAccessIntrinsic(Call))
+    Into.Accesses.push_back({*What, Builder.get(Call.getArgOperand(0)), &Call});
 
   if (const auto *Memory = dyn_cast<MemIntrinsic>(&Call);
       Memory && isa<MemTransferInst, MemSetInst>(Call)) {

@@ -7,11 +7,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "tilefit/LLVM/Localize.h"
+#include "Accesses.h"
 #include "Copies.h"
 #include "IRAddresses.h"
 #include "Remarks.h"
+#include "RoundTrips.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ModuleSlotTracker.h"
@@ -35,6 +36,11 @@ private:
   void nameCauses();
   void addClones();
   void apply(const FunctionVersion &Version);
+  template <typename Site>
+  void rewrite(const FunctionVersion &Version, const std::vector<Site> &Sites,
+               ArrayRef<FunctionVersion::Decision> Decisions,
+               function_ref<void(const CallBase &, const Finding &)> Report,
+               function_ref<void(CallBase &, ArrayRef<bool>)> Rewrite);
   CallBase &getCall(const FunctionVersion &Version, const void *Origin) const;
 
   struct Clone {
@@ -55,13 +61,12 @@ private:
 /// A remark has one location, so the place where a proof broke goes in its
 /// text.
 void Rewriter::nameCauses() {
-  LLVMContext &Context = M.getContext();
-  if (!Context.getLLVMRemarkStreamer() &&
-      !Context.getDiagHandlerPtr()->isAnyRemarkEnabled("tilefit"))
+  if (!wantsRemarks(M.getContext()))
     return;
   ModuleSlotTracker Slots(&M);
   for (FunctionVersion &Version : Plan)
-    for (auto &[Report, Cause] : Version.Copies) {
+    for (auto &[Report, Cause] :
+         concat<FunctionVersion::Decision>(Version.Copies, Version.Accesses)) {
       if (Cause.Node == NoValue)
         continue;
       const ValueNode &N =
@@ -111,6 +116,29 @@ CallBase &Rewriter::getCall(const FunctionVersion &Version,
   return *static_cast<CallBase *>(const_cast<void *>(Origin));
 }
 
+template <typename Site>
+void Rewriter::rewrite(
+    const FunctionVersion &Version, const std::vector<Site> &Sites,
+    ArrayRef<FunctionVersion::Decision> Decisions,
+    function_ref<void(const CallBase &, const Finding &)> Report,
+    function_ref<void(CallBase &, ArrayRef<bool>)> Rewrite) {
+  // One piece of inline asm may hold several sites.
+  SmallVector<bool> Chosen;
+  for (auto [I, Decision] : enumerate(Decisions)) {
+    const void *Origin = Sites[I].Origin;
+    CallBase &Call = getCall(Version, Origin);
+    Report(Call, Decision.Report);
+    Chosen.push_back(Decision.takesCTAForm());
+    if (I + 1 != Sites.size() && Sites[I + 1].Origin == Origin)
+      continue;
+    if (is_contained(Chosen, true)) {
+      Rewrite(Call, Chosen);
+      Changed = true;
+    }
+    Chosen.clear();
+  }
+}
+
 void Rewriter::apply(const FunctionVersion &Version) {
   const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
   for (auto [Call, Number] : zip(Model.Calls, Version.CalleeClones))
@@ -118,21 +146,9 @@ void Rewriter::apply(const FunctionVersion &Version) {
       getCall(Version, Call.Origin)
           .setCalledFunction(Clones.at({Call.Callee, Number}).Body);
 
-  // One piece of inline asm may hold several copies.
-  SmallVector<bool> Chosen;
-  for (auto [I, Decision] : enumerate(Version.Copies)) {
-    const void *Origin = Model.Copies[I].Origin;
-    CallBase &Call = getCall(Version, Origin);
-    emitRemark(Call, Decision.Report);
-    Chosen.push_back(Decision.takesCTAForm());
-    if (I + 1 != Model.Copies.size() && Model.Copies[I + 1].Origin == Origin)
-      continue;
-    if (is_contained(Chosen, true)) {
-      rewriteToCTAForm(Call, Chosen);
-      Changed = true;
-    }
-    Chosen.clear();
-  }
+  rewrite(Version, Model.Copies, Version.Copies, emitRemark, rewriteToCTAForm);
+  rewrite(Version, Model.Accesses, Version.Accesses, RemarksBySource(),
+          rewriteToSharedForm);
 }
 
 bool Rewriter::run() {
@@ -151,18 +167,30 @@ bool Rewriter::run() {
   return Changed || !Dead.empty();
 }
 
-static bool hasClusterCopy(const Function &F) {
+static bool mayHaveSite(const Function &F) {
   return any_of(instructions(F), [](const Instruction &I) {
-    return isa<CallBase>(I) && mayBeClusterCopy(cast<CallBase>(I));
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return Call && (mayBeClusterCopy(*Call) || mayBeGenericAccess(*Call));
   });
 }
 
-PreservedAnalyses LocalizePass::run(Module &M, ModuleAnalysisManager &) {
-  if (!isForNVPTX(M) || none_of(M, hasClusterCopy))
-    return PreservedAnalyses::all();
+static bool rewriteSites(Module &M, const LocalizeOptions &Options) {
+  if (none_of(M, mayHaveSite))
+    return false;
   IRAddresses Addresses(M);
-  Rewriter R(M, Addresses, LocalityAnalysis(Addresses.Program, Options).plan());
-  return R.run() ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  return Rewriter(M, Addresses,
+                  LocalityAnalysis(Addresses.Program, Options).plan())
+      .run();
+}
+
+PreservedAnalyses LocalizePass::run(Module &M, ModuleAnalysisManager &) {
+  if (!isForNVPTX(M))
+    return PreservedAnalyses::all();
+  for_each(M, prepareRoundTrips);
+  bool Changed = rewriteSites(M, Options);
+  for (Function &F : M)
+    Changed |= foldRoundTrips(F);
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
 }
 
 static void print(raw_ostream &OS, const Proof &P) {

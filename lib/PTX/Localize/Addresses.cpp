@@ -1,6 +1,7 @@
 //===- Addresses.cpp - Describing PTX to the solver -----------------------===//
 
 #include "tilefit/PTX/Addresses.h"
+#include "tilefit/PTX/Accesses.h"
 #include "tilefit/PTX/ControlFlow.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
@@ -51,6 +52,7 @@ private:
   bool describeStore(const Statement &S, const InstructionInfo &Info);
   void describeCall(const Statement &S);
   void describeCopy(const Statement &S);
+  void describeAccess(const Statement &S, AccessSite::Kind What);
   void describeOperands(const Statement &S, const InstructionInfo &Info,
                         bool Leaks);
   ValueId addOffset(ValueId Address, unsigned Offset);
@@ -153,6 +155,20 @@ void BodyDescriber::describeCopy(const Statement &S) {
   Into.Copies.push_back(Copy);
 }
 
+void BodyDescriber::describeAccess(const Statement &S, AccessSite::Kind What) {
+  ValueId Address = NoValue;
+  if (AddressBase Base = getAddressBase(S); Base.Sym) {
+    Address = Builder.getOperand(S, *Base.Address);
+    // In a generic access, a variable's name stands for its generic address.
+    if (Base.Sym->What == Symbol::Kind::Variable)
+      Address = Graph.add(ValueOp::ToGeneric, 64, Address, Builder.getOrigin(S),
+                          0, Base.Sym->Space);
+    else if (Graph[Address].Bits != 64)
+      Address = NoValue;
+  }
+  Into.Accesses.push_back({What, Address, Builder.getOrigin(S)});
+}
+
 /// Exposes the instruction's addresses and, if \p Leaks, leaks the rest.
 void BodyDescriber::describeOperands(const Statement &S,
                                      const InstructionInfo &Info, bool Leaks) {
@@ -184,6 +200,8 @@ void BodyDescriber::describeInstruction(const Statement &S) {
 
   if (isClusterCopy(S))
     describeCopy(S);
+  if (std::optional<AccessSite::Kind> What = matchGenericAccess(S))
+    describeAccess(S, *What);
   bool IsLoad = (S.Opcode == "ld" || S.Opcode == "ldu") && !Results.empty() &&
                 Graph[Results[0]].Op != ValueOp::Opaque;
   if (IsLoad) {

@@ -1,6 +1,9 @@
 //===- Localize.cpp - CTA forms for PTX -----------------------------------===//
 
 #include "tilefit/PTX/Localize.h"
+#include "SharedRegisters.h"
+#include "tilefit/Core/RoundTrips.h"
+#include "tilefit/PTX/Accesses.h"
 #include "tilefit/PTX/Addresses.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
@@ -81,14 +84,23 @@ void Rewriter::apply(const FunctionVersion &Version) {
   const Function &F = *Addresses.Functions[Version.Function];
   const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
   TextEdits Edits;
-  for (auto [Copy, Decision] : zip(Model.Copies, Version.Copies)) {
-    const auto *Site = static_cast<const Statement *>(Copy.Origin);
-    if (Decision.takesCTAForm())
-      rewriteToCTAForm(*Site, Edits);
-    const Statement *Cause = getStatement(Decision.Cause);
+  auto Report = [&](const void *Origin, const FunctionVersion::Decision &D) {
+    const auto *Site = static_cast<const Statement *>(Origin);
+    const Statement *Cause = getStatement(D.Cause);
     Result.Findings.push_back(
-        {Decision.Report, &F, Site, Cause == Site ? nullptr : Cause});
-  }
+        {D.Report, &F, Site, Cause == Site ? nullptr : Cause});
+    return D.takesCTAForm() ? Site : nullptr;
+  };
+  for (auto [Copy, Decision] : zip(Model.Copies, Version.Copies))
+    if (const Statement *Site = Report(Copy.Origin, Decision))
+      rewriteToCTAForm(*Site, Edits);
+  SmallVector<const Statement *> Accesses;
+  for (auto [Access, Decision] : zip(Model.Accesses, Version.Accesses))
+    if (const Statement *Site = Report(Access.Origin, Decision))
+      Accesses.push_back(Site);
+  for (const Statement *Folded : useSharedAddresses(M, F, Accesses, Edits))
+    Result.Findings.push_back({RoundTrips::describeFold(), &F, Folded});
+
   for (auto [Call, Clone] : zip(Model.Calls, Version.CalleeClones))
     if (Clone) {
       StringRef Callee =
@@ -102,8 +114,11 @@ void Rewriter::apply(const FunctionVersion &Version) {
 }
 
 PassResult ptx::localize(const Module &M, const LocalizeOptions &Options) {
+  auto IsSite = [](const Statement &S) {
+    return isClusterCopy(S) || matchGenericAccess(S) || getConverted(S);
+  };
   if (none_of(M.Functions,
-              [](const Function &F) { return any_of(F.Body, isClusterCopy); }))
+              [&](const Function &F) { return any_of(F.Body, IsSite); }))
     return {};
   ModuleAddresses Addresses(M);
   Rewriter R(M, Addresses);
