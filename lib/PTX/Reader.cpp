@@ -421,6 +421,9 @@ void Parser::parseTopLevel() {
   }
   if (at(".entry") || at(".func")) {
     parseFunction(Start, Link);
+  } else if (at(".reg")) {
+    // Every pass takes a register to belong to one function.
+    Lex.fail(Start, "a register must be declared in a function");
   } else if (atDeclaration()) {
     append_range(M.Variables, parseDeclaration(Link));
   } else if (at(".target")) {
