@@ -83,13 +83,18 @@ static bool hasAnyOf(const Statement &S,
 
 /// What reading the undeclared name \p Name does.
 static Effect getSpecialRegisterEffects(StringRef Name) {
+  if (!Name.starts_with("%"))
+    return Name == "WARP_SZ" ? Effect::None : UnknownEffects;
   return StringSwitch<Effect>(Name.split('.').first)
       .Cases({"%tid", "%ntid", "%laneid", "%ctaid", "%nctaid"}, Effect::None)
       .Cases({"%clusterid", "%nclusterid", "%is_explicit_cluster"},
              Effect::None)
-      .Cases({"%nwarpid", "%nsmid", "%gridid", "WARP_SZ"}, Effect::None)
+      .Cases({"%nwarpid", "%nsmid", "%gridid", "%current_graph_exec"},
+             Effect::None)
       .StartsWith("%cluster_", Effect::None)
+      .StartsWith("%envreg", Effect::None)
       .StartsWith("%lanemask_", Effect::None)
+      .StartsWith("%reserved_smem_offset_", Effect::None)
       .EndsWith("_smem_size", Effect::None)
       // These may differ from one read to the next.
       .Cases({"%warpid", "%smid"}, Effect::Sequenced)
@@ -170,10 +175,17 @@ static void describeAccess(const Statement &S, InstructionInfo &Info) {
     Info.Address = find_if(S.Operands, IsAddress);
 }
 
+/// The table cannot express a second result, which stands before the address in
+/// tcgen05.ld.red and in an mbarrier wait that reports a value.
+static bool hasSecondResult(const Statement &S, const TableRow &Row) {
+  return (S.is("tcgen05.ld") && S.has("red")) ||
+         (Row.HasResult && S.Operands.size() > 2 &&
+          S.Operands[2].is(Operand::Kind::Address));
+}
+
 InstructionInfo ptx::describe(const Statement &S) {
   const TableRow *Row = S.isInstruction() ? findRow(S) : nullptr;
-  // tcgen05.ld.red has a second result, which the table cannot express.
-  if (!Row || (S.is("tcgen05.ld") && S.has("red")))
+  if (!Row || hasSecondResult(S, *Row))
     return {};
 
   InstructionInfo Info{.Known = true,

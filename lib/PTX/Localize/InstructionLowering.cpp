@@ -67,6 +67,8 @@ InstructionLowering::Values InstructionLowering::lowerOpaque() {
   else if (is("cvt", 2) && Types.size() == 2 && isInteger(Types[0]) &&
            !isInteger(Types[1]))
     Source = OpaqueSource::Permutation;
+  else if (S.Opcode.starts_with("v") && S.Opcode != "vote")
+    Source = OpaqueSource::Permutation; // Video instructions select bytes.
 
   // What is read from memory does not derive from its address.
   SmallVector<ValueId> Inputs;
