@@ -6,6 +6,7 @@
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -23,6 +24,8 @@ public:
 private:
   void omitUnusedLabels();
   void classifyScopes();
+  void glueToNext(unsigned Index);
+  void describePragma(unsigned Index, DrainOp &Op);
   void describeParamAccess(unsigned Index, const InstructionInfo &Info,
                            DrainOp &Op);
   DrainOp describeStatement(unsigned Index);
@@ -35,6 +38,8 @@ private:
   /// Statements that are no op; that lie in a scope which moves as a whole; and
   /// that stay behind the previous one.
   BitVector Omitted, Enclosed, Glued;
+  /// The variables that such scopes declare.
+  SmallPtrSet<const Symbol *, 8> EnclosedVariables;
   DrainDescription Result;
 };
 
@@ -90,8 +95,26 @@ void Describer::classifyScopes() {
   }
 }
 
+void Describer::glueToNext(unsigned Index) {
+  unsigned Next = Omitted.find_first_unset_in(Index + 1, Omitted.size());
+  Glued.set(std::min<unsigned>(Next, F.Body.size()));
+}
+
+/// A pragma may speak of the next instruction, and must not get another one:
+/// ptxas leaves out the bytes of a load that `used_bytes_mask` does not name.
+void Describer::describePragma(unsigned Index, DrainOp &Op) {
+  StringRef Text = F.Body[Index].Text;
+  if (Text.contains("nounroll"))
+    return;
+  glueToNext(Index);
+  if (Text.contains("used_bytes_mask") && Index + 1 != F.Body.size() &&
+      F.Body[Index + 1].is("ld"))
+    Op.Effects = Effect::None;
+}
+
 /// A kernel's parameters are constants. A call's are part of the call, and PTX
-/// wants their stores and loads right next to it.
+/// wants their stores and loads right next to it. So they move with the scope
+/// that holds them all, or not at all.
 void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
                                     DrainOp &Op) {
   const Symbol *Param =
@@ -102,14 +125,15 @@ void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
       is_contained(F.Params, Param) || is_contained(F.Results, Param);
   if (IsFormal && !(F.IsKernel && Op.Effects == Effect::Read))
     return;
-  if (!IsFormal) {
-    unsigned Later =
-        Op.Effects == Effect::Read
-            ? Index
-            : Omitted.find_first_unset_in(Index + 1, Omitted.size());
-    Glued.set(std::min<unsigned>(Later, F.Body.size()));
+  if (IsFormal || EnclosedVariables.contains(Param)) {
+    Op.Effects = Effect::None;
+    return;
   }
-  Op.Effects = Effect::None;
+  if (Op.Effects == Effect::Read)
+    Glued.set(Index);
+  else
+    glueToNext(Index);
+  Op.Effects |= Effect::Boundary;
 }
 
 static DrainOp::FusionRole getFusionRole(const Statement &S) {
@@ -137,6 +161,11 @@ DrainOp Describer::describeStatement(unsigned Index) {
     Op.Effects = Enclosed[Index] ? Effect::None : Effect::Boundary;
     Op.ChangesScope = !Enclosed[Index] && S.What != Statement::Kind::Targets &&
                       S.What != Statement::Kind::Directive;
+    if (S.Opcode == "pragma")
+      describePragma(Index, Op);
+    if (Enclosed[Index] && S.What == Statement::Kind::Declaration)
+      for (const Operand &Variable : S.Operands)
+        EnclosedVariables.insert(Variable.Sym);
   } else {
     InstructionInfo Info = describe(S);
     Op = {.Place = isTerminator(S) ? DrainOp::Role::Exit : DrainOp::Role::Body,
