@@ -159,11 +159,15 @@ bool GraphBuilder::addSlices(const Unit &U) {
 Graph GraphBuilder::build(const Run &R) {
   // Every load of the run gets a new wait, which leaves the old ones only the
   // loads that were in flight on entry. The first wait sees to those.
+  // One with no load of the run before it may be for a caller's or a callee's.
+  bool FollowsLoad = false;
   for (const Unit &U : R.Units) {
+    if (hasAny(U.Effects, Effect::TensorRead | Effect::Release))
+      FollowsLoad = hasAny(U.Effects, Effect::TensorRead);
     if (hasAny(U.Effects, Effect::TensorWait) && R.MayInheritLoads &&
         G.InheritedWait == NoNode)
       G.InheritedWait = G.Nodes.size();
-    else if (U.Effects == Effect::TensorWait)
+    else if (U.Effects == Effect::TensorWait && FollowsLoad)
       continue;
     if (!addSlices(U))
       addUnit(U);

@@ -109,7 +109,7 @@ void RunBuilder::append(Unit U, unsigned Block) {
 
 /// The rules about barriers and tensor-memory loads hold for one that is sure
 /// to execute and does nothing else. Makes any other unit stricter.
-static void restrictMixedEffects(Unit &U) {
+static void restrictMixedEffects(const DrainFunction &F, Unit &U) {
   bool IsStraight = U.Step.Join == DrainStep::NoBlock;
   if (hasAny(U.Effects, Effect::CTABarrier) &&
       (!IsStraight || U.Effects != Effect::CTABarrier))
@@ -119,7 +119,8 @@ static void restrictMixedEffects(Unit &U) {
     if (!IsStraight || (U.Effects & ~Effect::TensorWait) != Effect::TensorRead)
       U.Effects |= Effect::Boundary;
   } else if (hasAny(U.Effects, Effect::TensorWait) &&
-             (U.Ops.size() != 1 || U.Effects != Effect::TensorWait)) {
+             (U.Ops.size() != 1 || U.Effects != Effect::TensorWait ||
+              F.Ops[U.Ops.front()].Predicated)) {
     U.Effects |= Effect::Boundary;
   }
 }
@@ -148,7 +149,7 @@ void RunBuilder::addChain(const Chain &C) {
     Start = End + 1;
   };
   for (auto [Index, U] : enumerate(Pending)) {
-    restrictMixedEffects(U);
+    restrictMixedEffects(F, U);
     bool GluedToOutside = isGlued(U.Step.First) || isGlued(U.Step.Last + 1);
     if (GluedToOutside || hasAny(U.Effects, Effect::Boundary))
       CloseRun(Index);
