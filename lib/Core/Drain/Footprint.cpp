@@ -42,13 +42,11 @@ struct Form {
   SmallVector<Term, 2> Terms;
   /// The table is the whole value, not just its low bits.
   bool Exact = false;
+  /// All threads agree on the whole value, bits beyond the form's included.
+  bool Uniform = false;
 
   uint64_t at(size_t Thread) const {
     return Table[Table.size() == 1 ? 0 : Thread];
-  }
-  bool isUniform() const {
-    return Table.size() == 1 &&
-           all_of(Terms, [](const Term &T) { return T.Uniform; });
   }
   /// The low bits that the table alone decides.
   unsigned getKnownBits() const {
@@ -101,6 +99,10 @@ private:
 
 static Form makeTerm(ValueId V, bool Uniform) {
   return {.Terms = {{{V, nullptr}, 1, Uniform}}};
+}
+
+static bool areUniform(ArrayRef<const Form *> Forms) {
+  return all_of(Forms, [](const Form *F) { return F->Uniform; });
 }
 
 /// A + Factor * B
@@ -258,9 +260,7 @@ Form Footprints::Impl::approximate(ValueId V, ArrayRef<const Form *> In) const {
   Form Result = Low.value_or(Form());
   for (uint64_t &Entry : Result.Table)
     Entry &= maskTrailingOnes<uint64_t>(Bits);
-  Result.Terms = {{{V, nullptr},
-                   uint32_t(1) << Bits,
-                   all_of(In, [](const Form *F) { return F->isUniform(); })}};
+  Result.Terms = {{{V, nullptr}, uint32_t(1) << Bits, areUniform(In)}};
   return Result;
 }
 
@@ -276,14 +276,17 @@ Form Footprints::Impl::compute(ValueId V) const {
       });
     if (std::optional<Form> Folded = fold(V, In)) {
       Folded->Exact = true;
+      Folded->Uniform = Folded->Table.size() == 1;
       return *Folded;
     }
   }
   std::optional<Form> Linear = computeLinear(V, In);
   // Long sums prove nothing, and would cost quadratic time.
   constexpr size_t MaxTerms = 16;
-  return Linear && Linear->Terms.size() <= MaxTerms ? *Linear
-                                                    : approximate(V, In);
+  Form Result =
+      Linear && Linear->Terms.size() <= MaxTerms ? *Linear : approximate(V, In);
+  Result.Uniform = areUniform(In);
+  return Result;
 }
 
 const Form &Footprints::Impl::getForm(ValueId Root) {
@@ -292,6 +295,9 @@ const Form &Footprints::Impl::getForm(ValueId Root) {
     size_t Depth = Stack.size();
     if (!Forms.contains(V)) {
       if (std::optional<Form> Leaf = computeLeaf(V)) {
+        Leaf->Uniform =
+            Leaf->Table.size() == 1 &&
+            all_of(Leaf->Terms, [](const Term &T) { return T.Uniform; });
         Forms.emplace(V, std::move(*Leaf));
       } else {
         copy_if(Graph[V].Operands, std::back_inserter(Stack),
