@@ -82,6 +82,22 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
                   [&](unsigned Pred) { return Inside.contains(Pred); });
   };
 
+  auto OnlyJumpsBack = [&](unsigned Block) {
+    ArrayRef<unsigned> Succs = F.Blocks[Block].Succs;
+    return Succs.size() == 1 && Succs[0] != From && Inside.contains(Succs[0]) &&
+           !isDeadEnd(Succs[0]) && IsEnclosed(Block);
+  };
+  // Fails within a loop, until its last way back has been seen.
+  size_t NumEnclosed = 0;
+  auto IsInteriorEnclosed = [&] {
+    // Several guards may share the block that aborts.
+    while (NumEnclosed != L.Interior.size() &&
+           (IsEnclosed(L.Interior[NumEnclosed]) ||
+            isDeadEnd(L.Interior[NumEnclosed])))
+      ++NumEnclosed;
+    return NumEnclosed == L.Interior.size();
+  };
+
   for (unsigned Block = From; L.Interior.size() < MaxInterior;) {
     for (unsigned To : F.Blocks[Block].Succs) {
       if (isDeadEnd(To)) {
@@ -91,6 +107,12 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
         return std::nullopt;
       } else if (Inside.contains(To)) {
         L.HasLoop = true;
+      } else if (OnlyJumpsBack(To)) {
+        // The order may put it last, behind the code that follows its loop.
+        L.HasLoop = true;
+        Inside.insert(To);
+        L.Interior.push_back(To);
+        Frontier.erase(Rank[To]);
       } else {
         Frontier.insert(Rank[To]);
       }
@@ -98,13 +120,8 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
     if (Frontier.empty())
       return std::nullopt;
     Block = Order[Frontier.extract(Frontier.begin()).value()];
-    if (Frontier.empty() && IsEnclosed(Block)) {
+    if (Frontier.empty() && IsEnclosed(Block) && IsInteriorEnclosed()) {
       L.Join = Block;
-      // Several guards may share the block that aborts.
-      if (!all_of(L.Interior, [&](unsigned Inner) {
-            return isDeadEnd(Inner) || IsEnclosed(Inner);
-          }))
-        return std::nullopt;
       // All that lies between the two ends must be the link's alone. Its other
       // blocks are entered and left by name, so they can stay where they are.
       auto MovesAlong = [&](unsigned Inner) {
