@@ -23,8 +23,11 @@ static bool areDistinctObjects(const Value *A, const Value *B) {
   // All the arrays of dynamic shared memory start at one address.
   const auto *GlobalA = dyn_cast<GlobalVariable>(A);
   const auto *GlobalB = dyn_cast<GlobalVariable>(B);
+  auto MayBeDynamic = [](const GlobalVariable *Variable) {
+    return Variable->isDeclaration() || Variable->getValueType()->isEmptyTy();
+  };
   return GlobalA && GlobalB &&
-         !(GlobalA->isDeclaration() && GlobalB->isDeclaration());
+         !(MayBeDynamic(GlobalA) && MayBeDynamic(GlobalB));
 }
 
 Disjointness::Disjointness(const Function &F, const FunctionModel &Model,

@@ -12,6 +12,7 @@
 #include "Remarks.h"
 #include "tilefit/LLVM/Drain.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -19,9 +20,16 @@ using namespace llvm;
 using namespace tilefit;
 
 static bool isCandidate(const Function &F) {
-  // Triton's modules name no target.
+  // Triton's modules name no target, so their code has to show it.
+  auto IsNVVM = [](const Instruction &I) {
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return Call &&
+           Call->getCalledFunction()->getName().starts_with("llvm.nvvm.");
+  };
   const Triple &Target = F.getParent()->getTargetTriple();
-  if (!Target.isNVPTX() && !Target.empty())
+  if (Target.empty() ? F.getCallingConv() != CallingConv::PTX_Kernel &&
+                           none_of(instructions(F), IsNVVM)
+                     : !Target.isNVPTX())
     return false;
   // New convergent calls would need tokens of their own.
   return none_of(instructions(F),

@@ -5,6 +5,7 @@
 #include "Drain/TensorLoads.h"
 #include "tilefit/PTX/Instructions.h"
 #include "tilefit/PTX/Reader.h"
+#include "tilefit/PTX/ValueBuilder.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -82,9 +83,29 @@ static Effect getStatementEffects(const ptx::Statement &S, unsigned Index) {
     return ptx::describe(S).Effects;
   const ptx::Symbol *Target = S.Operands.empty() ? nullptr : S.Operands[0].Sym;
   if (!Target || Target->What != ptx::Symbol::Kind::Label ||
-      (S.Guard && !S.Guard->Sym->isRegister()))
+      (S.Guard && !(S.Guard->Sym && S.Guard->Sym->isRegister())))
     return UnknownEffects;
   return Target->Index < Index ? Effect::Order : Effect::None;
+}
+
+/// Whether \p Asm does more than its operands and its instructions show: if it
+/// has a name that is there for other asm to use, or overwrites an input.
+static bool reachesOutside(const ptx::Function &Asm, unsigned NumOutputs) {
+  SmallPtrSet<const ptx::Symbol *, 2> Targets;
+  for (const ptx::Statement &S : Asm.Body)
+    if (S.is("bra") && !S.Operands.empty())
+      Targets.insert(S.Operands[0].Sym);
+
+  bool Reaches = ptx::sharesRegisters(Asm);
+  for (const ptx::Statement &S : Asm.Body) {
+    Reaches |= S.What == ptx::Statement::Kind::Label &&
+               !Targets.contains(S.Operands[0].Sym);
+    ptx::forEachDef(S, ptx::describe(S), [&](const ptx::Symbol &Reg, bool) {
+      Reaches |=
+          Reg.AsmOperand != ptx::Symbol::None && Reg.AsmOperand >= NumOutputs;
+    });
+  }
+  return Reaches;
 }
 
 const EffectReader::AsmSummary &EffectReader::summarize(const InlineAsm &Asm) {
@@ -101,7 +122,8 @@ const EffectReader::AsmSummary &EffectReader::summarize(const InlineAsm &Asm) {
     HasIndirect |= Info.isIndirect;
   }
   auto Text = expectedToOptional(ptx::readInlineAsm(Asm.getAsmString()));
-  if (!Text || HasIndirect) {
+  if (!Text || HasIndirect ||
+      reachesOutside((*Text)->Functions.front(), Summary.NumOutputs)) {
     Op.Effects = UnknownEffects;
     return Summary;
   }
@@ -111,7 +133,7 @@ const EffectReader::AsmSummary &EffectReader::summarize(const InlineAsm &Asm) {
   unsigned NumAccesses = 0;
   for (auto [Index, S] : enumerate(Summary.Text->Functions.front().Body)) {
     using enum ptx::Statement::Kind;
-    if (is_contained({Label, ScopeBegin, ScopeEnd}, S.What))
+    if (is_contained({Declaration, Label, ScopeBegin, ScopeEnd}, S.What))
       continue;
     Effect Effects = getStatementEffects(S, Index);
     Op.Effects |= Effects;
@@ -174,9 +196,7 @@ DrainOp EffectReader::describeAsm(const CallInst &Call) {
     return Op;
   if ((Op.Effects & ~Effect::TensorWait) == Effect::TensorRead)
     Op.Load = getAsmLoad(Call, *S);
-  Op.IsFence = S->is("pmevent.mask") && S->Operands.size() == 1 &&
-               S->Operands[0].is(ptx::Operand::Kind::Integer) &&
-               S->Operands[0].Value == 0;
+  Op.IsFence = ptx::isSchedulingFence(*S);
   if (S->is("setmaxnreg") && S->Operands.size() == 1) {
     const ptx::Operand &Count = S->Operands[0];
     Op.SetsBudget =

@@ -262,9 +262,14 @@ void Splitter::eraseDissolved() {
 
 StepCode Splitter::run(ArrayRef<DrainPlan> Plans) {
   for (const DrainPlan &Plan : Plans) {
-    for (const DrainStep &Step : Plan.Before)
+    for (const DrainStep &Step : Plan.Before) {
       for (unsigned Op : Model.getOuterOps(Step))
         Moving.insert(Model.Origins[Op].Inst);
+      // No edge keeps wiring inside a loop above its users behind that loop.
+      for (unsigned Op : seq(Step.First, Step.Last + 1))
+        if (Model.Origins[Op].How == Slicing::Kind::Wiring)
+          Moving.insert(Model.Origins[Op].Inst);
+    }
     for (const DrainStep &Step : Plan.After)
       if (Step.What == DrainStep::Kind::Chunk)
         ChunksOf[Step.First].push_back(Step.Chunk);
