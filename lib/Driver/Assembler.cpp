@@ -28,9 +28,9 @@ static uint64_t getCount(StringRef Line, StringRef Unit) {
   return Count;
 }
 
-/// The name behind \p Intro, with or without quotes.
+/// The name behind the last \p Intro, with or without quotes.
 static StringRef getName(StringRef Line, StringRef Intro) {
-  return Line.split(Intro).second.ltrim("' ").take_while(
+  return Line.rsplit(Intro).second.ltrim("' ").take_while(
       [](char C) { return isAlnum(C) || C == '_' || C == '$' || C == '%'; });
 }
 

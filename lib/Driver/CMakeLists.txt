@@ -8,8 +8,6 @@ add_tilefit_library(TileFitDriver
   Process.cpp
   PtxasCommand.cpp
   PtxasJob.cpp
-  Settings.cpp
-  StandIn.cpp
   Report/Assessment.cpp
   Report/HTML.cpp
   Report/JSON.cpp
@@ -18,6 +16,8 @@ add_tilefit_library(TileFitDriver
   Report/Retarget.cpp
   Report/Text.cpp
   Report/Trial.cpp
+  Settings.cpp
+  StandIn.cpp
   LINK_LIBS TileFitPTX
 )
 set_source_files_properties(Settings.cpp PROPERTIES

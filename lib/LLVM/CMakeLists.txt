@@ -1,5 +1,6 @@
 # LLVM's own symbols come from whatever loads or links this library.
 add_tilefit_library(TileFitLLVMPasses
+  Check.cpp
   Drain/Contractions.cpp
   Drain/Disjointness.cpp
   Drain/DrainPass.cpp

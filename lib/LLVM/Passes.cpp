@@ -1,6 +1,7 @@
 //===- Passes.cpp - Registering the LLVM passes ---------------------------===//
 
 #include "tilefit/LLVM/Passes.h"
+#include "tilefit/LLVM/Check.h"
 #include "tilefit/LLVM/Drain.h"
 #include "tilefit/LLVM/Localize.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -49,6 +50,7 @@ static void addPipeline(ModulePassManager &MPM, const LocalizeOptions &Localize,
   // Localize runs first: it decides whether setmaxnreg survives.
   MPM.addPass(LocalizePass(Localize));
   MPM.addPass(createModuleToFunctionPassAdaptor(DrainPass(Drain)));
+  MPM.addPass(CheckPass());
 }
 
 static bool parseModulePass(StringRef Name, ModulePassManager &MPM,
@@ -66,6 +68,12 @@ static bool parseModulePass(StringRef Name, ModulePassManager &MPM,
         return parseLocalizeOption(P, Localize);
       })) {
     MPM.addPass(LocalizePass(Localize));
+    return true;
+  }
+  CheckOptions Check;
+  if (matchPass(Name, "tilefit-check",
+                [&](StringRef P) { return parseCheckOption(P, Check); })) {
+    MPM.addPass(CheckPass(Check));
     return true;
   }
   if (Name == "print<tilefit-locality>" ||

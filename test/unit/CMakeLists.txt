@@ -11,6 +11,16 @@ add_tilefit_tool(TileFitUnitTests ${sources}
 )
 # Unit tests may include a library's private headers, as "Core/Name.h".
 target_include_directories(TileFitUnitTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+# The toolkit's occupancy calculator is an oracle for one test.
+find_program(TILEFIT_NVCC nvcc HINTS ENV CUDA_HOME PATH_SUFFIXES bin)
+cmake_path(GET TILEFIT_NVCC PARENT_PATH cuda_bin)
+find_path(TILEFIT_CUDA_OCCUPANCY cuda_occupancy.h
+          HINTS ${cuda_bin}/.. /usr/local/cuda PATH_SUFFIXES include)
+if(TILEFIT_CUDA_OCCUPANCY)
+  set_source_files_properties(ResourcesTest.cpp PROPERTIES
+    COMPILE_DEFINITIONS TILEFIT_CUDA_OCCUPANCY
+    COMPILE_OPTIONS -isystem${TILEFIT_CUDA_OCCUPANCY})
+endif()
 # GoogleTest's macros are slow to optimize, and the tests gain nothing from it.
 target_compile_options(TileFitUnitTests PRIVATE -O0)
 set_target_properties(TileFitUnitTests PROPERTIES

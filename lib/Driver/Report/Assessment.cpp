@@ -127,6 +127,9 @@ void KernelAssessor::takeMeasurements() {
 
 void KernelAssessor::runChecks() {
   for (CheckFinding &Found : checkKernel(S.Summaries, Kernel, Checks)) {
+    // What an unseen ptxas does on an unknown target would be a guess.
+    if (Found.Note && !Checks.Measured && !getDeviceLimits(Checks.Arch))
+      continue;
     if (Found.Costs == CheckFinding::Loss::Fit)
       Result.Figures.Fits = false;
     Result.Figures.LosesSetmaxnreg |=

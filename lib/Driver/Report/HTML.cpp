@@ -49,7 +49,8 @@ td + td { white-space: nowrap }
 tr > :nth-child(-n + 3) { text-align: left }
 .good { color: var(--good) } .bad { color: var(--bad) }
 .warn { color: var(--warn) } small, .dim { color: var(--dim) }
-dl { display: flex; flex-wrap: wrap; gap: 10px 32px; margin: 0 }
+dl { display: grid; gap: 10px 24px; margin: 0;
+  grid-template-columns: repeat(auto-fill, minmax(190px, 1fr)) }
 dt, small { font-size: 13px; font-weight: 400 } dt { color: var(--dim) }
 dd { margin: 0; font-size: 18px; font-weight: 600 } dd small { display: block }
 svg { display: block; width: 100%; min-width: 640px }
@@ -178,6 +179,10 @@ static void writePlots(const KernelReport &K, raw_ostream &OS) {
   if (K.Optimized)
     Write("Register pressure after <code>tilefit opt</code>",
           K.Optimized->Pressure, {});
+  if (K.AsWritten.SpillBytes == 0U &&
+      any_of(K.AsWritten.Pressure, [](auto &S) { return S.Live > S.Budget; }))
+    OS << "<small>The PTX as written exceeds the budget, but ptxas finds an "
+          "order that does not spill.</small><br>\n";
   if (!K.AsWritten.Pressure.empty())
     OS << "<small><span class=\"live\">&#9632;</span> live registers &emsp; "
           "<span class=\"over\">&#9632;</span> over the budget &emsp; "

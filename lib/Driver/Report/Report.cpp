@@ -40,6 +40,9 @@ static void explainSyscalls(KernelReport &K, ArrayRef<Diagnostic> Decisions) {
       Refusals.try_emplace({D.At.InPTX.Line, D.At.InPTX.Column}, &D);
 
   for (ReportFinding &Found : K.Findings) {
+    if (Found.Report.Code == "setmaxnreg-call" && K.Optimized &&
+        !K.Optimized->LosesSetmaxnreg)
+      Found.Report.Remedy = "run tilefit opt, which keeps it";
     if (Found.Report.Code != "syscall")
       continue;
     if (const Diagnostic *Refusal =
@@ -78,7 +81,8 @@ static void explainSpills(KernelReport &K, const Site &Peak,
   };
 
   std::string Spills = formatv("the kernel spills {0} bytes", Before);
-  std::string RunOpt = formatv("run tilefit opt, which leaves {0}", After);
+  std::string RunOpt =
+      formatv("run tilefit opt, after which it spills {0}", After);
   constexpr StringLiteral MakeRoom =
       "keep fewer values live here, with a smaller tile or less unrolling, or "
       "raise the register budget";

@@ -51,6 +51,11 @@ struct Complaint {
   }
 };
 
+struct Culprit {
+  const ptx::Function *F = nullptr;
+  const ptx::Statement *At = nullptr;
+};
+
 class Runner {
 public:
   Runner(Bench &Ptxas, MemoryBufferRef Input, const ptx::Module &M,
@@ -64,8 +69,8 @@ private:
     return Places.locate(At - M.Text.begin()).Line;
   }
   void leaveOut(const ptx::Function &F, std::string &From) const;
-  const ptx::Function *findCulprit(const Complaint &C);
-  void reject(const ptx::Function &F, const Complaint &C, Rejection::Cause Why);
+  SmallVector<Culprit, 1> findCulprits(const Complaint &C);
+  void reject(Culprit Who, StringRef Message, Rejection::Cause Why);
   Expected<bool> react(ArrayRef<Complaint> Complaints);
   Error assignNotes();
 
@@ -115,37 +120,44 @@ void Runner::leaveOut(const ptx::Function &F, std::string &From) const {
       Blank(S.Text.begin(), S.Text.end());
 }
 
-const ptx::Function *Runner::findCulprit(const Complaint &C) {
-  const auto *It =
-      partition_point(ArrayRef(M.Functions), [&](const ptx::Function &F) {
-        return getLine(F.Text.end()) < C.Line;
-      });
-  if (It != ArrayRef(M.Functions).end() && getLine(It->Text.begin()) <= C.Line)
-    return It;
+/// The instructions on the line of \p C that it may be about, or else the
+/// function that holds the line or that it names.
+SmallVector<Culprit, 1> Runner::findCulprits(const Complaint &C) {
+  // ptxas gives the line on which a statement ends.
+  auto OnLine = [&](auto Items) {
+    auto IsAbove = [&](auto &X) { return getLine(X.Text.end()) < C.Line; };
+    return Items.drop_front(partition_point(Items, IsAbove) - Items.begin())
+        .take_while([&](auto &X) { return getLine(X.Text.begin()) <= C.Line; });
+  };
+  SmallVector<Culprit, 1> Named, Others;
+  ArrayRef<ptx::Function> Functions = OnLine(ArrayRef(M.Functions));
+  for (const ptx::Function &F : Functions)
+    for (const ptx::Statement &S : OnLine(ArrayRef(F.Body)))
+      if (S.isInstruction())
+        (C.Message.contains(("'" + S.Opcode).str()) ? Named : Others)
+            .push_back({&F, &S});
+  if (!Named.empty())
+    return Named;
+  if (!Others.empty())
+    return {Others.front()};
+  if (!Functions.empty())
+    return {{&Functions.front()}};
   StringRef Name = C.Message.split("unction '").second.split('\'').first;
   for (const ptx::Function &F : M.Functions)
     if (F.HasBody && F.Name == Name)
-      return &F;
-  return nullptr;
+      return {{&F}};
+  return {};
 }
 
-void Runner::reject(const ptx::Function &F, const Complaint &C,
-                    Rejection::Cause Why) {
-  std::vector<Rejection> &Known = Outcome.Rejections[&F - M.Functions.data()];
+void Runner::reject(Culprit Who, StringRef Message, Rejection::Cause Why) {
+  std::vector<Rejection> &Known =
+      Outcome.Rejections[Who.F - M.Functions.data()];
   if (Known.empty()) {
-    leaveOut(F, Text);
+    leaveOut(*Who.F, Text);
     if (Why != Rejection::Cause::Registers)
-      leaveOut(F, Outcome.Repairable);
+      leaveOut(*Who.F, Outcome.Repairable);
   }
-  // ptxas gives the line on which a statement ends.
-  auto It = partition_point(F.Body, [&](const ptx::Statement &S) {
-    return getLine(S.Text.end()) < C.Line;
-  });
-  const ptx::Statement *At = nullptr;
-  for (; !At && It != F.Body.end() && getLine(It->Text.begin()) <= C.Line; ++It)
-    if (It->isInstruction())
-      At = &*It;
-  Known.push_back({Why, C.Message.str(), At});
+  Known.push_back({Why, Message.str(), Who.At});
 }
 
 /// Says whether another run may get further.
@@ -161,6 +173,7 @@ Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
       Outcome.Obstacle = "ptxas says: " + C.Message.str();
       return false;
     }
+    // This error still comes with the figures.
     if (C.says({"too much shared data"}))
       continue;
 
@@ -175,11 +188,12 @@ Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
           Location{Input.getBufferIdentifier().str(), C.Line}.str() +
           ": error: ptxas rejects the input: " + C.Message);
 
-    if (const ptx::Function *F = findCulprit(C))
-      reject(*F, C, Why);
-    else
+    SmallVector<Culprit, 1> Culprits = findCulprits(C);
+    if (Culprits.empty())
       for (unsigned Kernel : Kernels)
-        reject(M.Functions[Kernel], {C.Message}, Why);
+        Culprits.push_back({&M.Functions[Kernel]});
+    for (Culprit Who : Culprits)
+      reject(Who, C.Message, Why);
   }
   return Text != Before;
 }
@@ -246,7 +260,6 @@ Expected<Trial> Runner::run() {
     if (Error E = react(Complaints).moveInto(Again))
       return E;
   }
-  // Too much shared memory is an error that still comes with the figures.
   if (Error E = assignNotes())
     return Fail(std::move(E));
   return std::move(Outcome);

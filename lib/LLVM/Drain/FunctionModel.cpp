@@ -26,7 +26,7 @@ static unsigned getProduct(const Function &F, StringRef Name) {
   return Product;
 }
 
-static LaunchBounds getLaunchBounds(const Function &F) {
+LaunchBounds tilefit::getLaunchBounds(const Function &F) {
   unsigned Required = getProduct(F, "nvvm.reqntid");
   return {getProduct(F, "nvvm.maxnreg"),
           Required ? Required : getProduct(F, "nvvm.maxntid"),

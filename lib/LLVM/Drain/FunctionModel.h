@@ -10,6 +10,8 @@
 
 namespace tilefit {
 
+LaunchBounds getLaunchBounds(const llvm::Function &F);
+
 /// The description of a function's reachable code, and the way back from it to
 /// the IR.
 class FunctionModel {

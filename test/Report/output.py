@@ -1,0 +1,83 @@
+"""The text and the page, and what happens with bad options or no usable ptxas."""
+
+# REQUIRES: ptxas
+# RUN: %python %s
+
+from html.parser import HTMLParser
+
+from kernels import codes, expect, kernel, module, report, run, split
+
+NAME = "<script>alert(1)</script>&.cu"
+drain = ".loc 1 7 3\n"
+for first in 0, 128:
+    tile = ", ".join(f"f{first + i}" for i in range(128))
+    drain += f"tcgen05.ld.sync.aligned.32x32b.x128.b32 {{{tile}}}, [r0+{first}];\n"
+drain += "tcgen05.wait::ld.sync.aligned;\n"
+for i in range(128):
+    drain += f"cvt.rn.bf16x2.f32 r1, f{2 * i + 1}, f{2 * i};\nst.global.b32 [d0+{4 * i}], r1;\n"
+ptx = module(
+    kernel(drain, ".reqntid 128 .maxnreg 168"), f'.file 1 "{NAME}"', target="sm_100a"
+)
+
+[entry] = report(ptx)
+assert entry["spill_bytes"] > 0 and entry["opt"]["spill_bytes"] == 0, entry
+assert expect(entry, "spill-drain", "tcgen05.ld")["source"] == dict(
+    file=NAME, line=7, column=3
+)
+
+text = run(ptx).stdout
+assert text.startswith("k on sm_100a: fits\n"), text
+assert f"{entry['spill_bytes']} bytes (after tilefit opt: none)" in text, text
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text, self.plots = set(), "", []
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        self.tags.add(tag)
+        assert "src" not in attributes and attributes.get("href", "#").startswith("#")
+        if tag == "svg":
+            self.plots.append(set())
+        elif tag == "path":
+            self.plots[-1].add(attributes.get("class"))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+page = Page(run(ptx, "--html", "-").stdout)
+assert "script" not in page.tags and NAME in page.text
+before, after = page.plots
+assert (
+    {"live", "budget", "over"} <= before
+    and {"live", "budget"} <= after
+    and "over" not in after
+)
+
+# A ptxas that is too old for the file leaves the findings that need none.
+future = module(kernel(split(), ".reqntid 384"), version="99.0")
+[entry] = report(future, check=1)
+assert (
+    codes(entry) == ["setmaxnreg-no-bound", "not-measured"]
+    and entry["registers"] is None
+)
+assert report(module(kernel(""), version="99.0"), check=2)[0]["fits"] is None
+assert report(future, "--dynamic-smem", 232449, check=1)[0]["fits"] is False
+
+assert report(module()) == []
+for options, message in [
+    (["--arch", "hopper"], "'hopper' is no name of an architecture"),
+    (["--threads", "0"], "at least 1"),
+    (["--dynamic-smem", "-1"], "invalid"),
+    (["--kernel", "absent"], "no kernel named 'absent'"),
+    (["--ptxas", "absent-ptxas"], "no such program"),
+    (["--json", "--html", "-"], "standard output"),
+]:
+    result = run(module(kernel("")), *options)
+    assert result.returncode == 1 and message in result.stderr and not result.stdout, (
+        result
+    )

@@ -1,0 +1,146 @@
+//===- ResourcesTest.cpp - Limits, occupancy and pressure -----------------===//
+
+#include "tilefit/Core/Resources.h"
+#include "tilefit/Core/PressureProfile.h"
+#include "gtest/gtest.h"
+
+#ifdef TILEFIT_CUDA_OCCUPANCY
+#include <cuda_occupancy.h>
+#endif
+
+using namespace tilefit;
+
+static Architecture arch(const char *Name) {
+  return Architecture::parse(Name).value();
+}
+
+TEST(Resources, ReadsTargets) {
+  EXPECT_EQ(arch("compute_120a").str(), "sm_120a");
+  EXPECT_EQ(arch("sm_100f").str(), "sm_100f");
+  for (const char *Name : {"", "sm_", "sm_0", "90", "sm_90b", "sm_90af"})
+    EXPECT_FALSE(Architecture::parse(Name)) << Name;
+  for (const char *Name : {"sm_70", "sm_88", "sm_107", "sm_80a", "sm_90f"})
+    EXPECT_FALSE(getDeviceLimits(arch(Name))) << Name;
+}
+
+TEST(Resources, SuffixesNarrowWherePTXCompiles) {
+  EXPECT_TRUE(arch("sm_80").compilesFor(arch("sm_120a")));
+  EXPECT_FALSE(arch("sm_90").compilesFor(arch("sm_89")));
+  EXPECT_TRUE(arch("sm_100f").compilesFor(arch("sm_103a")));
+  EXPECT_FALSE(arch("sm_100f").compilesFor(arch("sm_110f")));
+  EXPECT_FALSE(arch("sm_100a").compilesFor(arch("sm_103a")));
+}
+
+TEST(Resources, SharedMemoryFitsUpToTheOptInLimit) {
+  for (const DeviceLimits &D : getKnownDevices()) {
+    EXPECT_EQ(D.SharedOptIn + D.SharedReserved, D.SharedPerSM) << D.SM;
+    EXPECT_TRUE(fitsSharedMemory(D, 16, D.SharedOptIn - 16)) << D.SM;
+    EXPECT_FALSE(fitsSharedMemory(D, 16, D.SharedOptIn - 15)) << D.SM;
+    EXPECT_FALSE(fitsSharedMemory(D, 16, UINT64_MAX)) << D.SM;
+  }
+}
+
+#ifdef TILEFIT_CUDA_OCCUPANCY
+/// The toolkit takes some limits from its caller, and knows the others itself.
+static cudaOccResult askToolkit(const DeviceLimits &D, const BlockUsage &B) {
+  cudaOccDeviceProp Device;
+  Device.computeMajor = D.SM / 10;
+  Device.computeMinor = D.SM % 10;
+  Device.maxThreadsPerBlock = MaxThreadsPerBlock;
+  Device.maxThreadsPerMultiprocessor = D.ThreadsPerSM;
+  Device.regsPerBlock = Device.regsPerMultiprocessor = 65536;
+  Device.warpSize = 32;
+  Device.numSms = 1;
+  Device.sharedMemPerBlock = DefaultSharedLimit;
+  Device.sharedMemPerMultiprocessor = D.SharedPerSM;
+  Device.sharedMemPerBlockOptin = D.SharedOptIn;
+  Device.reservedSharedMemPerBlock = D.SharedReserved;
+
+  cudaOccFuncAttributes Kernel;
+  Kernel.maxThreadsPerBlock = MaxThreadsPerBlock;
+  Kernel.numRegs = B.Registers;
+  Kernel.numBlockBarriers = B.Barriers;
+  Kernel.sharedSizeBytes = B.StaticShared;
+  Kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
+  Kernel.maxDynamicSharedSizeBytes = B.DynamicShared;
+
+  cudaOccDeviceState State;
+  cudaOccResult Result = {};
+  EXPECT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(
+                &Result, &Device, &Kernel, &State, B.Threads, B.DynamicShared),
+            CUDA_OCC_SUCCESS);
+  return Result;
+}
+
+static bool agreesWithToolkit(const DeviceLimits &D, const BlockUsage &B) {
+  // In the order of Resource.
+  constexpr unsigned Factors[] = {OCC_LIMIT_REGISTERS, OCC_LIMIT_SHARED_MEMORY,
+                                  OCC_LIMIT_WARPS, OCC_LIMIT_BLOCKS,
+                                  OCC_LIMIT_BARRIERS};
+  Occupancy Ours = getOccupancy(D, B);
+  cudaOccResult Theirs = askToolkit(D, B);
+  unsigned Limits = 0;
+  for (Resource What : Ours.LimitedBy)
+    Limits |= Factors[unsigned(What)];
+  // Where barriers lower the count, the toolkit still lists the earlier limits.
+  unsigned Expected = Theirs.limitingFactors;
+  if (Theirs.blockLimitBarriers <
+      std::min({Theirs.blockLimitRegs, Theirs.blockLimitSharedMem,
+                Theirs.blockLimitWarps, Theirs.blockLimitBlocks}))
+    Expected = OCC_LIMIT_BARRIERS;
+  if (int(Ours.BlocksPerSM) == Theirs.activeBlocksPerMultiprocessor &&
+      Limits == Expected)
+    return true;
+  ADD_FAILURE() << "sm_" << D.SM << ", " << B.Threads << " threads, "
+                << B.Registers << " registers, " << B.Barriers << " barriers, "
+                << B.StaticShared << " + " << B.DynamicShared
+                << " bytes: " << Ours.BlocksPerSM << " blocks, limits "
+                << Limits << "; the toolkit has "
+                << Theirs.activeBlocksPerMultiprocessor << " and " << Expected;
+  return false;
+}
+
+TEST(Resources, OccupancyAgreesWithTheToolkit) {
+  for (const DeviceLimits &D : getKnownDevices()) {
+    // Every register count, at both ends of every number of warps.
+    for (unsigned Warps = 1; Warps <= 33; ++Warps)
+      for (unsigned Threads : {32 * Warps - 31, 32 * Warps})
+        for (unsigned Registers = 0; Registers <= 255; ++Registers)
+          ASSERT_TRUE(agreesWithToolkit(
+              D, {Threads, Registers, Registers % 17, 0, Warps % 4 * 9000}));
+    // Both sides of every step in shared memory, to beyond the limit.
+    for (uint64_t Static : {0, 24, 40000})
+      for (uint64_t Total = 0; Total <= D.SharedPerSM + 256; Total += 128)
+        for (uint64_t Extra : {0, 1})
+          if (Total >= Static)
+            ASSERT_TRUE(agreesWithToolkit(
+                D, {32, 16, 0, Static, Total - Static + Extra}));
+    for (unsigned Barriers = 0; Barriers <= 16; ++Barriers)
+      ASSERT_TRUE(agreesWithToolkit(D, {32, 16, Barriers}));
+  }
+}
+#else
+TEST(Resources, OccupancyAgreesWithTheToolkit) {
+  GTEST_SKIP() << "cuda_occupancy.h was not found";
+}
+#endif
+
+TEST(PressureProfile, CountsWhatPassesThroughALoop) {
+  // 0: a, b = ...   1: setmaxnreg 40; c = b; b = c; loop   2: use a
+  DrainFunction F;
+  F.VariableBits = {64, 32, 128};
+  F.Ops = {{.Defs = {0, 1}},
+           {.SetsBudget = 40},
+           {.Uses = {1}, .Defs = {2}},
+           {.Uses = {2}, .Defs = {1}},
+           {.Uses = {0}}};
+  F.Blocks = {{0, 1, {1}}, {1, 4, {1, 2}}, {4, 5, {}}};
+  F.Bounds.MaxRegisters = 64;
+  std::vector<unsigned> Live, Budget;
+  for (OpPressure P : getPressureProfile(F)) {
+    Live.push_back(P.Live);
+    Budget.push_back(P.Budget);
+  }
+  EXPECT_EQ(Live, (std::vector<unsigned>{3, 3, 6, 3, 0}));
+  EXPECT_EQ(Budget, (std::vector<unsigned>{64, 40, 40, 40, 40}));
+}
