@@ -59,6 +59,6 @@ if " " in f"{source}{build}":
 for tool in ["nvcc", "ptxas", "cuobjdump", "nvdisasm", "clang", "mlir-opt"]:
     if shutil.which(tool, path=path):
         config.available_features.add(tool)
-for module in ["numpy", "pytest", "triton"]:
+for module in ["numpy", "pytest", "scikit_build_core"]:
     if importlib.util.find_spec(module):
         config.available_features.add(module)

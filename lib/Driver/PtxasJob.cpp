@@ -51,7 +51,7 @@ Expected<int> PtxasRun::replay(const PtxasCommand &Command) const {
 static std::string dropStatistics(StringRef Log) {
   std::string Rest;
   for (StringRef Line : split(Log, '\n')) {
-    bool IsInfo = Line.starts_with("ptxas info") && !Line.contains("(C") &&
+    bool IsInfo = Line.contains(" info    : ") && !Line.contains("(C") &&
                   !Line.contains("Advisory");
     if (!Line.empty() && !IsInfo && !Line.contains("bytes stack frame,"))
       Rest += Line.str() + "\n";

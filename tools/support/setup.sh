@@ -171,6 +171,18 @@ pip_install() {
     die "pip could not install ${pins[*]}"
 }
 
+# The oldest and the newest Triton that tilefit supports, each in its own folder.
+set_up_triton() {
+  local version folder
+  for version in 3.6.0 3.9.0; do
+    folder=$build/triton/$version
+    [[ ! -d $folder/triton-$version.dist-info ]] || continue
+    say "installing from PyPI into $folder: triton==$version"
+    quietly python -m pip install --no-deps --no-compile --upgrade --target "$folder" "triton==$version" ||
+      say "pip could not install triton==$version, so its tests are skipped"
+  done
+}
+
 #===- CUDA ------------------------------------------------------------------===#
 
 # is_usable_toolkit BIN_DIR
@@ -193,7 +205,7 @@ set_up_cuda() {
     fi
   done
   if [[ -z $toolkit ]]; then
-    pip_install nvidia-cuda-{nvcc,crt,runtime,cccl} nvidia-nvvm
+    pip_install nvidia-cuda-{nvcc,crt,runtime,cccl,nvrtc} nvidia-nvvm
     toolkit=$wheels
   fi
   # A toolkit in /usr/bin must not bring that folder's python and clang with it.
@@ -209,13 +221,14 @@ set_up_cuda() {
 wants() { [[ " $parts " == *" $1 "* ]]; }
 
 # set_up PART...: makes each part available on PATH, and sets $llvm. The parts
-# are compiler, mlir, python, cuda, tests and linters.
+# are compiler, mlir, python, cuda, tests, triton and linters.
 set_up() {
   local parts=$*
   set_up_system
   say "using LLVM from $llvm"
   if wants python; then set_up_python; fi
   if wants cuda; then set_up_cuda; fi
-  if wants tests; then pip_install lit numpy psutil pytest; fi
+  if wants tests; then pip_install lit numpy psutil pytest scikit-build-core; fi
+  if wants triton; then set_up_triton; fi
   if wants linters; then pip_install mypy ruff; fi
 }

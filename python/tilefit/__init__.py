@@ -1,0 +1,30 @@
+"""Compiler passes that let NVIDIA tile kernels keep their registers."""
+
+from . import triton
+from ._files import Error, llvm_plugin_path, mlir_plugin_path, tool_path
+from ._options import Options, PassOptions
+from ._plugins import OptimizedIR, optimize_llvm, optimize_mlir
+from ._ptx import Finding, Location, OptimizedPTX, get_version, optimize_ptx
+from ._report import KernelReport, Report, report
+
+__version__ = get_version()
+
+__all__ = [
+    "Error",
+    "Finding",
+    "KernelReport",
+    "Location",
+    "OptimizedIR",
+    "OptimizedPTX",
+    "Options",
+    "PassOptions",
+    "Report",
+    "llvm_plugin_path",
+    "mlir_plugin_path",
+    "optimize_llvm",
+    "optimize_mlir",
+    "optimize_ptx",
+    "report",
+    "tool_path",
+    "triton",
+]

@@ -1,0 +1,47 @@
+"""Keyword arguments, spelled as the tools' options."""
+
+import os
+from collections.abc import Mapping
+from typing import TypedDict
+
+
+class PassOptions(TypedDict, total=False):
+    """What the passes take at every level."""
+
+    strict: bool
+    budget: int | None
+    chunk: int | None
+    fence: bool
+
+
+class Options(PassOptions, total=False):
+    """The options of `tilefit opt`. `fence=False` is `--no-fence`, and so on."""
+
+    localize: bool
+    drain: bool
+    measure: bool
+    verbose: bool
+    ptxas: str | os.PathLike[str] | None
+
+
+_ON_BY_DEFAULT = {"fence", "localize", "drain", "measure"}
+_OFF_BY_DEFAULT = {"strict", "verbose"}
+
+
+def spell(options: Mapping[str, object], allowed: frozenset[str]) -> list[str]:
+    """Gives `name` or `name=value` for each option that is not at its default."""
+    words = []
+    for name, value in options.items():
+        if name not in allowed:
+            raise TypeError(f"unknown option {name!r}")
+        if name in _ON_BY_DEFAULT:
+            words += [] if value else [f"no-{name}"]
+        elif name in _OFF_BY_DEFAULT:
+            words += [name] if value else []
+        elif isinstance(value, os.PathLike):
+            words.append(f"{name}={os.fspath(value)}")
+        elif name != "ptxas" and not isinstance(value, int | None):
+            raise TypeError(f"{name} must be an int, not {type(value).__name__}")
+        elif value is not None:
+            words.append(f"{name}={value}")
+    return words

@@ -1,0 +1,129 @@
+"""PTX in, PTX and findings out, through the C API."""
+
+import ctypes
+import functools
+from ctypes import POINTER, c_char_p, c_size_t, c_uint, c_void_p
+from dataclasses import dataclass
+from typing import Literal, Unpack, cast
+
+from ._files import Error, decode, encode, library_path
+from ._options import Options, spell
+
+Outcome = Literal["rewritten", "refused", "note", "warning"]
+
+
+@dataclass(frozen=True)
+class Location:
+    """Lines and columns count from 1, and are 0 if not known."""
+
+    file: str
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A decision and its reason. `str()` gives it as `tilefit opt` prints it."""
+
+    outcome: Outcome
+    code: str
+    message: str
+    remedy: str
+    function: str
+    in_ptx: Location
+    in_source: Location | None
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class OptimizedPTX(str):
+    """The new text, and what was decided on the way."""
+
+    findings: tuple[Finding, ...] = ()
+
+
+class _CLocation(ctypes.Structure):
+    _fields_ = [("file", c_char_p), ("line", c_uint), ("column", c_uint)]
+
+    def read(self) -> Location:
+        return Location(decode(self.file), self.line, self.column)
+
+
+class _CFinding(ctypes.Structure):
+    _fields_ = [
+        ("outcome", c_char_p),
+        ("code", c_char_p),
+        ("message", c_char_p),
+        ("remedy", c_char_p),
+        ("function", c_char_p),
+        ("in_ptx", _CLocation),
+        ("in_source", _CLocation),
+        ("text", c_char_p),
+    ]
+
+    def read(self) -> Finding:
+        return Finding(
+            outcome=cast(Outcome, decode(self.outcome)),
+            code=decode(self.code),
+            message=decode(self.message),
+            remedy=decode(self.remedy),
+            function=decode(self.function),
+            in_ptx=self.in_ptx.read(),
+            in_source=self.in_source.read() if self.in_source.line else None,
+            text=decode(self.text).rstrip("\n"),
+        )
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    library = ctypes.CDLL(str(library_path()))
+
+    def declare(name: str, result: type | None, *parameters: type) -> None:
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, parameters
+
+    declare("tilefitGetVersion", c_char_p)
+    declare(
+        "tilefitOptimizePTX", c_void_p, c_char_p, c_size_t, c_char_p, POINTER(c_char_p)
+    )
+    declare("tilefitDisposeResult", None, c_void_p)
+    declare("tilefitGetError", c_char_p, c_void_p)
+    declare("tilefitGetPTX", c_void_p, c_void_p, POINTER(c_size_t))
+    declare("tilefitGetNumFindings", c_size_t, c_void_p)
+    declare("tilefitGetFinding", POINTER(_CFinding), c_void_p, c_size_t)
+    return library
+
+
+def get_version() -> str:
+    return decode(_library().tilefitGetVersion())
+
+
+def optimize_ptx(
+    ptx: str | bytes, *, name: str = "<ptx>", **options: Unpack[Options]
+) -> OptimizedPTX:
+    """Does what `tilefit opt` does. `name` stands for the input in findings.
+
+    Raises Error if the text is not PTX or an option's value is wrong. Other
+    threads run meanwhile.
+    """
+    library = _library()
+    data = encode(ptx)
+    flags = [encode(f"--{word}") for word in spell(options, Options.__optional_keys__)]
+    # ctypes leaves the last entry null.
+    c_flags = (c_char_p * (len(flags) + 1))(*flags)
+    handle = library.tilefitOptimizePTX(data, len(data), encode(name), c_flags)
+    try:
+        if (error := library.tilefitGetError(handle)) is not None:
+            raise Error(decode(error))
+        size = c_size_t()
+        start = library.tilefitGetPTX(handle, ctypes.byref(size))
+        result = OptimizedPTX(decode(ctypes.string_at(start, size.value)))
+        result.findings = tuple(
+            library.tilefitGetFinding(handle, index).contents.read()
+            for index in range(library.tilefitGetNumFindings(handle))
+        )
+        return result
+    finally:
+        library.tilefitDisposeResult(handle)

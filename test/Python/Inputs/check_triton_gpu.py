@@ -1,0 +1,64 @@
+"""Runs Triton 3.6's TMA kernels on a Hopper GPU, with tilefit off and on."""
+
+import pytest
+import tilefit
+import torch
+import triton
+from triton.tools.tensor_descriptor import TensorDescriptor
+from triton_kernels import linear, softmax
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch, capsys):
+    """Checks `launch`, which gives a result, against itself and `expected`."""
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("TRITON_DUMP_PTXAS_LOG", "1")
+    triton.set_allocator(
+        lambda size, *_: torch.empty(size, dtype=torch.int8, device="cuda")
+    )
+    torch.manual_seed(0)
+
+    def check(launch, expected):
+        off = launch()
+        tilefit.triton.enable(verbose=True)
+        on = launch()
+        assert "[copy-localized]" in capsys.readouterr().out
+        assert torch.equal(off.view(torch.int16), on.view(torch.int16))
+        torch.testing.assert_close(on.float(), expected, atol=0.02, rtol=0.02)
+
+    yield check
+    tilefit.triton.disable()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("fused", [False, True])
+@pytest.mark.parametrize(
+    "rows,columns,warps,ctas",
+    [(64, 64, 4, 1), (128, 256, 4, 1), (128, 256, 8, 1), (128, 128, 4, 2)],
+)
+def test_linear(compare, dtype, fused, rows, columns, warps, ctas):
+    m, n, k = 1000, 1024, 456
+    x, w = (torch.randn(size, k, device="cuda").mul(0.3).to(dtype) for size in (m, n))
+    bias = torch.randn(n, device="cuda")
+
+    def launch():
+        y = torch.full((m, n), torch.nan, dtype=dtype, device="cuda")
+        boxes = [(x, [rows, 64]), (w, [columns, 64]), (y, [rows, columns])]
+        operands = [TensorDescriptor.from_tensor(*box) for box in boxes]
+        grid = triton.cdiv(m, rows), triton.cdiv(n, columns)
+        linear[grid](*operands, bias, k, fused, num_warps=warps, num_ctas=ctas)
+        return y
+
+    product = x.float() @ w.float().T
+    compare(launch, torch.sigmoid(product + bias) if fused else product)
+
+
+def test_softmax(compare):
+    x = torch.randn(1000, 256, dtype=torch.float16, device="cuda")
+
+    def launch():
+        y = torch.full_like(x, torch.nan)
+        softmax[(triton.cdiv(1000, 16),)](x, y, 1000, 256)
+        return y
+
+    compare(launch, torch.softmax(x.float(), 1))

@@ -1,0 +1,32 @@
+"""Triton kernels that load and store through TMA."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def linear(x, w, y, bias, depth, FUSED: tl.constexpr):
+    """y = x @ w.T, or with FUSED, sigmoid(x @ w.T + bias)."""
+    rows: tl.constexpr = y.block_shape[0]
+    columns: tl.constexpr = y.block_shape[1]
+    step: tl.constexpr = x.block_shape[1]
+    top, left = tl.program_id(0) * rows, tl.program_id(1) * columns
+    total = tl.zeros((rows, columns), tl.float32)
+    for at in range(0, depth, step):
+        total = tl.dot(x.load([top, at]), w.load([left, at]).T, total)
+    if FUSED:
+        total = tl.sigmoid(
+            total + tl.load(bias + left + tl.arange(0, columns)).to(tl.float32)[None, :]
+        )
+    y.store([top, left], total.to(y.dtype))
+
+
+@triton.jit
+def softmax(x, y, height, WIDTH: tl.constexpr):
+    """Of each row, with descriptors that are made on the device."""
+    source = tl.make_tensor_descriptor(x, [height, WIDTH], [WIDTH, 1], [16, WIDTH])
+    target = tl.make_tensor_descriptor(y, [height, WIDTH], [WIDTH, 1], [16, WIDTH])
+    top = tl.program_id(0) * 16
+    tile = source.load([top, 0]).to(tl.float32)
+    tile = tl.exp(tile - tl.max(tile, 1)[:, None])
+    target.store([top, 0], (tile / tl.sum(tile, 1)[:, None]).to(target.dtype))

@@ -1,0 +1,103 @@
+# REQUIRES: pytest, ptxas
+# RUN: %{pytest} %s
+
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tilefit
+
+COPY = (Path(__file__).parents[1] / "Tool" / "Inputs" / "valid.ptx").read_text()
+
+MODULE = """
+target triple = "nvptx64-nvidia-cuda"
+@tile = addrspace(3) global [512 x i8] undef, align 128
+@full = addrspace(3) global i64 undef
+define ptx_kernel void @k(ptr addrspace(1) %from) "target-cpu"="sm_120a" "target-features"="+ptx88" {
+  %to = addrspacecast ptr addrspace(3) @tile to ptr addrspace(7)
+  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %to,
+      ptr addrspace(3) @full, ptr addrspace(1) %from, i32 512, i16 0, i64 0, i1 false, i1 false)
+  ret void
+}
+"""
+
+
+def test_optimize_ptx():
+    result = tilefit.optimize_ptx(COPY, name="k.ptx")
+    assert result == COPY.replace("shared::cluster", "shared::cta")
+    [finding] = result.findings
+    assert (finding.outcome, finding.code, finding.function) == (
+        "rewritten",
+        "copy-localized",
+        "k",
+    )
+    assert (
+        finding.in_ptx == tilefit.Location("k.ptx", 9, 3) and finding.in_source is None
+    )
+    assert str(finding).startswith("k.ptx:9:3: rewritten: ")
+    assert pickle.loads(pickle.dumps(result)).findings == result.findings
+
+
+def test_options():
+    assert tilefit.optimize_ptx(COPY, localize=False, chunk=None) == COPY
+    with pytest.raises(tilefit.Error, match="not 12"):
+        tilefit.optimize_ptx(COPY, chunk=12)
+    with pytest.raises(TypeError, match="unknown option 'fast'"):
+        tilefit.optimize_ptx(COPY, fast=True)
+
+
+def test_bytes_that_are_not_utf8_survive():
+    text = b"// caf\xe9\n" + COPY.encode()
+    assert (
+        tilefit.optimize_ptx(text, localize=False).encode(errors="surrogateescape")
+        == text
+    )
+
+
+@pytest.mark.parametrize(
+    "function", [tilefit.optimize_ptx, tilefit.report, tilefit.optimize_llvm]
+)
+def test_bad_input(function):
+    with pytest.raises(tilefit.Error, match=":1:1: error"):
+        function("not code")
+    with pytest.raises(TypeError, match="str or bytes"):
+        function(Path("k.ptx"))
+
+
+@pytest.mark.parametrize("size,fits", [(1024, True), (131072, False)])
+def test_report(size, fits):
+    [kernel] = tilefit.report(COPY, arch="sm_120", threads=128, dynamic_smem=size)[
+        "kernels"
+    ]
+    assert (kernel["name"], kernel["spill_bytes"], kernel["fits"]) == ("k", 0, fits)
+    assert kernel.keys() >= tilefit.KernelReport.__required_keys__
+
+
+def test_optimize_llvm():
+    result = tilefit.optimize_llvm(MODULE, strict=True, chunk=32, fence=False)
+    assert "call void @llvm.nvvm.cp.async.bulk.global.to.shared.cta" in result
+    assert "CTA form" in result.remarks
+
+
+@pytest.mark.parametrize("function", [tilefit.optimize_llvm, tilefit.optimize_mlir])
+def test_without_llvm_22(function, tmp_path, monkeypatch):
+    (tmp_path / "opt").write_text("#!/bin/sh\necho LLVM version 14.0.6\n")
+    (tmp_path / "opt").chmod(0o700)
+    monkeypatch.setenv("TILEFIT_LLVM_BIN", str(tmp_path))
+    with pytest.raises(tilefit.Error, match="needs LLVM 22's"):
+        function("")
+
+
+def test_without_triton(monkeypatch):
+    monkeypatch.setitem(sys.modules, "triton", None)
+    with pytest.raises(tilefit.Error, match="needs Triton"):
+        tilefit.triton.enable()
+
+
+def test_command():
+    version = subprocess.check_output(
+        [sys.executable, "-m", "tilefit", "--version"], text=True
+    )
+    assert version == f"tilefit {tilefit.__version__}\n"
