@@ -7,13 +7,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import assemblers, epilogues, scale
+from . import assemblers, epilogues, scale, stand_in
 from .harness import Setup
 
 PARTS = {
     "assemblers": assemblers.main,
     "epilogues": epilogues.main,
     "scale": scale.main,
+    "stand-in": stand_in.main,
 }
 
 
