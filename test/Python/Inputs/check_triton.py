@@ -26,8 +26,8 @@ def own_cache(tmp_path, monkeypatch):
 def build(sm, tile=64, fused=False):
     operand = f"tensordesc<bf16[{tile},64]>"
     signature = {"x": operand, "w": operand, "y": f"tensordesc<bf16[{tile},{tile}]>"}
-    signature |= {"bias": "*bf16", "depth": "i32", "FUSED": "constexpr"}
-    source = ASTSource(linear, signature, {"FUSED": fused})
+    signature |= {"bias": "constexpr", "depth": "i32", "FUSED": "constexpr"}
+    source = ASTSource(linear, signature, {"bias": None, "FUSED": fused})
     return triton.compile(
         source, target=GPUTarget("cuda", sm, 32), options={"num_warps": 4}
     )

@@ -15,9 +15,9 @@ def linear(x, w, y, bias, depth, FUSED: tl.constexpr):
     for at in range(0, depth, step):
         total = tl.dot(x.load([top, at]), w.load([left, at]).T, total)
     if FUSED:
-        total = tl.sigmoid(
-            total + tl.load(bias + left + tl.arange(0, columns)).to(tl.float32)[None, :]
-        )
+        if bias is not None:
+            total += tl.load(bias + left + tl.arange(0, columns))[None, :]
+        total = tl.sigmoid(total)
     y.store([top, left], total.to(y.dtype))
 
 
