@@ -1,5 +1,6 @@
 add_tilefit_library(TileFitPTX
   ControlFlow.cpp
+  DeclarationParser.cpp
   Drain/Description.cpp
   Drain/Drain.cpp
   Drain/Overlap.cpp

@@ -30,6 +30,13 @@ bool Lexer::consume(char C) {
   return true;
 }
 
+bool Lexer::consume(StringRef Word) {
+  if (!at(Word))
+    return false;
+  take();
+  return true;
+}
+
 void Lexer::expect(char C, const Twine &Where) {
   if (!consume(C))
     failExpected("'" + Twine(C) + "' " + Where);
@@ -42,9 +49,7 @@ Token Lexer::expect(Token::Kind Kind, const Twine &What) {
 }
 
 uint64_t Lexer::expectInteger(const Twine &What) {
-  std::optional<uint64_t> Value;
-  if (Current.is(Token::Kind::Number))
-    Value = parseLiteral(Current.Text);
+  std::optional<uint64_t> Value = parseLiteral(Current.Text);
   if (!Value)
     failExpected(What);
   take();
@@ -54,6 +59,18 @@ uint64_t Lexer::expectInteger(const Twine &What) {
 void Lexer::skipLine() {
   Rest = Rest.drop_until([](char C) { return C == '\n'; });
   take();
+}
+
+void Lexer::skipBalanced(char Open, char Close) {
+  StringRef Start = Current.Text;
+  expect(Open, "here");
+  for (size_t Depth = 1; Depth != 0;) {
+    if (atEnd())
+      return fail(Start, "this '" + Twine(Open) + "' is never closed");
+    Token T = take();
+    Depth += T.is(Open);
+    Depth -= T.is(Close);
+  }
 }
 
 StringRef Lexer::spanFrom(StringRef First) const {
@@ -90,7 +107,8 @@ static bool isLineMarker(StringRef Line) {
 
 void Lexer::skipTrivia() {
   while (true) {
-    Rest = Rest.drop_while(isSpace);
+    // ptxas also skips the Ctrl-Z with which DOS ends a file.
+    Rest = Rest.drop_while([](char C) { return isSpace(C) || C == '\x1A'; });
     if (Rest.starts_with("//") ||
         (Rest.starts_with("#") && isLineMarker(Rest))) {
       Rest = Rest.substr(Rest.find('\n'));
@@ -137,11 +155,10 @@ Token::Kind Lexer::lexNumber() {
   return Token::Kind::Number;
 }
 
+/// To ptxas a backslash escapes nothing, and a string may span lines.
 Token::Kind Lexer::lexString() {
-  size_t Close = 1;
-  while (Close < Rest.size() && Rest[Close] != '"' && Rest[Close] != '\n')
-    Close += Rest[Close] == '\\' ? 2 : 1;
-  if (Close >= Rest.size() || Rest[Close] != '"')
+  size_t Close = Rest.find('"', 1);
+  if (Close == StringRef::npos)
     fail(Rest, "this string is never closed");
   else
     Rest = Rest.drop_front(Close + 1);
@@ -201,6 +218,8 @@ Token::Kind Lexer::lexToken() {
 }
 
 std::optional<uint64_t> tilefit::ptx::parseLiteral(StringRef Number) {
+  if (Number == "WARP_SZ")
+    return 32;
   unsigned Radix = 0;
   if (Number.consume_front_insensitive("0f") ||
       Number.consume_front_insensitive("0d"))

@@ -37,18 +37,20 @@ public:
 
   const Token &peek() const { return Current; }
   bool atEnd() const { return Current.is(Token::Kind::End); }
+  bool atDotWord() const { return Current.is(Token::Kind::DotWord); }
+  bool at(llvm::StringRef Word) const { return Current.Text == Word; }
   Token take();
   bool consume(char C);
+  bool consume(llvm::StringRef Word);
   void expect(char C, const llvm::Twine &Where);
   Token expect(Token::Kind Kind, const llvm::Twine &What);
   uint64_t expectInteger(const llvm::Twine &What);
   /// Skips the rest of the current token's line.
   void skipLine();
+  void skipBalanced(char Open, char Close);
 
   /// From the start of \p First to the end of the token last taken.
   llvm::StringRef spanFrom(llvm::StringRef First) const;
-  /// Whether nothing separates the current token from the one last taken.
-  bool isAdjacent() const { return Current.Text.begin() == TakenEnd; }
 
   void fail(llvm::StringRef At, const llvm::Twine &Message);
   /// Fails at the current token, which is not \p What.
@@ -71,7 +73,8 @@ private:
   std::optional<std::pair<size_t, std::string>> FirstError;
 };
 
-/// The bits of an integer or of a hexadecimal floating-point literal.
+/// The bits of an integer, of WARP_SZ or of a hexadecimal floating-point
+/// literal.
 std::optional<uint64_t> parseLiteral(llvm::StringRef Number);
 
 } // namespace tilefit::ptx

@@ -4,6 +4,7 @@
 #include "tilefit/PTX/Reader.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace tilefit::ptx;
@@ -49,7 +50,7 @@ Operand OperandParser::parseBracketed(Kind What, char Close) {
   StringRef Start = Lex.take().Text;
   Operand Result{.What = What, .Elements = parseList(Close)};
   // `[a].unified`
-  while (What == Kind::Address && Lex.peek().is(Token::Kind::DotWord))
+  while (What == Kind::Address && Lex.atDotWord())
     Lex.take();
   Result.Text = Lex.spanFrom(Start);
   return Result;
@@ -84,11 +85,11 @@ Operand OperandParser::parseName() {
   } else {
     Result.Sym = Names.resolve(Name.Text);
   }
-  if (Result.Sym && Lex.peek().is(Token::Kind::DotWord) && Lex.isAdjacent()) {
-    Lex.take();
+  if (Result.Sym && Lex.atDotWord()) {
+    StringRef Part = Lex.take().Text;
     // The x of %tid.x belongs to the name; that of a vector picks a part.
     if (Result.Sym->What == Symbol::Kind::Undeclared)
-      Result.Sym = Names.resolve(Lex.spanFrom(Name.Text));
+      Result.Sym = Names.resolve(StringSaver(Storage).save(Name.Text + Part));
     else
       Result.Partial = true;
   }
@@ -99,40 +100,49 @@ Operand OperandParser::parseName() {
 /// An expression that is not understood, with the names in \p Parts.
 static Operand makeOther(ArrayRef<Operand> Parts, BumpPtrAllocator &Storage) {
   SmallVector<Operand, 2> Found;
-  for (const Operand &Part : Parts)
-    Part.forEachName([&](const Operand &Name) { Found.push_back(Name); });
+  for (const Operand &Part : Parts) {
+    // Flattening would copy each name once for each bracket around it.
+    if (Part.is(Kind::Name))
+      Found.push_back(Part);
+    else if (!Part.Elements.empty())
+      Found.push_back({.Text = Part.Text, .Elements = Part.Elements});
+  }
   return {.What = Kind::Other, .Elements = ArrayRef(Found).copy(Storage)};
 }
 
 Operand OperandParser::parseTerm() {
   StringRef Start = Lex.peek().Text;
   std::string Prefix;
-  while (isOneOf(Lex.peek(), "+-!~"))
-    Prefix += Lex.take().Text;
+  bool InParentheses = false;
+  while (!InParentheses && isOneOf(Lex.peek(), "+-!~(")) {
+    Token Unary = Lex.take();
+    bool IsCast = Unary.is('(') && (Lex.consume(".s64") || Lex.consume(".u64"));
+    if (IsCast)
+      Lex.expect(')', "after the type");
+    InParentheses = Unary.is('(') && !IsCast;
+    if (!InParentheses)
+      Prefix += Unary.Text;
+  }
 
   Operand Term;
-  if (Lex.peek().is(Token::Kind::Number) ||
-      Lex.peek().is(Token::Kind::DotWord)) {
-    // A dot begins a fraction, or the type in a cast.
+  if (InParentheses) {
+    ArrayRef<Operand> Inner = parseList(')');
+    bool IsConstant = Inner.size() == 1 && Inner[0].is(Kind::Integer);
+    Term = IsConstant ? Inner[0] : makeOther(Inner, Storage);
+  } else if (Lex.peek().is(Token::Kind::Number) || Lex.atDotWord()) {
+    // A dot begins a fraction.
     StringRef Digits = Lex.take().Text;
     bool IsFloat = Digits.starts_with_insensitive("0f") ||
                    Digits.starts_with_insensitive("0d");
     if (std::optional<uint64_t> Bits = parseLiteral(Digits);
         Bits && (!IsFloat || Prefix.empty()))
       Term = {.What = Kind::Integer, .Value = int64_t(*Bits)};
-  } else if (Lex.consume('(')) {
-    ArrayRef<Operand> Inner = parseList(')');
-    bool IsConstant = Inner.size() == 1 && Inner[0].is(Kind::Integer);
-    Term = IsConstant ? Inner[0] : makeOther(Inner, Storage);
-    if (Inner.size() == 1 && Inner[0].Text.starts_with(".") &&
-        Lex.peek().is(Token::Kind::Number))
-      Lex.take();
   } else {
-    Term = parseName();
+    SmallVector<Operand, 2> Parts = {parseName()};
     while (isOneOf(Lex.peek(), "[("))
-      Term = makeOther(
-          {Term, parseBracketed(Kind::List, Lex.peek().is('[') ? ']' : ')')},
-          Storage);
+      Parts.push_back(
+          parseBracketed(Kind::List, Lex.peek().is('[') ? ']' : ')'));
+    Term = Parts.size() == 1 ? Parts[0] : makeOther(Parts, Storage);
   }
 
   if (Prefix == "!" && Term.is(Kind::Name))
@@ -151,8 +161,9 @@ Operand OperandParser::parseExpression() {
   SmallVector<Operand, 0> Unfolded;
   // After a lone name, a bar makes a pair of results instead.
   auto AtOperator = [&] {
-    bool MayPair =
-        Unfolded.empty() && (Sum.is(Kind::Name) || Sum.is(Kind::Sink));
+    bool MayPair = Unfolded.empty() &&
+                   (Sum.is(Kind::Name) || Sum.is(Kind::Sink)) &&
+                   Start != "WARP_SZ";
     return isOneOf(Lex.peek(), "+-*/%&^<>=!?:") ||
            (Lex.peek().is('|') && !MayPair);
   };
@@ -160,6 +171,9 @@ Operand OperandParser::parseExpression() {
     Token Operator = Lex.take();
     while (!isOneOf(Operator, "+-") && isOneOf(Lex.peek(), "<>=&|"))
       Lex.take();
+    // `L<4>` is a range of labels.
+    if (Operator.is('>') && !Unfolded.empty() && isOneOf(Lex.peek(), ",;"))
+      break;
     Operand Term = parseTerm();
     bool Folds = isOneOf(Operator, "+-") && Term.is(Kind::Integer) &&
                  (Sum.is(Kind::Name) || Sum.is(Kind::Integer));

@@ -1,11 +1,10 @@
 //===- Reader.cpp - A tolerant PTX reader ---------------------------------===//
 
 #include "tilefit/PTX/Reader.h"
-#include "OperandParser.h"
+#include "DeclarationParser.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -17,29 +16,19 @@ class Parser {
 public:
   Parser(Module &M, bool IsInlineAsm)
       : M(M), Lex(M.Text, IsInlineAsm), Names(M.Storage),
-        Operands(Lex, Names, M.Storage), IsInlineAsm(IsInlineAsm) {}
+        Operands(Lex, Names, M.Storage), Declarations(Lex, Names, Operands),
+        IsInlineAsm(IsInlineAsm) {}
 
   Error parseModule();
   Error parseInlineAsm();
 
 private:
-  bool at(StringRef Directive) const { return Lex.peek().Text == Directive; }
-  bool atDotWord() const { return Lex.peek().is(Token::Kind::DotWord); }
-  bool atDeclaration() const;
-  void skipBalanced(char Open, char Close);
-  void skipStatement();
-  void skipEscapingNames();
-
   void parseVersion();
   void parseTarget();
   void parseFile();
   void parseLoc();
   void parseTopLevel();
 
-  Symbol parseDeclarationHead(Linkage Link);
-  Symbol *parseDeclarator(Symbol Sym);
-  SmallVector<Symbol *> parseDeclaration(Linkage Link);
-  void parseParameters(SmallVectorImpl<const Symbol *> &Into);
   void parseFunction(StringRef Start, Linkage Link);
   void parseAttributes(Function &F);
 
@@ -53,6 +42,7 @@ private:
   Lexer Lex;
   Scopes Names;
   OperandParser Operands;
+  DeclarationParser Declarations;
   bool IsInlineAsm;
   const SourceLine *Loc = nullptr;
 };
@@ -70,45 +60,6 @@ static std::optional<Linkage> getLinkage(StringRef Directive) {
 
 static Operand nameOf(const Symbol *Sym) {
   return {.What = Operand::Kind::Name, .Text = Sym->Name, .Sym = Sym};
-}
-
-bool Parser::atDeclaration() const {
-  return atDotWord() &&
-         (at(".reg") || at(".tex") || getSpace(Lex.peek().Text.drop_front()));
-}
-
-void Parser::skipBalanced(char Open, char Close) {
-  StringRef Start = Lex.peek().Text;
-  Lex.expect(Open, "here");
-  for (size_t Depth = 1; Depth != 0;) {
-    if (Lex.atEnd())
-      return Lex.fail(Start, "this '" + Twine(Open) + "' is never closed");
-    Token T = Lex.take();
-    Depth += T.is(Open);
-    Depth -= T.is(Close);
-  }
-}
-
-void Parser::skipStatement() {
-  while (!Lex.atEnd() && !Lex.peek().is(';') && !Lex.peek().is('{') &&
-         !Lex.peek().is('}'))
-    Lex.take();
-  Lex.expect(';', "after the directive");
-}
-
-/// Skips an initializer or an item of a list, up to the next comma or
-/// semicolon. What it names can be reached in ways that no pass follows.
-void Parser::skipEscapingNames() {
-  size_t Depth = 0;
-  while (!Lex.atEnd() && !Lex.peek().is(';') &&
-         (Depth || !Lex.peek().is(','))) {
-    Token T = Lex.take();
-    Depth += T.is('{') || T.is('(');
-    Depth -= Depth && (T.is('}') || T.is(')'));
-    if (T.is(Token::Kind::Word))
-      if (Symbol *Sym = Names.findDeclared(T.Text))
-        Sym->InInitializer = true;
-  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -165,102 +116,26 @@ void Parser::parseLoc() {
 }
 
 //===----------------------------------------------------------------------===//
-// Declarations
+// Functions
 //===----------------------------------------------------------------------===//
 
-/// Reads the state space, alignment and type. Size is that of one element.
-Symbol Parser::parseDeclarationHead(Linkage Link) {
-  Symbol Sym{.What =
-                 at(".reg") ? Symbol::Kind::Register : Symbol::Kind::Variable,
-             .Link = Link};
-  if (!atDeclaration())
-    Lex.failExpected("a state space such as .param");
-  Sym.Space =
-      getSpace(Lex.take().Text.substr(1)).value_or(MemorySpace::Generic);
-  unsigned Lanes = 1;
-  bool OfPointee = false;
-  while (atDotWord()) {
-    StringRef Word = Lex.take().Text.drop_front();
-    if (Word == "align") {
-      unsigned Align = Lex.expectInteger("an alignment");
-      Sym.Align = OfPointee ? Sym.Align : Align;
-    } else if (Word == "attribute") {
-      skipBalanced('(', ')');
-    } else if (Word == "ptr") {
-      OfPointee = true;
-    } else if (Word == "v2" || Word == "v4" || Word == "v8") {
-      Lanes = Word[1] - '0';
-    } else if (unsigned Bits = getTypeBits(Word)) {
-      Sym.Bits = Bits;
-    }
-  }
-  Sym.IsVector = Lanes > 1;
-  Sym.Bits *= Lanes;
-  Sym.Size = Sym.Bits / 8;
-  Sym.Align = Sym.Align ? Sym.Align : Sym.Size;
-  return Sym;
-}
-
-/// Returns null for a range of names.
-Symbol *Parser::parseDeclarator(Symbol Sym) {
-  Sym.Name = Lex.expect(Token::Kind::Word, "a name").Text;
-  if (Lex.consume('<')) {
-    Names.declareRange(Sym, Lex.expectInteger("a count"));
-    Lex.expect('>', "after the count");
-    return nullptr;
-  }
-  while (Lex.consume('[')) {
-    ArrayRef<Operand> Extent = Operands.parseList(']');
-    bool Known = Extent.size() == 1 && Extent[0].is(Operand::Kind::Integer);
-    Sym.Size =
-        SaturatingMultiply<uint64_t>(Sym.Size, Known ? Extent[0].Value : 0);
-  }
-  Symbol *Declared = Names.declare(Sym);
-  if (Lex.consume('='))
-    skipEscapingNames();
-  return Declared;
-}
-
-/// Returns the variables, but not the registers.
-SmallVector<Symbol *> Parser::parseDeclaration(Linkage Link) {
-  Symbol Head = parseDeclarationHead(Link);
-  SmallVector<Symbol *> Variables;
-  do {
-    Symbol *Sym = parseDeclarator(Head);
-    if (Sym && !Sym->isRegister())
-      Variables.push_back(Sym);
-  } while (Lex.consume(','));
-  Lex.expect(';', "after the declaration");
-  return Variables;
-}
-
-void Parser::parseParameters(SmallVectorImpl<const Symbol *> &Into) {
-  if (!Lex.consume('(') || Lex.consume(')'))
-    return;
-  do {
-    StringRef Start = Lex.peek().Text;
-    Symbol *Sym = parseDeclarator(parseDeclarationHead(Linkage::Internal));
-    if (!Sym)
-      return Lex.fail(Start, "a parameter cannot be a range of names");
-    Into.push_back(Names.mention(Sym));
-  } while (Lex.consume(','));
-  Lex.expect(')', "after the parameters");
-}
-
 void Parser::parseAttributes(Function &F) {
-  while (atDotWord()) {
-    if (at(".pragma")) {
-      skipStatement();
+  while (Lex.atDotWord()) {
+    if (Lex.at(".pragma")) {
+      Declarations.skipDirective();
       continue;
     }
     // ptxas lets a prototype end without its semicolon.
-    if (atDeclaration() || at(".func") || at(".entry") ||
+    if (Declarations.atDeclaration() ||
+        is_contained<StringRef>(
+            {".func", ".entry", ".alias", ".file", ".section", ".target"},
+            Lex.peek().Text) ||
         getLinkage(Lex.peek().Text))
       return;
     Attribute &A = F.Attributes.emplace_back();
     A.Name = Lex.take().Text.drop_front();
     for (bool More = Lex.peek().is(Token::Kind::Number) ||
-                     Lex.peek().is(Token::Kind::String);
+                     Lex.peek().is(Token::Kind::String) || Lex.at("WARP_SZ");
          More; More = Lex.consume(','))
       A.Values.push_back(parseLiteral(Lex.take().Text).value_or(0));
   }
@@ -269,17 +144,15 @@ void Parser::parseAttributes(Function &F) {
 void Parser::parseFunction(StringRef Start, Linkage Link) {
   Function F;
   F.IsKernel = Lex.take().Text == ".entry";
-  if (at(".attribute")) {
-    Lex.take();
-    skipBalanced('(', ')');
-  }
+  if (Lex.consume(".attribute"))
+    Lex.skipBalanced('(', ')');
   Loc = nullptr;
   Names.enterFunction(F);
-  parseParameters(F.Results);
+  Declarations.parseParameters(F.Results);
   F.Name = Lex.expect(Token::Kind::Word, "the function's name").Text;
   Symbol *Sym = Names.declareFunction(F.Name);
   F.Sym = Sym;
-  parseParameters(F.Params);
+  Declarations.parseParameters(F.Params);
   parseAttributes(F);
 
   StringRef Open = Lex.peek().Text;
@@ -288,7 +161,7 @@ void Parser::parseFunction(StringRef Start, Linkage Link) {
     parseBody(F);
     if (!Lex.consume('}'))
       Lex.fail(Open, "the body of '" + F.Name + "' is never closed");
-  } else if (!atDotWord()) {
+  } else if (!Lex.atDotWord()) {
     Lex.expect(';', "or '{' after the function's header");
   }
   Names.leaveFunction();
@@ -312,14 +185,14 @@ void Parser::parseDirective(Statement &S) {
   std::optional<Linkage> Link = getLinkage(Lex.peek().Text);
   if (Link)
     Lex.take();
-  if (!atDeclaration()) {
+  if (!Declarations.atDeclaration()) {
     S.What = Statement::Kind::Directive;
     S.Opcode = Lex.peek().Text.substr(1);
-    return skipStatement();
+    return Declarations.skipDirective();
   }
   S.What = Statement::Kind::Declaration;
-  auto Variables =
-      map_to_vector(parseDeclaration(Link.value_or(Linkage::Internal)), nameOf);
+  auto Variables = map_to_vector(
+      Declarations.parseDeclaration(Link.value_or(Linkage::Internal)), nameOf);
   S.Operands = ArrayRef(Variables).copy(M.Storage);
 }
 
@@ -327,17 +200,13 @@ void Parser::parseLabel(Statement &S, StringRef Name, unsigned Index) {
   Symbol *Label = Names.defineLabel(Name, Index);
   if (!Label)
     return Lex.fail(Name, "the label '" + Name + "' is defined twice");
-  if (at(".branchtargets")) {
-    Lex.take();
+  if (Lex.consume(".branchtargets")) {
     S.What = Statement::Kind::Targets;
     S.Operands = Operands.parseList(';');
-  } else if (at(".calltargets") || at(".callprototype")) {
+  } else if (Lex.at(".calltargets") || Lex.at(".callprototype")) {
     S.What = Statement::Kind::Directive;
     S.Opcode = Lex.take().Text.drop_front();
-    do
-      skipEscapingNames();
-    while (Lex.consume(','));
-    Lex.expect(';', "after the directive");
+    Declarations.skipDirective();
   } else {
     S.What = Statement::Kind::Label;
     S.Operands = *new (M.Storage) Operand(nameOf(Label));
@@ -353,7 +222,7 @@ void Parser::parseLabelOrInstruction(Statement &S, unsigned Index) {
 
   S.Opcode = Word;
   SmallVector<StringRef, 8> Qualifiers;
-  while (atDotWord())
+  while (Lex.atDotWord())
     Qualifiers.push_back(Lex.take().Text.drop_front());
   S.Qualifiers = ArrayRef(Qualifiers).copy(M.Storage);
   S.Operands = Operands.parseList(';', /*InCall=*/Word == "call");
@@ -363,7 +232,7 @@ void Parser::parseLabelOrInstruction(Statement &S, unsigned Index) {
 void Parser::parseBody(Function &F) {
   size_t Outermost = Names.depth();
   while (!Lex.atEnd() && !(Lex.peek().is('}') && Names.depth() == Outermost)) {
-    if (at(".loc")) {
+    if (Lex.at(".loc")) {
       parseLoc();
       F.Locs.push_back(Loc);
       continue;
@@ -381,10 +250,13 @@ void Parser::parseBody(Function &F) {
     } else if (Lex.consume('}')) {
       S.What = Statement::Kind::ScopeEnd;
       Names.pop();
-    } else if (at(".file")) {
+    } else if (Lex.at(".file")) {
       S.What = Statement::Kind::Directive;
       parseFile();
-    } else if (atDotWord()) {
+    } else if (Lex.at(".target")) {
+      S.What = Statement::Kind::Directive;
+      parseTarget();
+    } else if (Lex.atDotWord()) {
       parseDirective(S);
     } else {
       parseLabelOrInstruction(S, F.Body.size());
@@ -399,11 +271,14 @@ void Parser::parseBody(Function &F) {
 void Parser::checkNames(const Function &F) {
   for (const Statement &S : F.Body) {
     // Any other unknown name may be a special register that is newer than this.
+    const Operand *Unknown = nullptr;
     if (S.isInstruction() && !S.Operands.empty())
       S.Operands[0].forEachName([&](const Operand &Name) {
-        if (Name.Sym->What == Symbol::Kind::Undeclared && describe(S).HasResult)
-          Lex.fail(Name.Text, "'" + Name.Sym->Name + "' is not declared");
+        if (!Unknown && Name.Sym->What == Symbol::Kind::Undeclared)
+          Unknown = &Name;
       });
+    if (Unknown && describe(S).HasResult)
+      Lex.fail(Unknown->Text, "'" + Unknown->Sym->Name + "' is not declared");
     if (S.Opcode != "bra" && S.Opcode != "brx")
       continue;
     const Symbol *Target = S.Operands.empty() ? nullptr : S.Operands.back().Sym;
@@ -419,33 +294,24 @@ void Parser::parseTopLevel() {
     Link = *Stated;
     Lex.take();
   }
-  if (at(".entry") || at(".func")) {
+  if (Lex.at(".entry") || Lex.at(".func")) {
     parseFunction(Start, Link);
-  } else if (at(".reg")) {
-    // Every pass takes a register to belong to one function.
-    Lex.fail(Start, "a register must be declared in a function");
-  } else if (atDeclaration()) {
-    append_range(M.Variables, parseDeclaration(Link));
-  } else if (at(".target")) {
+  } else if (Declarations.atDeclaration()) {
+    append_range(M.Variables, Declarations.parseDeclaration(Link));
+  } else if (Lex.at(".target")) {
     parseTarget();
-  } else if (at(".address_size")) {
-    Lex.take();
+  } else if (Lex.consume(".address_size")) {
     M.AddressSize = Lex.expectInteger("an address size");
-  } else if (at(".file")) {
+  } else if (Lex.at(".file")) {
     parseFile();
-  } else if (at(".loc")) {
+  } else if (Lex.at(".loc")) {
     parseLoc();
-  } else if (at(".section")) {
+  } else if (Lex.at(".section")) {
     while (!Lex.atEnd() && !Lex.peek().is('{'))
       Lex.take();
-    skipBalanced('{', '}');
-  } else if (at(".alias")) {
-    do
-      skipEscapingNames();
-    while (Lex.consume(','));
-    Lex.expect(';', "after the alias");
-  } else if (atDotWord()) {
-    skipStatement();
+    Lex.skipBalanced('{', '}');
+  } else if (Lex.atDotWord()) {
+    Declarations.skipDirective();
   } else if (Lex.peek().is('@')) {
     Lex.skipLine(); // @@DWARF
   } else if (!Lex.consume(';')) {
@@ -454,10 +320,10 @@ void Parser::parseTopLevel() {
 }
 
 Error Parser::parseModule() {
-  if (!at(".version"))
+  if (!Lex.at(".version"))
     Lex.failExpected("'.version', with which PTX begins");
   parseVersion();
-  if (!at(".target"))
+  if (!Lex.at(".target"))
     Lex.failExpected("'.target' after '.version'");
   while (!Lex.atEnd())
     parseTopLevel();
@@ -477,13 +343,17 @@ Error Parser::parseInlineAsm() {
 /// Names the cause where the text is plainly some other kind of file.
 static StringRef describeOtherFormat(StringRef Text) {
   if (Text.size() > MaxTextSize)
-    return "the input is larger than the limit of 1 GiB";
+    return TooLargeMessage;
   if (Text.ltrim().empty())
     return "the input is empty";
+  if (Text.ltrim().starts_with("//") && Text.contains('\r') &&
+      !Text.contains('\n'))
+    return "the lines end with a bare CR, so the first comment never ends";
   return StringSwitch<StringRef>(Text)
       .StartsWith("\177ELF", "this is a cubin or an object file, not PTX")
       .StartsWith("\x50\xED\x55\xBA", "this is a fat binary, not PTX")
       .StartsWith("BC\xC0\xDE", "this is LLVM bitcode, not PTX")
+      .StartsWith("; ModuleID", "this is LLVM IR, not PTX")
       .StartsWith("\xEF\xBB\xBF",
                   "the text begins with a byte-order mark, which ptxas rejects")
       .StartsWith("\xFF\xFE", "the text is in UTF-16, but PTX is ASCII")

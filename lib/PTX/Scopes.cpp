@@ -40,6 +40,7 @@ Symbol *Scopes::declareFunction(StringRef Name) {
   Symbol *&Sym = Open.front().Names[Name];
   if (!Sym || Sym->What != Symbol::Kind::Function)
     Sym = create({.Name = Name, .What = Symbol::Kind::Function});
+  Sym->InInitializer |= EscapedEarly.contains(Name);
   return Sym;
 }
 
@@ -59,6 +60,7 @@ Symbol *Scopes::defineLabel(StringRef Name, unsigned Index) {
   Symbol *Label = getLabelSlot(Name);
   if (Label->What == Symbol::Kind::Label)
     return nullptr;
+  Label->Name = Name;
   Label->What = Symbol::Kind::Label;
   Label->Index = Index;
   return Label;
@@ -90,6 +92,13 @@ Symbol *Scopes::findDeclared(StringRef Name) {
       return Sym;
   }
   return nullptr;
+}
+
+void Scopes::markEscaping(StringRef Name) {
+  if (Symbol *Sym = findDeclared(Name))
+    Sym->InInitializer = true;
+  else
+    EscapedEarly.insert(Name);
 }
 
 Symbol *Scopes::mention(Symbol *Sym) {

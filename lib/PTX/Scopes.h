@@ -4,6 +4,7 @@
 #define TILEFIT_LIB_PTX_SCOPES_H
 
 #include "tilefit/PTX/Module.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace tilefit::ptx {
@@ -32,10 +33,11 @@ public:
   /// Returns null if the scope already has such a label.
   Symbol *defineLabel(llvm::StringRef Name, unsigned Index);
 
-  /// The variable, register or function called \p Name, or null.
-  Symbol *findDeclared(llvm::StringRef Name);
-  /// The same, but a label or an undeclared name is filled in by the time the
-  /// function is left.
+  /// Sets InInitializer on what \p Name stands for, or on the function that is
+  /// later declared by that name.
+  void markEscaping(llvm::StringRef Name);
+  /// What \p Name stands for. A label or an undeclared name is filled in by the
+  /// time the function is left.
   Symbol *resolve(llvm::StringRef Name);
   Symbol *getAsmOperand(llvm::StringRef Spelling, unsigned Number);
   /// Gives \p Sym, if it is a register, its index in the function.
@@ -55,6 +57,7 @@ private:
   };
 
   Symbol *create(const Symbol &Sym) { return new (Storage) Symbol(Sym); }
+  Symbol *findDeclared(llvm::StringRef Name);
   Symbol *findInRanges(Scope &In, llvm::StringRef Name);
   Symbol *getLabelSlot(llvm::StringRef Name);
 
@@ -64,6 +67,7 @@ private:
   /// Names that an inner scope left open, each with its twin one scope out.
   std::vector<std::pair<Symbol *, Symbol *>> Forwards;
   llvm::DenseMap<uint64_t, Symbol *> AsmOperands;
+  llvm::DenseSet<llvm::StringRef> EscapedEarly;
 };
 
 } // namespace tilefit::ptx

@@ -104,6 +104,22 @@ TEST_F(ReaderTest, SpellsAChunkByItsShape) {
       "tcgen05.ld.sync.aligned.16x128b.x1.pack::16b.b32 {%r2, %r3}, [%r9+12];");
 }
 
+TEST_F(ReaderTest, ALabelIsSpelledWhereItIsDefined) {
+  const Statement &Label = readOne("bra L; L:");
+  EXPECT_EQ(Label.Operands[0].Text.begin(), Label.Text.begin());
+}
+
+TEST(ModuleTest, AFunctionThatSkippedTextNamesEscapes) {
+  std::unique_ptr<Module> M = cantFail(readModule(
+      ".version 8.8 .target sm_90 .func a() {} .func b() {} .func c() {}"
+      ".align 8 .global .u64 table = a; .novelty b;"
+      ".entry k { .func d(); call d; } .func d() {}"));
+  std::string Escaping;
+  for (const Function &F : M->Functions)
+    Escaping += F.Sym->InInitializer ? F.Name : "";
+  EXPECT_EQ(Escaping, "abd");
+}
+
 TEST(InlineAsmTest, OperandsAreRegisters) {
   std::unique_ptr<Module> M =
       cantFail(readInlineAsm("@$2 st.shared.b32 [ ${0:r} + 4 ], $1;"));

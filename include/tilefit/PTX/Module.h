@@ -66,7 +66,7 @@ struct Operand {
     Vector,  ///< `{%r1, %r2}`: Elements.
     Pair,    ///< `%r1|%p1`: Elements.
     List,    ///< `(param0, param1)`: Elements.
-    Other,   ///< Any other expression; Elements holds the names in it.
+    Other,   ///< Any other expression; forEachName finds the names in it.
   };
 
   Kind What = Kind::Other;

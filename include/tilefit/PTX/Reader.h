@@ -36,6 +36,8 @@ private:
 };
 
 inline constexpr size_t MaxTextSize = size_t(1) << 30;
+inline constexpr const char *TooLargeMessage =
+    "the input is larger than the limit of 1 GiB";
 /// The limit on scopes within scopes, and on brackets within an operand.
 inline constexpr unsigned MaxNesting = 256;
 

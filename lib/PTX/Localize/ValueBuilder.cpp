@@ -176,7 +176,8 @@ ValueId ValueBuilder::readName(const Statement &S, const Operand &O,
 
 /// Whether \p O is `a + b` for two names, as in `[$0+$1]` with an immediate.
 static bool isSumOfNames(const Operand &O) {
-  if (!O.is(Operand::Kind::Other) || O.Elements.size() != 2)
+  if (!O.is(Operand::Kind::Other) || O.Elements.size() != 2 ||
+      !O.Elements[0].Sym || !O.Elements[1].Sym)
     return false;
   StringRef Rest = O.Text;
   return Rest.consume_front(O.Elements[0].Text) &&
