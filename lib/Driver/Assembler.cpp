@@ -5,6 +5,7 @@
 #include "tilefit/Driver/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
 #include <cstring>
 
 using namespace llvm;
@@ -60,6 +61,24 @@ Assembly tilefit::parseAssemblerLog(std::string Log) {
   return Result;
 }
 
+Error tilefit::checkWritten(StringRef Binary) {
+  using namespace support::endian;
+  // The tables of sections and segments come last. These are Elf64_Ehdr's
+  // e_phoff, e_phentsize and e_phnum, and then the same for sections.
+  auto EndOfTable = [Header = Binary.data()](int Offset, int Size, int Count) {
+    return read64le(Header + Offset) +
+           uint64_t(read16le(Header + Size)) * read16le(Header + Count);
+  };
+  bool IsCut = Binary.starts_with("\177ELF\2") &&
+               (Binary.size() < 64 || Binary.size() < EndOfTable(32, 54, 56) ||
+                Binary.size() < EndOfTable(40, 58, 60));
+  if (IsCut)
+    return createStringError("there is no room for ptxas's output");
+  // Some options make ptxas write no cubin, so ask the disk itself.
+  return Binary.empty() ? ScratchFile::create("tmp", "room").takeError()
+                        : Error::success();
+}
+
 std::optional<Assembler> Assembler::find() {
   std::string Named = getVariable("TILEFIT_PTXAS");
   if (std::optional<std::string> Found =
@@ -85,8 +104,9 @@ Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {
                            "-o", Output->getPath().str()},
                   .In = "/dev/null",
                   .Out = Log->getPath().str(),
-                  .Err = Log->getPath().str(),
-                  .TimeoutSeconds = TimeoutSeconds};
+                  .Err = Log->getPath().str()};
+  if (Error E = Call.limitTime(TimeoutSeconds))
+    return E;
   append_range(Call.Args, Flags);
   int Status = 0;
   if (Error E = Call.run().moveInto(Status))
@@ -98,5 +118,8 @@ Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {
   Assembly Result = parseAssemblerLog(Log->read());
   Result.Accepted = Status == 0;
   Result.Binary = Output->read();
+  if (Result.Accepted)
+    if (Error E = checkWritten(Result.Binary))
+      return E;
   return Result;
 }

@@ -1,98 +1,161 @@
 //===- Files.cpp - Files that are written whole or not at all -------------===//
 
 #include "tilefit/Driver/Files.h"
+#include "tilefit/PTX/Reader.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 #include <atomic>
 
 using namespace llvm;
 using namespace tilefit;
+namespace fs = llvm::sys::fs;
 
-static Error fail(StringRef Path, StringRef Verb, std::error_code EC) {
-  return createStringError(EC, Path + ": error: cannot " + Verb +
-                                   " it: " + EC.message());
+static Error fail(StringRef Path, StringRef Verb, const Twine &Why) {
+  return createStringError(Path + ": error: cannot " + Verb + " it: " + Why);
+}
+
+/// A file is refused by its size, and a stream as soon as it is too long.
+static Error readAll(fs::file_t File, SmallVectorImpl<char> &Text) {
+  fs::file_status Status;
+  uint64_t Size = fs::status(File, Status) ? 0 : Status.getSize();
+  constexpr size_t Step = 1 << 16;
+  while (Size <= ptx::MaxTextSize) {
+    size_t Done = Text.size(), Count = 0;
+    Text.resize_for_overwrite(Size + Step);
+    if (Error E = fs::readNativeFile(File, MutableArrayRef(Text).slice(Done))
+                      .moveInto(Count))
+      return E;
+    Text.truncate(Done + Count);
+    if (Count == 0)
+      return Error::success();
+    Size = Text.size();
+  }
+  return createStringError(ptx::TooLargeMessage);
 }
 
 Expected<std::unique_ptr<MemoryBuffer>> tilefit::readInput(StringRef Path) {
-  auto Buffer = Path == "-"
-                    ? MemoryBuffer::getSTDIN()
-                    : MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/false,
-                                            /*IsVolatile=*/true);
-  if (!Buffer)
-    return fail(Path, "read", Buffer.getError());
-  return std::move(*Buffer);
+  bool IsStandard = Path == "-";
+  StringRef Name = IsStandard ? "<stdin>" : Path;
+  Expected<fs::file_t> File =
+      IsStandard ? fs::getStdinHandle() : fs::openNativeFileForRead(Path);
+  if (!File)
+    return fail(Name, "read", toString(File.takeError()));
+  SmallVector<char, 0> Text;
+  Error E = readAll(*File, Text);
+  if (!IsStandard)
+    std::ignore = fs::closeFile(*File);
+  if (E)
+    return fail(Name, "read", toString(std::move(E)));
+  return std::make_unique<SmallVectorMemoryBuffer>(std::move(Text), Name);
 }
 
 /// Takes the stream's error, which would otherwise be fatal.
-static std::error_code writeAll(raw_fd_ostream &OS, StringRef Contents) {
+static std::error_code write(StringRef Path, StringRef Contents,
+                             fs::OpenFlags Flags = fs::OF_None) {
+  std::error_code EC;
+  raw_fd_ostream OS(Path, EC, Flags);
+  if (EC)
+    return EC;
   OS << Contents;
-  OS.flush();
-  std::error_code EC = OS.error();
+  // A network file system may report a full disk only at the close.
+  Path == "-" ? OS.flush() : OS.close();
+  EC = OS.error();
   OS.clear_error();
   return EC;
 }
 
 std::error_code tilefit::writeInPlace(StringRef Path, StringRef Contents) {
-  std::error_code EC;
-  raw_fd_ostream OS(Path, EC);
-  return EC ? EC : writeAll(OS, Contents);
-}
-
-static std::error_code writeAndRename(StringRef Path, StringRef Contents) {
-  // Write through a link rather than over it.
-  SmallString<128> Target;
-  if (sys::fs::real_path(Path, Target))
-    Target = Path;
-  Expected<sys::fs::TempFile> Temp =
-      sys::fs::TempFile::create(Target + ".%%%%%%.tmp");
-  if (!Temp)
-    return errorToErrorCode(Temp.takeError());
-  if (ErrorOr<sys::fs::perms> Permissions = sys::fs::getPermissions(Target))
-    std::ignore = sys::fs::setPermissions(Temp->FD, *Permissions);
-  raw_fd_ostream OS(Temp->FD, /*shouldClose=*/false);
-  if (std::error_code EC = writeAll(OS, Contents)) {
-    consumeError(Temp->discard());
-    return EC;
-  }
-  return errorToErrorCode(Temp->keep(Target));
-}
-
-Error tilefit::writeOutput(StringRef Path, StringRef Contents) {
-  // A device or a pipe cannot be replaced.
-  bool InPlace =
-      Path == "-" || (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path));
-  std::error_code EC =
-      InPlace ? writeInPlace(Path, Contents) : writeAndRename(Path, Contents);
-  return EC ? fail(Path, "write", EC) : Error::success();
+  std::error_code EC = write(Path, Contents);
+  // A build tool would take the stump for an up-to-date file.
+  if (EC && Path != "-" && fs::can_write(Path) &&
+      fs::get_file_type(Path, /*Follow=*/false) == fs::file_type::regular_file)
+    std::ignore = fs::remove(Path);
+  return EC;
 }
 
 static std::atomic<bool> RemovesOnSignal = true;
 
 void ScratchFile::leaveSignalsAlone() { RemovesOnSignal = false; }
 
-ScratchFile::ScratchFile(std::string Path) : Path(std::move(Path)) {
-  if (RemovesOnSignal)
-    sys::RemoveFileOnSignal(this->Path);
-}
-
-ScratchFile::~ScratchFile() {
-  if (Path.empty())
-    return;
-  std::ignore = sys::fs::remove(Path);
+static void forget(StringRef Path) {
+  std::ignore = fs::remove(Path);
   if (RemovesOnSignal)
     sys::DontRemoveFileOnSignal(Path);
 }
 
+/// Makes an empty file in \p Folder. LLVM's own functions would take each `%`
+/// in the folder's name for a place to put a random digit.
+static ErrorOr<std::string> makeUnique(StringRef Folder, StringRef Suffix,
+                                       unsigned Permissions) {
+  std::error_code EC = make_error_code(std::errc::file_exists);
+  for (int Try = 0; Try < 16 && EC == std::errc::file_exists; ++Try) {
+    SmallString<128> Name, Path(Folder);
+    fs::createUniquePath("tilefit-%%%%%%%%%%%%." + Suffix, Name,
+                         /*MakeAbsolute=*/false);
+    sys::path::append(Path, Name);
+    Expected<fs::file_t> File = fs::openNativeFileForWrite(
+        Path, fs::CD_CreateNew, fs::OF_None, Permissions);
+    if (File) {
+      if (RemovesOnSignal)
+        sys::RemoveFileOnSignal(Path);
+      std::ignore = fs::closeFile(*File);
+      return std::string(Path);
+    }
+    EC = errorToErrorCode(File.takeError());
+  }
+  return EC;
+}
+
+static std::error_code writeAndRename(StringRef Path, StringRef Contents) {
+  // Write through a link rather than over it.
+  SmallString<128> Target;
+  if (fs::real_path(Path, Target))
+    Target = Path;
+  ErrorOr<std::string> Temp = makeUnique(sys::path::parent_path(Target), "tmp",
+                                         fs::all_read | fs::all_write);
+  if (!Temp)
+    return Temp.getError();
+  scope_exit Cleanup([&] { forget(*Temp); });
+  if (std::error_code EC = write(*Temp, Contents))
+    return EC;
+  if (ErrorOr<fs::perms> Permissions = fs::getPermissions(Target))
+    std::ignore = fs::setPermissions(*Temp, *Permissions);
+  return fs::rename(*Temp, Target);
+}
+
+Error tilefit::writeOutput(StringRef Path, StringRef Contents) {
+  // A device, a pipe or a file that the caller has opened cannot be replaced.
+  bool IsStream = Path == "-" || Path.starts_with("/dev/std") ||
+                  Path.starts_with("/dev/fd/") ||
+                  (fs::exists(Path) && !fs::is_regular_file(Path));
+  if (std::error_code EC = IsStream ? write(Path, Contents, fs::OF_Append)
+                                    : writeAndRename(Path, Contents))
+    return fail(Path == "-" ? "<stdout>" : Path, "write", EC.message());
+  return Error::success();
+}
+
+ScratchFile::ScratchFile(std::string Path) : Path(std::move(Path)) {}
+
+ScratchFile::~ScratchFile() {
+  if (!Path.empty())
+    forget(Path);
+}
+
 Expected<ScratchFile> ScratchFile::create(StringRef Suffix,
                                           StringRef Contents) {
-  SmallString<128> Path;
-  std::error_code EC = sys::fs::createTemporaryFile("tilefit", Suffix, Path);
+  SmallString<128> Folder;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
+  ErrorOr<std::string> Path =
+      makeUnique(Folder, Suffix, fs::owner_read | fs::owner_write);
+  std::error_code EC = Path.getError();
   if (!EC) {
-    ScratchFile File(Path.str().str());
-    EC = writeInPlace(Path, Contents);
+    ScratchFile File(*Path);
+    EC = write(*Path, Contents);
     if (!EC)
       return File;
   }

@@ -1,13 +1,17 @@
 //===- Process.cpp - Find and run NVIDIA's tools --------------------------===//
 
 #include "Process.h"
+#include "tilefit/Driver/FrontEnds.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
 #include <atomic>
 #include <csignal>
 #include <fcntl.h>
@@ -21,9 +25,14 @@ using namespace tilefit;
 /// The programs that tilefit started on the way to this process, one a line.
 static constexpr StringLiteral CalledVariable = "TILEFIT_CALLED";
 
-/// For runWrapper's signal handler. A wrapper has a single thread.
+/// For the signal handlers, which only programs with a single thread install.
 static std::atomic<int> PendingSignal;
-static std::atomic<pid_t> RunningChild;
+/// How many programs and scratch folders an interrupt would leave behind.
+static std::atomic<unsigned> NumToCleanUp;
+/// Whether an interrupt ends this process as soon as its program has gone.
+static bool EndsWithProgram;
+
+bool tilefit::isInterrupted() { return PendingSignal; }
 
 std::string tilefit::getVariable(StringRef Name) {
   return sys::Process::GetEnv(Name).value_or("");
@@ -34,7 +43,7 @@ bool tilefit::isCalledByTileFit() {
 }
 
 std::string tilefit::getOwnPath() {
-  return sys::fs::getMainExecutable("tilefit", &RunningChild);
+  return sys::fs::getMainExecutable("tilefit", &PendingSignal);
 }
 
 static bool leadsToTileFit(StringRef Program) {
@@ -107,29 +116,76 @@ static Error cannotRun(StringRef Program, const Twine &Why) {
   return createStringError("cannot run '" + Program + "': " + Why);
 }
 
+static void endBy(int Signal) {
+  std::signal(Signal, SIG_DFL);
+  std::raise(Signal);
+}
+
+/// Signals \p Root and all that it has started, as a terminal would: neither
+/// nvcc nor a shell script passes a signal on. A process group of their own
+/// would hide them from the terminal and from build tools.
+static void signalTree(pid_t Root, int Signal) {
+  SmallVector<pid_t> Tree = {Root};
+  for (size_t I = 0; I != Tree.size(); ++I) {
+    std::error_code EC;
+    for (sys::fs::directory_iterator
+             Thread("/proc/" + Twine(Tree[I]) + "/task", EC),
+         End;
+         !EC && Thread != End; Thread.increment(EC))
+      if (auto List =
+              MemoryBuffer::getFileAsStream(Thread->path() + "/children"))
+        for (StringRef Word : split((*List)->getBuffer(), ' '))
+          if (pid_t Child = 0; to_integer(Word, Child))
+            Tree.push_back(Child);
+  }
+  for (pid_t Member : reverse(Tree))
+    kill(Member, Signal);
+}
+
 static Expected<int> waitFor(pid_t Child, const Invocation &Call) {
   using Clock = std::chrono::steady_clock;
   auto Deadline = Clock::now() + std::chrono::seconds(Call.TimeoutSeconds);
   int Status = 0;
-  auto Wait = [&](int Flags) {
-    return sys::RetryAfterSignal(-1, waitpid, Child, &Status, Flags);
-  };
+  bool Interrupted = false;
   while (true) {
-    pid_t Ended = Wait(Call.TimeoutSeconds ? WNOHANG : 0);
+    pid_t Ended = waitpid(Child, &Status, WNOHANG);
     if (Ended < 0)
       return cannotRun(Call.Program, sys::StrError());
     if (Ended > 0)
       return WIFSIGNALED(Status) ? -WTERMSIG(Status) : WEXITSTATUS(Status);
-    if (Clock::now() >= Deadline) {
-      kill(Child, SIGKILL);
-      Wait(0);
-      return cannotRun(Call.Program, "it timed out");
+    if (PendingSignal && !std::exchange(Interrupted, true)) {
+      signalTree(Child, PendingSignal);
+      Deadline = Clock::now() + std::chrono::seconds(1);
+    }
+    if (Call.TimeoutSeconds && Clock::now() >= Deadline) {
+      signalTree(Child, SIGKILL);
+      sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0);
+      return cannotRun(Call.Program, "it timed out after " +
+                                         Twine(Call.TimeoutSeconds) +
+                                         " s (TILEFIT_TIMEOUT)");
     }
     usleep(2000);
   }
 }
 
+Error Invocation::limitTime(unsigned DefaultSeconds) {
+  TimeoutSeconds = DefaultSeconds;
+  std::string Given = getVariable("TILEFIT_TIMEOUT");
+  if (Given.empty() || to_integer(Given, TimeoutSeconds, 10))
+    return Error::success();
+  return createStringError("TILEFIT_TIMEOUT is not a number of seconds");
+}
+
 Expected<int> Invocation::run() const {
+  ++NumToCleanUp;
+  scope_exit Done([] {
+    --NumToCleanUp;
+    if (!PendingSignal || !EndsWithProgram)
+      return;
+    // The program may have written again what LLVM's handler has removed.
+    sys::RunInterruptHandlers();
+    endBy(PendingSignal);
+  });
   if (PendingSignal)
     return -PendingSignal;
   posix_spawn_file_actions_t Actions;
@@ -149,13 +205,7 @@ Expected<int> Invocation::run() const {
   posix_spawn_file_actions_destroy(&Actions);
   if (Failure)
     return cannotRun(Program, sys::StrError(Failure));
-
-  RunningChild = Child;
-  if (PendingSignal)
-    kill(Child, PendingSignal);
-  Expected<int> Status = waitFor(Child, *this);
-  RunningChild = 0;
-  return Status;
+  return waitFor(Child, *this);
 }
 
 Error Invocation::exec() const {
@@ -169,14 +219,30 @@ Error Invocation::exec() const {
 
 static void deferSignal(int Signal) {
   PendingSignal = Signal;
-  if (pid_t Child = RunningChild)
-    kill(Child, Signal);
+  if (NumToCleanUp == 0)
+    endBy(Signal);
+}
+
+void tilefit::stopPtxasOnInterrupt() {
+  EndsWithProgram = true;
+  // LLVM catches even the signals that the caller ignores, as nohup does, and
+  // takes a limit on the size of files for a crash. Blocked, that is an error.
+  sigset_t Blocked;
+  sigemptyset(&Blocked);
+  sigaddset(&Blocked, SIGXFSZ);
+  for (int Signal : {SIGHUP, SIGINT, SIGTERM})
+    if (std::signal(Signal, deferSignal) == SIG_IGN)
+      sigaddset(&Blocked, Signal);
+  sigprocmask(SIG_BLOCK, &Blocked, nullptr);
 }
 
 int tilefit::runWrapper(StringRef Name, function_ref<Expected<int>()> Body) {
   for (int Signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM})
     if (std::signal(Signal, deferSignal) == SIG_IGN)
       std::signal(Signal, SIG_IGN);
+
+  // A file that may not grow is then an error, after which Body cleans up.
+  std::signal(SIGXFSZ, [](int) {});
 
   int Status = 1;
   if (Error E = Body().moveInto(Status))
@@ -186,17 +252,18 @@ int tilefit::runWrapper(StringRef Name, function_ref<Expected<int>()> Body) {
   int Signal = PendingSignal ? int(PendingSignal) : -Status;
   if (Signal <= 0)
     return Status;
-  std::signal(Signal, SIG_DFL);
-  std::raise(Signal);
+  endBy(Signal);
   return 128 + Signal;
 }
 
 ScratchFolder::~ScratchFolder() {
   if (!Path.empty())
     std::ignore = sys::fs::remove_directories(Path);
+  NumToCleanUp -= IsUsed;
 }
 
 Expected<std::string> ScratchFolder::makeFolder() {
+  NumToCleanUp += !std::exchange(IsUsed, true);
   std::error_code EC;
   if (Path.empty()) {
     SmallString<128> Made;

@@ -31,6 +31,9 @@ bool isCalledByTileFit();
 
 std::string getOwnPath();
 
+/// Whether an interrupt is waiting for runWrapper's body to clean up.
+bool isInterrupted();
+
 struct Invocation {
   std::string Program;
   std::vector<std::string> Args;
@@ -41,6 +44,8 @@ struct Invocation {
   /// 0 for no limit.
   unsigned TimeoutSeconds = 0;
 
+  /// Sets the limit to $TILEFIT_TIMEOUT, or else to \p DefaultSeconds.
+  llvm::Error limitTime(unsigned DefaultSeconds);
   /// The exit status, or minus the signal that ended it. Thread-safe.
   llvm::Expected<int> run() const;
   /// Becomes the program, with this process's streams. Returns only on failure.
@@ -48,7 +53,8 @@ struct Invocation {
 };
 
 /// Runs the body of a tool that wraps another, and gives its exit status. An
-/// interrupt goes to the running program first, and ends this process only once
+/// interrupt goes to the running program first, and ends this process as soon
+/// as
 /// \p Body has cleaned up. So does a signal that \p Body returns.
 int runWrapper(llvm::StringRef Name,
                llvm::function_ref<llvm::Expected<int>()> Body);
@@ -67,6 +73,7 @@ public:
 private:
   std::string Path;
   unsigned Count = 0;
+  bool IsUsed = false;
 };
 
 } // namespace tilefit

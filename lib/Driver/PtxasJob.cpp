@@ -14,7 +14,9 @@ using namespace llvm;
 using namespace tilefit;
 
 void tilefit::warn(const Twine &Message) {
-  errs() << ("tilefit: warning: " + Message + "\n").str();
+  // What fails because of an interrupt is no news.
+  if (!isInterrupted())
+    errs() << ("tilefit: warning: " + Message + "\n").str();
 }
 
 std::string tilefit::readOrEmpty(const Twine &Path) {
@@ -108,12 +110,18 @@ Expected<PtxasRun> PtxasJob::assemble(PtxasCommand Variant, Purpose Why) {
 
   Invocation Call{Program, Variant.spell(), "/dev/null", *Folder + "/out",
                   *Folder + "/err"};
+  if (Why == Purpose::Measure)
+    if (Error E = Call.limitTime(Assembler().TimeoutSeconds))
+      return E;
   PtxasRun Run;
   if (Error E = Call.run().moveInto(Run.Status))
     return E;
   Run.Out = readOrEmpty(Call.Out);
   Run.Err = readOrEmpty(Call.Err);
   Run.Binary = readOrEmpty(*Folder + "/cubin");
+  if (Run.Status == 0 && Why != Purpose::InPlace)
+    if (Error E = checkWritten(Run.Binary))
+      return E;
   for (auto [Path, Name] : zip(Variant.Inputs, Command.Inputs))
     replaceAll(Run.Err, Path, Name);
   if (Why == Purpose::Measure)

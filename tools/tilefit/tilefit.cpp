@@ -18,6 +18,7 @@ int main(int Argc, char **Argv) {
   if (Argc > 1 && Argv[1] == NvccCommand.getName())
     return runNvcc({Argv + 2, Argv + Argc});
 
+  stopPtxasOnInterrupt();
   InitLLVM Init(Argc, Argv);
   setBugReportMsg("This is a bug in tilefit. Please report it with the input "
                   "and the trace below.\n");

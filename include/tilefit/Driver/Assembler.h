@@ -43,17 +43,22 @@ struct Assembly {
 /// Fills in Log, Functions and Notes from the output of `ptxas -v`.
 Assembly parseAssemblerLog(std::string Log);
 
+/// Fails if the cubin that ptxas wrote to a temporary file is not whole. ptxas
+/// reports success even on a full disk.
+llvm::Error checkWritten(llvm::StringRef Binary);
+
 struct Assembler {
   std::string Program;
   /// Further arguments for every run.
   std::vector<std::string> Flags;
+  /// Unless $TILEFIT_TIMEOUT gives another limit.
   unsigned TimeoutSeconds = 900;
 
   /// The ptxas that $TILEFIT_PTXAS names, or else the first on PATH, under
   /// $CUDA_HOME or $CUDA_PATH, or under /usr/local/cuda. Never tilefit-ptxas.
   static std::optional<Assembler> find();
 
-  /// Fails only if ptxas cannot be run, crashes or hangs.
+  /// Fails only if ptxas cannot be run, crashes, hangs or has no room.
   llvm::Expected<Assembly> assemble(llvm::StringRef PTX,
                                     llvm::StringRef Arch) const;
 };

@@ -10,7 +10,8 @@
 namespace tilefit {
 
 /// Reads \p Path, or standard input for "-", into memory of its own, so that
-/// the file may be replaced while the buffer lives.
+/// the file may be replaced while the buffer lives. Refuses more than
+/// ptx::MaxTextSize bytes.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readInput(llvm::StringRef Path);
 
@@ -18,7 +19,8 @@ readInput(llvm::StringRef Path);
 /// existing file stays as it was.
 llvm::Error writeOutput(llvm::StringRef Path, llvm::StringRef Contents);
 
-/// Overwrites \p Path, so that those who hold it open see \p Contents.
+/// Overwrites \p Path, so that those who hold it open see \p Contents. A file
+/// that is only partly written is removed.
 std::error_code writeInPlace(llvm::StringRef Path, llvm::StringRef Contents);
 
 /// A temporary file that goes away with this object, or on a fatal signal.

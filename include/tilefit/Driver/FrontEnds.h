@@ -1,8 +1,8 @@
 //===- FrontEnds.h - tilefit in front of ptxas and nvcc ---------*- C++ -*-===//
 //
-// Each function is the whole of a program: it takes the arguments that follow
-// the program's name, prints, handles signals, and gives the exit status. It
-// may replace the process instead of returning.
+// Each `run` function is the whole of a program: it takes the arguments that
+// follow the program's name, prints, handles signals, and gives the exit
+// status. It may replace the process instead of returning.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,6 +26,10 @@ int runNvcc(std::vector<std::string> Args);
 /// Runs the step of runNvcc that \p Argv0 names, if this process is one.
 std::optional<int> runNvccStep(llvm::StringRef Argv0,
                                std::vector<std::string> Args);
+
+/// For a program that uses none of the above, to call before InitLLVM: from now
+/// on an interrupt also ends the ptxas that an Assembler is running.
+void stopPtxasOnInterrupt();
 
 } // namespace tilefit
 
