@@ -120,6 +120,10 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
     if (Frontier.empty())
       return std::nullopt;
     Block = Order[Frontier.extract(Frontier.begin()).value()];
+    // A return leads to no code, and dead code must not sink below it.
+    if (const DrainBlock &B = F.Blocks[Block];
+        L.Interior.empty() && B.Begin == B.End && B.Succs.empty())
+      return std::nullopt;
     if (Frontier.empty() && IsEnclosed(Block) && IsInteriorEnclosed()) {
       L.Join = Block;
       // All that lies between the two ends must be the link's alone. Its other
