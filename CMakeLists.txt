@@ -14,6 +14,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 option(TILEFIT_BUILD_TESTS "Configure the lit suite and the unit tests"
        ${PROJECT_IS_TOP_LEVEL})
 option(TILEFIT_ENABLE_ASSERTIONS "Keep assertions in every build type" ON)
+option(TILEFIT_LIBFUZZER "Build with ASan and UBSan, and fuzz with libFuzzer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -28,6 +29,11 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -ffunction-sections -fdata-sections)
 if(TILEFIT_ENABLE_ASSERTIONS)
   add_compile_options(-UNDEBUG)
+endif()
+if(TILEFIT_LIBFUZZER)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link
+                      -fno-sanitize-recover=all -gline-tables-only)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 if(NOT LLVM_ENABLE_RTTI)
   add_compile_options(-fno-rtti)
