@@ -81,7 +81,7 @@ class PTX:
         found, loc = defaultdict(set), None
         for line in map(str.strip, text.splitlines()):
             if line.startswith(".loc"):
-                loc = line
+                loc = line.partition("//")[0].rstrip()
             elif re.match(r"(@|[a-z]\w*\.)\S* .*,.*;", line):
                 found[line].add(loc)
         return found
