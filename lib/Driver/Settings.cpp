@@ -2,10 +2,9 @@
 
 #include "tilefit/Driver/Settings.h"
 #include "Process.h"
+#include "PtxasCommand.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -48,14 +47,11 @@ Error Settings::add(StringRef Option) {
 }
 
 Error Settings::addEmbedded(std::vector<std::string> &Args) {
-  BumpPtrAllocator Storage;
-  StringSaver Saver(Storage);
-  SmallVector<const char *> Options;
-  cl::TokenizeGNUCommandLine(getVariable("TILEFIT_OPTIONS"), Saver, Options);
+  std::vector<std::string> Options = splitWords(getVariable("TILEFIT_OPTIONS"));
   erase_if(Args, [&](StringRef Arg) {
     if (!Arg.consume_front("--tilefit-"))
       return false;
-    Options.push_back(Saver.save("--" + Arg).data());
+    Options.push_back("--" + Arg.str());
     return true;
   });
   for (StringRef Option : Options)
