@@ -152,6 +152,7 @@ def plan(builder: Builder, archs: list[str], check: bool) -> list[Callable[[], N
             for entry, wanted in entries.items()
             for flavor in wanted
             if flavor in flavors and (name, arch) != ("tensor_drains", "sm_120a")
+            if not (check and entry == "clang" and arch != archs[0])
         ]
     return jobs
 
@@ -164,7 +165,7 @@ def main() -> None:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="leave out the builds to compare with; the result cannot pass",
+        help="only compile: tilefit's builds alone, and clang's for one target",
     )
     args = parser.parse_args()
     nvcc = shutil.which("nvcc")
