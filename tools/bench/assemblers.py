@@ -31,7 +31,16 @@ def _find_assemblers(setup: Setup) -> dict[str, Path]:
 def _compile(setup: Setup, name: str, arch: str, folder: Path = SOURCES) -> Path:
     ptx = setup.scratch / f"{folder.name}.{name}.{arch}.ptx"
     source = folder / f"{name}.cu"
-    run("nvcc", "-std=c++17", "-ptx", f"-arch={arch}", source, "-o", ptx)
+    run(
+        "nvcc",
+        "-std=c++17",
+        f"-I{ROOT}/include",
+        "-ptx",
+        f"-arch={arch}",
+        source,
+        "-o",
+        ptx,
+    )
     # The examples use nothing newer than the oldest ptxas knows.
     ptx.write_text(re.sub(r"\.version \S+", ".version 8.8", ptx.read_text()))
     return ptx
