@@ -92,8 +92,8 @@ Interval AddressRules::getOffsetBounds() const {
 Provenance AddressRules::addOffset() const {
   Interval Offset = getOffsetBounds();
   bool Small = Offset.Lo > -MaxSharedBytes && Offset.Hi < MaxSharedBytes;
-  bool Large = B.Scale >= uint64_t(MaxSharedBytes) >> A.Shift;
-  bool InBounds = A.Lo < MaxSharedBytes && A.Scale < uint64_t(MaxSharedBytes);
+  bool Large = B.Scale >= LargeTerm >> A.Shift;
+  bool InBounds = A.Lo < MaxSharedBytes && A.Scale < LargeTerm;
   bool Covered = InBounds && (Small || (!B.Ranked && !Large));
   if (Covered && !Strict)
     return keep({0, MaxSharedBytes - 1});

@@ -14,6 +14,9 @@ inline constexpr int64_t WindowSize = int64_t(1) << RankShift;
 inline constexpr uint64_t RankMask = ~uint64_t(0) << RankShift;
 /// More shared memory than any CTA has: nothing this far apart is in bounds.
 inline constexpr int64_t MaxSharedBytes = int64_t(1) << 20;
+/// A term this large is not taken to stay in bounds. Smaller ones that exceed
+/// MaxSharedBytes come from unrolled loops, where they cancel.
+inline constexpr uint64_t LargeTerm = uint64_t(1) << 22;
 /// Where the ends of an interval saturate.
 inline constexpr int64_t Unbounded = int64_t(1) << 40;
 
@@ -61,10 +64,7 @@ struct Provenance {
   uint64_t getLowScale() const {
     return LowBits == NoLowBits ? Scale : LowScale;
   }
-  /// Whether this has a term that reaches beyond any CTA's shared memory.
-  bool isLarge() const {
-    return is(Kind::Number) && Scale >= uint64_t(MaxSharedBytes);
-  }
+  bool isLarge() const { return is(Kind::Number) && Scale >= LargeTerm; }
   /// Whether this could take whoever reads it back to another CTA.
   bool mayNamePeer() const;
 
