@@ -3,7 +3,8 @@
 // Every rule about effects, each as edges from earlier nodes to later ones.
 //
 // Anchors (guards, barriers, fences, waits and releases) keep their order, and
-// pure nodes cross them all. For the rest:
+// pure nodes cross them all, except that no branch rises above a guard. For the
+// rest:
 //
 // A tensor-memory load never rises above an anchor, and never sinks past a
 // release. It may sink past a barrier of the whole CTA only while it stays
@@ -195,10 +196,17 @@ void EffectOrder::addAnchor(unsigned Index) {
 }
 
 void EffectOrder::run() {
+  unsigned LastGuard = NoNode;
   for (auto [Index, N] : enumerate(G.Nodes)) {
     // No operand ties a load's consumers to its wait.
     if (Index > G.InheritedWait)
       addEdge(G.InheritedWait, Index, "below-inherited-wait");
+
+    // A branch on poison is undefined, and a guard may be what rules that out.
+    if (N.Origin->Step.Join != DrainStep::NoBlock && LastGuard != NoNode)
+      N.Preds.push_back(LastGuard);
+    if (N.is(Node::Kind::Guard) && !N.Origin->Step.Fixed)
+      LastGuard = Index;
 
     if (N.isAnchor())
       addAnchor(Index);
