@@ -1,0 +1,1 @@
+extern "C" __global__ void scale(float *Values) { Values[threadIdx.x] *= 2; }
