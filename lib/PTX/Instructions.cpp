@@ -38,8 +38,8 @@ static const TableRow *findRow(const Statement &S) {
     return nullptr;
   const TableRow *Best = nullptr;
   for (const TableRow *Row : It->second)
-    if (S.is(Row->Mnemonic) &&
-        (!Best || Row->Mnemonic.size() > Best->Mnemonic.size()))
+    if ((!Best || Row->Mnemonic.size() > Best->Mnemonic.size()) &&
+        (Row->Mnemonic.size() == S.Opcode.size() || S.is(Row->Mnemonic)))
       Best = Row;
   return Best;
 }

@@ -138,11 +138,14 @@ Operand OperandParser::parseTerm() {
         Bits && (!IsFloat || Prefix.empty()))
       Term = {.What = Kind::Integer, .Value = int64_t(*Bits)};
   } else {
-    SmallVector<Operand, 2> Parts = {parseName()};
-    while (isOneOf(Lex.peek(), "[("))
-      Parts.push_back(
-          parseBracketed(Kind::List, Lex.peek().is('[') ? ']' : ')'));
-    Term = Parts.size() == 1 ? Parts[0] : makeOther(Parts, Storage);
+    Term = parseName();
+    if (Lex.peek().is('[') || Lex.peek().is('(')) {
+      SmallVector<Operand, 2> Parts = {Term};
+      while (isOneOf(Lex.peek(), "[("))
+        Parts.push_back(
+            parseBracketed(Kind::List, Lex.peek().is('[') ? ']' : ')'));
+      Term = makeOther(Parts, Storage);
+    }
   }
 
   if (Prefix == "!" && Term.is(Kind::Name))
@@ -157,6 +160,8 @@ Operand OperandParser::parseTerm() {
 
 Operand OperandParser::parseExpression() {
   Operand Sum = parseTerm();
+  if (Lex.peek().is(',') || Lex.peek().is(';'))
+    return Sum;
   StringRef Start = Sum.Text;
   SmallVector<Operand, 0> Unfolded;
   // After a lone name, a bar makes a pair of results instead.

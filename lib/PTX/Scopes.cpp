@@ -69,7 +69,9 @@ Symbol *Scopes::defineLabel(StringRef Name, unsigned Index) {
 Symbol *Scopes::findInRanges(Scope &In, StringRef Name) {
   if (In.Ranges.empty())
     return nullptr;
-  size_t Split = Name.find_last_not_of("0123456789") + 1;
+  size_t Split = Name.size();
+  while (Split != 0 && isDigit(Name[Split - 1]))
+    --Split;
   auto It = In.Ranges.find(Name.take_front(Split));
   uint32_t Number = 0;
   if (It == In.Ranges.end() ||

@@ -10,6 +10,7 @@ using namespace tilefit::ptx;
 ReachingDefs::ReachingDefs(const Function &F)
     : CFG(F), Tree(CFG.Blocks.size()) {
   buildTree();
+  Registers.reserve(F.Registers.size());
   for (unsigned I = 0; I != F.Body.size(); ++I)
     forEachDef(F.Body[I], describe(F.Body[I]), [&](const Symbol &Reg, bool) {
       Registers[&Reg].Writes.push_back(I);
