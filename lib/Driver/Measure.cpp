@@ -14,9 +14,9 @@
 using namespace llvm;
 using namespace tilefit;
 
-/// "Insufficient registers to compile instruction", which is fatal.
-static constexpr unsigned TooFewRegisters = 7602;
-/// The spill of a function that fails in that way.
+/// The fatal "Register allocation failed" and "Insufficient registers".
+static constexpr unsigned TooFewRegisters[] = {7600, 7602};
+/// The spill of a function that fails in such a way.
 static constexpr uint64_t Unassemblable = UINT64_MAX;
 
 namespace {
@@ -125,9 +125,11 @@ static Error describeRejection(const Assembly &Result) {
 /// trials stay for the next run.
 Error Judge::recordRejection(const Assembly &Result) {
   for (const AssemblerNote &Note : Result.Notes) {
-    auto S = find_if(
-        Subjects, [&](const Subject &S) { return S.F->Name == Note.Function; });
-    if (Note.Code != TooFewRegisters || S == Subjects.end() ||
+    auto S = find_if(Subjects, [&](const Subject &S) {
+      return Note.Function.empty() ? Subjects.size() == 1
+                                   : S.F->Name == Note.Function;
+    });
+    if (!is_contained(TooFewRegisters, Note.Code) || S == Subjects.end() ||
         (S->OriginalSpill && !S->Trial))
       continue;
     if (!S->OriginalSpill)

@@ -26,7 +26,9 @@ for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:
     for block in re.findall(r"```sh\n(.*?)```", text, re.S):
         commands += block.replace("\\\n", "").splitlines()
 commands += re.findall(r"^\|.*?\| `(.*)` \|$", (root / "README.md").read_text(), re.M)
-commands = [c for c in commands if re.match(r"(build/bin/)?tilefit|(mlir-)?opt |nvcc -ptx", c)]
+commands = [
+    c for c in commands if re.match(r"(build/bin/)?tilefit|(mlir-)?opt |nvcc -ptx", c)
+]
 
 assert len(commands) > 10
 for command in commands:

@@ -16,7 +16,9 @@ def headings(page):
 links = [
     (page, link)
     for page in pages
-    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", re.sub(r"`[^`]*`", "", page.read_text()))
+    for link in re.findall(
+        r"\]\((?!https?:)([^)\s]+)\)", re.sub(r"`[^`]*`", "", page.read_text())
+    )
 ]
 broken = []
 for page, link in links:

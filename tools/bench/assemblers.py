@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import synthetic
-from .harness import ROOT, Setup, compare, install, print_table, run
+from .harness import ROOT, Command, Setup, compare, install, print_table, run
 
 PACKAGES = [
     "nvidia-cuda-nvcc-cu12==12.9.86",
@@ -63,7 +63,7 @@ def _example_rows(setup: Setup, assemblers: dict[str, Path]) -> Iterator[list[ob
         for arch in targets:
             stock = _compile(setup, name, arch)
             for version, ptxas in assemblers.items():
-                optimize = [
+                optimize: Command = [
                     setup.tilefit,
                     "opt",
                     f"--ptxas={ptxas}",
@@ -97,7 +97,7 @@ def _fence_rows(setup: Setup, assemblers: dict[str, Path]) -> Iterator[list[obje
     stock = setup.scratch / "held.ptx"
     stock.write_text(synthetic.module(blocks=0, columns=448, held=True))
     texts = [setup.scratch / "unfenced.ptx", setup.scratch / "fenced.ptx"]
-    optimize = [setup.tilefit, "opt", "--no-measure", stock]
+    optimize: Command = [setup.tilefit, "opt", "--no-measure", stock]
     run(*optimize, "--no-fence", "-o", texts[0])
     run(*optimize, "-o", texts[1])
     for version, ptxas in assemblers.items():

@@ -12,7 +12,9 @@ def expand(line, names):
     loop = re.match(r"(\s*)FOR\((\w+), (\d+)\) (.*)", line)
     if loop:
         indent, name, count, rest = loop.groups()
-        return "\n".join(expand(indent + rest, names | {name: i}) for i in range(int(count)))
+        return "\n".join(
+            expand(indent + rest, names | {name: i}) for i in range(int(count))
+        )
     line = re.sub(r"\$\((.*?)\)", lambda m: str(eval(m[1], names)), line)
     return re.sub(
         r"(%\w+)\[(\d+):(\d+)\]",
