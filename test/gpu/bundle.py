@@ -78,10 +78,11 @@ class Builder:
         plugin = self.build / "lib" / "TileFitLLVM.so"
         extra = {"tilefit": [f"-fpass-plugin={plugin}"], "tuned": ["-DTUNED"]}
         run(
-            *["clang++", "--cuda-device-only", "-O3", "-S", "-std=c++17", *INCLUDES],
-            *[f"--cuda-path={self.toolkit}", f"--cuda-gpu-arch={arch}"],
-            *["-idirafter", KERNELS / "fallback", *extra.get(flavor, [])],
-            *[KERNELS / f"{name}.cu", "-o", ptx],
+            *("clang++", "--cuda-device-only", "-O3", "-S", "-std=c++17", *INCLUDES),
+            *(f"--cuda-path={self.toolkit}", f"--cuda-gpu-arch={arch}"),
+            f"-idirafter{KERNELS / 'fallback'}",
+            *extra.get(flavor, []),
+            *(KERNELS / f"{name}.cu", "-o", ptx),
         )
 
     def through_mlir(self, name: str, flavor: str, arch: str, ptx: Path) -> None:
@@ -114,9 +115,9 @@ class Builder:
 
     def examples(self, flavor: str, arch: str) -> None:
         run(
-            *[*self.nvcc(flavor), gencode(arch), "-shared", "-Xlinker=-s"],
-            *["-Xcompiler=-fPIC,-fvisibility=hidden", f"-L{self.toolkit / 'lib'}"],
-            *[KERNELS / "examples.cu", "-o", self.out / arch / f"examples.{flavor}.so"],
+            *(*self.nvcc(flavor), gencode(arch), "-shared", "-Xlinker=-s"),
+            *("-Xcompiler=-fPIC,-fvisibility=hidden", f"-L{self.toolkit / 'lib'}"),
+            *(KERNELS / "examples.cu", "-o", self.out / arch / f"examples.{flavor}.so"),
         )
 
     def program(self, optimize: str) -> None:
@@ -129,9 +130,11 @@ class Builder:
             run(*nvcc, *flags, "-fatbin", source, "-o", stem.with_suffix(".fatbin"))
             run(*nvcc, *flags, "-c", source, "-o", objects[-1])
         run(
-            *[*nvcc, optimize, "-Xcompiler=-Wall", f"-L{self.toolkit / 'lib'}"],
-            *["-Xlinker=-s", *sorted(HERE.glob("host/*.cpp")), *objects],
-            *["-o", self.out / "run"],
+            *(*nvcc, optimize, "-Xcompiler=-Wall", f"-L{self.toolkit / 'lib'}"),
+            "-Xlinker=-s",
+            *sorted(HERE.glob("host/*.cpp")),
+            *objects,
+            *("-o", self.out / "run"),
         )
         for file in objects:
             file.unlink()
@@ -182,7 +185,7 @@ def main() -> None:
         parser.error(f"cannot create {args.out}: {error.strerror}")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         futures = [pool.submit(job) for job in plan(builder, archs, args.check)]
-    errors = [str(error) for future in futures if (error := future.exception())]
+    errors = [str(future.exception()) for future in futures if future.exception()]
     if errors:
         # Without its program, a half-built folder cannot pass for a bundle.
         (out / "run").unlink(missing_ok=True)
