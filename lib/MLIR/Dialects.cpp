@@ -1,0 +1,332 @@
+//===- Dialects.cpp - What needs the dialects' own classes ----------------===//
+
+#include "Dialects.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "tilefit/Core/AddressProgram.h"
+#include "tilefit/PTX/Addresses.h"
+#include "tilefit/PTX/Reader.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace mlir;
+using namespace tilefit;
+using namespace tilefit::dialects;
+
+void dialects::addCreatedDialects(DialectRegistry &Registry) {
+  Registry.insert<arith::ArithDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
+                  vector::VectorDialect>();
+}
+
+Target dialects::getTarget(Operation *Function, StringRef Chip,
+                           StringRef Features) {
+  Target Least;
+  auto Add = [&](StringRef Chip, StringRef Features) {
+    Target T{parseSM(Chip)};
+    for (StringRef Feature : llvm::split(Features, ','))
+      if (unsigned Version = 0;
+          Feature.consume_front("+ptx") && !Feature.getAsInteger(10, Version))
+        T.PTXVersion = std::max(T.PTXVersion, Version);
+    bool IsFirst = Least.Chips.empty();
+    Least.SM = IsFirst ? T.SM : std::min(Least.SM, T.SM);
+    Least.PTXVersion =
+        IsFirst ? T.PTXVersion : std::min(Least.PTXVersion, T.PTXVersion);
+    if (!llvm::is_contained(Least.Chips, Chip))
+      Least.Chips.push_back(Chip);
+  };
+  auto AddAttribute = [&](Attribute Attr) {
+    if (auto T = dyn_cast<NVVM::NVVMTargetAttr>(Attr))
+      Add(T.getChip(), T.getFeatures());
+  };
+
+  if (!Chip.empty())
+    Add(Chip, Features);
+  if (auto F = dyn_cast<LLVM::LLVMFuncOp>(Function); F && F.getTargetCpu())
+    Add(*F.getTargetCpu(), F.getTargetFeatures()
+                               ? F.getTargetFeatures()->getFeaturesString()
+                               : "");
+  for (Operation *Op = Function; (Op = Op->getParentOp());) {
+    if (auto Targets = Op->getAttrOfType<ArrayAttr>("targets"))
+      llvm::for_each(Targets, AddAttribute);
+    for (NamedAttribute Attr : Op->getDiscardableAttrs())
+      AddAttribute(Attr.getValue());
+  }
+  return Least;
+}
+
+Type dialects::getUnderlyingType(Type T) {
+  auto Group = dyn_cast<nvgpu::MBarrierGroupType>(T);
+  return Group ? nvgpu::getMBarrierMemrefType(T.getContext(), Group) : T;
+}
+
+void dialects::makePrivate(Operation *Function) {
+  SymbolTable::setSymbolVisibility(Function, SymbolTable::Visibility::Private);
+  auto Internal =
+      LLVM::LinkageAttr::get(Function->getContext(), LLVM::Linkage::Internal);
+  if (auto F = dyn_cast<LLVM::LLVMFuncOp>(Function)) {
+    F.setLinkageAttr(Internal);
+    F.setVisibility_(LLVM::Visibility::Default);
+    F.removeComdatAttr();
+  } else if (getName(Function) == "func.func") {
+    Function->setAttr("llvm.linkage", Internal);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Copies
+//===----------------------------------------------------------------------===//
+
+using BulkCopyOp = NVVM::CpAsyncBulkGlobalToSharedClusterOp;
+using TensorCopyOp = NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp;
+
+namespace {
+
+/// A call of one of LLVM's intrinsics for a copy in its cluster form.
+struct CopyCall {
+  /// The last arguments. A tensor copy alone has the CTAGroup.
+  enum Argument : uint8_t { Mask, Hint, UsesMask, UsesHint, CTAGroup };
+
+  Operation *Op;
+  bool IsTensor;
+  std::string CTAForm;
+
+  unsigned getIndex(Argument Which) const {
+    return Op->getNumOperands() - CTAGroup - IsTensor + Which;
+  }
+  Value get(Argument Which) const { return Op->getOperand(getIndex(Which)); }
+};
+
+} // namespace
+
+static std::optional<CopyCall> matchCopyCall(Operation *Op) {
+  StringRef Name = getIntrinsicName(Op);
+  // MLIR does not check the arguments of a call of an intrinsic.
+  if (!isa<LLVM::CallIntrinsicOp, LLVM::CallOp>(Op) || Op->getNumResults() ||
+      Op->getNumOperands() < 8 || !getSegment(Op, 1).empty() ||
+      !llvm::all_of(Op->getOperands().take_front(2).getTypes(),
+                    llvm::IsaPred<LLVM::LLVMPointerType>))
+    return std::nullopt;
+  if (Name == "nvvm.cp.async.bulk.global.to.shared.cluster")
+    return CopyCall{Op, false, "llvm.nvvm.cp.async.bulk.global.to.shared.cta"};
+  if (Name.consume_front("nvvm.cp.async.bulk.tensor.g2s.") &&
+      !Name.starts_with("cta."))
+    return CopyCall{Op, true,
+                    ("llvm.nvvm.cp.async.bulk.tensor.g2s.cta." + Name).str()};
+  return std::nullopt;
+}
+
+static bool isShared(Value Pointer) {
+  return getAddressSpace(Pointer.getType()) ==
+         llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
+}
+
+std::optional<ClusterCopy> dialects::matchClusterCopy(Operation *Op) {
+  if (auto Load = dyn_cast<nvgpu::TmaAsyncLoadOp>(Op))
+    return ClusterCopy{Load.getDst(), Load.getBarriers(), Load.getMbarId(),
+                       bool(Load.getMulticastMask())};
+  if (auto Copy = dyn_cast<BulkCopyOp>(Op); Copy && !isShared(Copy.getDstMem()))
+    return ClusterCopy{Copy.getDstMem(), Copy.getMbar(), Value(),
+                       bool(Copy.getMulticastMask())};
+  if (auto Copy = dyn_cast<TensorCopyOp>(Op); Copy && !Copy.getIsCTAOnly())
+    return ClusterCopy{Copy.getDstMem(), Copy.getMbar(), Value(),
+                       bool(Copy.getMulticastMask()),
+                       Copy.getGroup() == NVVM::CTAGroupKind::CTA_2};
+  if (std::optional<CopyCall> Call = matchCopyCall(Op))
+    return ClusterCopy{
+        Op->getOperand(0), Op->getOperand(1), Value(),
+        getConstant(Call->get(CopyCall::UsesMask)) != 0U,
+        Call->IsTensor &&
+            getConstant(Call->get(CopyCall::CTAGroup)).value_or(2) > 1};
+  return std::nullopt;
+}
+
+/// Casts the first operand of \p Copy to `.shared::cta`. That goes by way of a
+/// generic pointer, which is what PTX has instructions for.
+static void castDestination(OpBuilder &Builder, Operation *Copy) {
+  Value Pointer = Copy->getOperand(0);
+  if (isShared(Pointer))
+    return;
+  auto Cast = Pointer.getDefiningOp<LLVM::AddrSpaceCastOp>();
+  if (Cast)
+    Pointer = Cast.getArg();
+  for (unsigned Space : {llvm::NVPTXAS::ADDRESS_SPACE_GENERIC,
+                         llvm::NVPTXAS::ADDRESS_SPACE_SHARED})
+    if (!isShared(Pointer) && getAddressSpace(Pointer.getType()) != Space)
+      Pointer = LLVM::AddrSpaceCastOp::create(
+          Builder, Copy->getLoc(),
+          LLVM::LLVMPointerType::get(Copy->getContext(), Space), Pointer);
+  Copy->setOperand(0, Pointer);
+  if (Cast && Cast.use_empty())
+    Cast.erase();
+}
+
+/// MLIR's CTA form takes no predicate, and MLIR lowers a predicated copy to
+/// inline asm. This does that lowering now, and edits the text.
+static LogicalResult rewritePredicated(PatternRewriter &Rewriter,
+                                       TensorCopyOp Copy) {
+  SmallVector<std::pair<Value, NVVM::PTXRegisterMod>> Operands;
+  bool MapsRegisters = Copy.getAsmValues(Rewriter, Operands);
+  NVVM::PtxBuilder Builder(Copy, Rewriter, MapsRegisters);
+  for (auto [Operand, Modifier] : Operands)
+    if (failed(Builder.insertValue(Operand, Modifier)))
+      return failure();
+  LLVM::InlineAsmOp Asm = Builder.build();
+  Copy.erase();
+
+  auto Text = llvm::cantFail(ptx::readInlineAsm(Asm.getAsmString()));
+  ptx::TextEdits Edits;
+  ptx::rewriteToCTAForm(Text->Functions.front().Body.front(), Edits);
+  Asm.setAsmString(Edits.apply(Text->Text));
+  return success();
+}
+
+static LogicalResult rewriteCopy(Operation *Op) {
+  PatternRewriter Rewriter(Op->getContext());
+  Rewriter.setInsertionPoint(Op);
+  // For a plain bulk copy, the destination's type is all there is to the form.
+  castDestination(Rewriter, Op);
+  if (auto Copy = dyn_cast<TensorCopyOp>(Op)) {
+    if (Copy.getPredicate())
+      return rewritePredicated(Rewriter, Copy);
+    Copy.setIsCTAOnly(true);
+    Copy.removeGroupAttr();
+  } else if (std::optional<CopyCall> Call = matchCopyCall(Op)) {
+    SmallVector<Value> Arguments(
+        Op->getOperands().take_front(Call->getIndex(CopyCall::Mask)));
+    Arguments.append(
+        {Call->get(CopyCall::Hint), Call->get(CopyCall::UsesHint)});
+    LLVM::CallIntrinsicOp::create(Rewriter, Op->getLoc(),
+                                  Rewriter.getStringAttr(Call->CTAForm),
+                                  Arguments);
+    Op->erase();
+  }
+  return success();
+}
+
+/// `nvgpu` has no CTA form, so its loads go through MLIR's own lowering first.
+/// Casts tie them to the `nvgpu` ops that stay.
+static LogicalResult lowerLoads(ArrayRef<Operation *> Loads,
+                                SmallVectorImpl<Operation *> &Copies) {
+  MLIRContext *Context = Loads.front()->getContext();
+  LLVMTypeConverter Types(Context);
+  nvgpu::populateCommonGPUTypeAndAttributeConversions(Types);
+  Types.addConversion([&](nvgpu::MBarrierGroupType Group) {
+    return Types.convertType(getUnderlyingType(Group));
+  });
+  Types.addConversion([&](nvgpu::TensorMapDescriptorType) -> Type {
+    return LLVM::LLVMPointerType::get(Context);
+  });
+  RewritePatternSet Patterns(Context);
+  populateNVGPUToNVVMConversionPatterns(Types, Patterns);
+  ConversionTarget Legal(*Context);
+  Legal.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
+  Legal.addLegalOp<UnrealizedConversionCastOp>();
+  Legal.addIllegalOp<nvgpu::TmaAsyncLoadOp>();
+
+  struct Collector : RewriterBase::Listener {
+    void notifyOperationInserted(Operation *Op,
+                                 OpBuilder::InsertPoint) override {
+      if (isa<TensorCopyOp>(Op))
+        Made.insert(Op);
+    }
+    SetVector<Operation *> Made;
+  } Listener;
+  ConversionConfig Config;
+  Config.listener = &Listener;
+  if (failed(applyPartialConversion(Loads, Legal, std::move(Patterns), Config)))
+    return failure();
+  llvm::append_range(Copies, Listener.Made);
+  return success();
+}
+
+LogicalResult dialects::rewriteToCTAForm(ArrayRef<Operation *> Copies) {
+  SmallVector<Operation *> Loads, Rest;
+  for (Operation *Op : Copies)
+    (isa<nvgpu::TmaAsyncLoadOp>(Op) ? Loads : Rest).push_back(Op);
+  if (!Loads.empty() && failed(lowerLoads(Loads, Rest)))
+    return failure();
+  return success(llvm::all_of(
+      Rest, [](Operation *Op) { return succeeded(rewriteCopy(Op)); }));
+}
+
+//===----------------------------------------------------------------------===//
+// Drains
+//===----------------------------------------------------------------------===//
+
+Value DrainBuilder::createPlaceholder(Type T) {
+  if (LLVM::isCompatibleType(T))
+    return LLVM::PoisonOp::create(*this, T);
+  return arith::ConstantOp::create(*this, getZeroAttr(T));
+}
+
+Value DrainBuilder::createShuffle(Value A, Value B, ArrayRef<int32_t> Mask) {
+  if (LLVM::isCompatibleType(A.getType()))
+    return LLVM::ShuffleVectorOp::create(*this, A, B, Mask);
+  return vector::ShuffleOp::create(*this, A, B,
+                                   llvm::to_vector_of<int64_t>(Mask));
+}
+
+Value DrainBuilder::createExtract(Value Vector, unsigned Lane) {
+  if (!LLVM::isCompatibleType(Vector.getType()))
+    return vector::ExtractOp::create(*this, Vector, int64_t(Lane));
+  return LLVM::ExtractElementOp::create(
+      *this, Vector, LLVM::ConstantOp::create(*this, getI32IntegerAttr(Lane)));
+}
+
+Value DrainBuilder::createInsert(Value Vector, Value Element, unsigned Lane) {
+  if (!LLVM::isCompatibleType(Vector.getType()))
+    return vector::InsertOp::create(*this, Element, Vector, int64_t(Lane));
+  return LLVM::InsertElementOp::create(
+      *this, Vector, Element,
+      LLVM::ConstantOp::create(*this, getI32IntegerAttr(Lane)));
+}
+
+Value DrainBuilder::createOffset(Value Base, uint64_t Offset) {
+  if (!Offset)
+    return Base;
+  if (Base.getType().isIndex())
+    return arith::AddIOp::create(
+        *this, Base, arith::ConstantOp::create(*this, getIndexAttr(Offset)));
+  return LLVM::GEPOp::create(*this, Base.getType(), getI8Type(), Base,
+                             ArrayRef<LLVM::GEPArg>{int32_t(Offset)});
+}
+
+void DrainBuilder::createWait() {
+  NVVM::Tcgen05WaitOp::create(*this, NVVM::Tcgen05WaitKind::LOAD);
+}
+
+void DrainBuilder::createFence() {
+  NVVM::PMEventOp::create(*this, getI16IntegerAttr(0), IntegerAttr());
+}
+
+void DrainBuilder::createPin(Value V) {
+  auto Vector = dyn_cast<VectorType>(V.getType());
+  Type Element = getElementTypeOrSelf(V);
+  if (!Element.isIntOrFloat() || (Vector && Vector.getRank() != 1))
+    return;
+  unsigned Bits =
+      Element.getIntOrFloatBitWidth() * (Vector ? Vector.getNumElements() : 1);
+  bool IsLLVM = LLVM::isCompatibleType(V.getType());
+  if ((Bits != 16 && Bits % 32) || (!IsLLVM && (!Vector || Element.isIndex())))
+    return;
+
+  unsigned Count = llvm::divideCeil(Bits, 32);
+  auto Registers = VectorType::get(Count, getIntegerType(Bits / Count));
+  if (IsLLVM)
+    V = LLVM::BitcastOp::create(*this, Registers, V);
+  else
+    V = vector::BitCastOp::create(*this, Registers, V);
+  OperationState Asm(getLoc(), LLVM::InlineAsmOp::getOperationName());
+  for (unsigned Lane : llvm::seq(Count))
+    Asm.addOperands(createExtract(V, Lane));
+  SmallVector<StringRef> Constraints(Count, Bits == 16 ? "h" : "r");
+  Asm.addAttribute("asm_string", getStringAttr(""));
+  Asm.addAttribute("constraints", getStringAttr(llvm::join(Constraints, ",")));
+  Asm.addAttribute("has_side_effects", getUnitAttr());
+  OpBuilder::create(Asm);
+}

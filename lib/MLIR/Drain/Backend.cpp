@@ -1,0 +1,250 @@
+//===- Backend.cpp - Keep a plan's meaning through LLVM -------------------===//
+
+#include "Drain/Backend.h"
+#include "Drain/OpEffects.h"
+#include "mlir/IR/OpDefinition.h"
+
+using namespace mlir;
+using namespace tilefit;
+using namespace tilefit::dialects;
+
+/// Whether \p Op has the fast-math flag \p Flag.
+static bool hasFlag(Operation *Op, StringRef Flag) {
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  for (StringRef Name : {"fastmath", "fastmathFlags"})
+    if (Attribute Flags = Op->getAttr(Name))
+      OS << Flags;
+  return StringRef(Text).contains(Flag) || StringRef(Text).contains("<fast>");
+}
+
+/// A division counts if it may become a product with the reciprocal.
+static bool isProduct(Operation *Op) {
+  if (!isOneOf(Op, {"arith.divf", "llvm.fdiv"}))
+    return isOneOf(Op, {"arith.mulf", "llvm.fmul"});
+  Operation *Divisor = Op->getOperand(1).getDefiningOp();
+  return hasFlag(Op, "arcp") || isOneOf(Divisor, {"vector.broadcast"}) ||
+         (Divisor && Divisor->hasTrait<OpTrait::ConstantLike>());
+}
+
+static bool isSum(Operation *Op) {
+  return isOneOf(Op, {"arith.addf", "arith.subf", "llvm.fadd", "llvm.fsub"});
+}
+
+/// Whether the backend can look through \p Op for a product.
+static bool isTransparent(Operation *Op) {
+  return isCopy(Op) || isOneOf(Op, {"arith.negf", "llvm.fneg", "llvm.freeze"});
+}
+
+BackendModel::BackendModel(const FunctionModel &Model)
+    : Model(Model), Original(Model.Origins.size()), Links(Original.size()),
+      Inputs(Original.size()), Users(Original.size()) {
+  std::vector<unsigned> Definer(Model.Drain.VariableBits.size());
+  DenseMap<const Block *, Place> Current;
+  for (auto [Index, Op] : llvm::enumerate(Model.Drain.Ops)) {
+    for (unsigned Variable : Op.Uses)
+      if (unsigned From = Definer[Variable];
+          Users[From].empty() || Users[From].back() != Index) {
+        Inputs[Index].push_back(From);
+        Users[From].push_back(Index);
+      }
+    for (unsigned Variable : Op.Defs)
+      Definer[Variable] = Index;
+    if (Operation *Source = Model.Origins[Index].Op) {
+      Place &At = Current[Source->getBlock()];
+      At.Parent = Source->getBlock();
+      Original[Index] = At;
+      advance(At, Index);
+    }
+  }
+  findLinks();
+}
+
+void BackendModel::findLinks() {
+  // What an op hands on, or feeds.
+  enum Reach : uint8_t { Nothing, Plain, Contracting };
+  auto Own = [](Operation *Op) {
+    return hasFlag(Op, "contract") ? Contracting : Plain;
+  };
+  std::vector<Reach> Product(Original.size()), Sum(Original.size());
+  for (auto [Index, From] : llvm::enumerate(Model.Origins)) {
+    if (isProduct(From.Op))
+      Product[Index] = Own(From.Op);
+    else if (isTransparent(From.Op))
+      for (unsigned Input : Inputs[Index])
+        Product[Index] = std::max(Product[Index], Product[Input]);
+  }
+  for (unsigned Index : llvm::reverse(llvm::seq<unsigned>(Original.size()))) {
+    Operation *Op = Model.Origins[Index].Op;
+    if (isSum(Op))
+      Sum[Index] = Own(Op);
+    if (!Product[Index])
+      continue;
+    for (unsigned User : Users[Index]) {
+      if (!Sum[User])
+        continue;
+      Links[Index].push_back(
+          {User, std::min(Product[Index], Sum[User]) == Contracting});
+      if (isTransparent(Op))
+        Sum[Index] = std::max(Sum[Index], Sum[User]);
+    }
+  }
+}
+
+void BackendModel::advance(Place &At, unsigned Index) const {
+  Operation *Op = Model.Origins[Index].Op;
+  At.Branches +=
+      Op->getNumRegions() || Op->hasAttr("callee") ||
+      isOneOf(Op, {"cf.assert", "vector.maskedload", "vector.maskedstore",
+                   "llvm.intr.masked.load", "llvm.intr.masked.store"});
+  At.MathOps += (getDialect(Op) == "math" &&
+                 !isOneOf(Op, {"math.absf", "math.copysign", "math.fma"})) ||
+                isOneOf(Op, {"arith.remf"});
+}
+
+BackendModel::Places BackendModel::place(ArrayRef<DrainStep> Steps,
+                                         const DrainPlan &Plan) const {
+  Places Moved;
+  Place At = Original[Plan.Before.front().First];
+  for (const DrainStep &Step : Steps)
+    if (Step.What == DrainStep::Kind::Ops) {
+      Moved[Step.First] = At;
+      advance(At, Step.First);
+    }
+  return Moved;
+}
+
+bool BackendModel::areTogether(unsigned A, unsigned B, bool CountMath,
+                               const Places &Moved) const {
+  Place X = Moved.lookup_or(A, Original[A]),
+        Y = Moved.lookup_or(B, Original[B]);
+  return X.Parent == Y.Parent && X.Branches == Y.Branches &&
+         (!CountMath || X.MathOps == Y.MathOps);
+}
+
+/// Whether several slices may come to share what \p From hands to \p To. The
+/// backend's choices depend on the number of a product's users.
+bool BackendModel::isUniform(unsigned From, unsigned To) const {
+  Operation *Op = Model.Origins[From].Op;
+  auto IsSplat = [](Value V) {
+    Operation *Source = V.getDefiningOp();
+    return Source &&
+           (Source->hasTrait<OpTrait::ConstantLike>() ||
+            isOneOf(Source, {"vector.broadcast", "llvm.shufflevector"}));
+  };
+  return Model.Origins[To].How == Slicing::Kind::Sliced &&
+         (Model.Origins[From].How != Slicing::Kind::Sliced ||
+          (isProduct(Op) && llvm::all_of(Op->getOperands(), IsSplat)));
+}
+
+bool BackendModel::keepsLinks(const DrainPlan &Plan) const {
+  Places Moved = place(Plan.After, Plan);
+  auto Keeps = [&](unsigned From, const Link &L) {
+    bool Was = areTogether(From, L.To, L.Contracts, Places());
+    // Whether a pair that is apart comes together cannot be foreseen.
+    if (L.Contracts && (!Was || isUniform(From, L.To)))
+      return false;
+    return Was == areTogether(From, L.To, L.Contracts, Moved);
+  };
+  for (unsigned Op : llvm::seq_inclusive(Plan.Before.front().First,
+                                         Plan.Before.back().Last)) {
+    for (const Link &L : Links[Op])
+      if (!Keeps(Op, L))
+        return false;
+    for (unsigned Input : Inputs[Op])
+      for (const Link &L : Links[Input])
+        if (L.To == Op && !Keeps(Input, L))
+          return false;
+  }
+  return true;
+}
+
+/// Delays each product that stood with its sums until just before its first
+/// use.
+void BackendModel::sinkProducts(DrainPlan &Plan) const {
+  std::vector<DrainStep> Order;
+  // From an op to its place in the plan.
+  DenseMap<unsigned, unsigned> Delayed;
+  auto Release = [&](SmallVector<unsigned> Wanted) {
+    SmallVector<unsigned> Steps;
+    while (!Wanted.empty())
+      if (auto It = Delayed.find(Wanted.pop_back_val()); It != Delayed.end()) {
+        llvm::append_range(Wanted, Inputs[It->first]);
+        Steps.push_back(It->second);
+        Delayed.erase(It);
+      }
+    llvm::sort(Steps);
+    for (unsigned Index : Steps)
+      Order.push_back(Plan.After[Index]);
+  };
+
+  for (auto [Index, Step] : llvm::enumerate(Plan.After)) {
+    unsigned Op = Step.First;
+    if (Step.What == DrainStep::Kind::Ops && !Links[Op].empty() &&
+        llvm::all_of(Links[Op], [&](const Link &L) {
+          return areTogether(Op, L.To, L.Contracts, Places());
+        })) {
+      Delayed[Op] = Index;
+      continue;
+    }
+    if (Step.What == DrainStep::Kind::Ops ||
+        Step.What == DrainStep::Kind::Chunk)
+      for (unsigned Inner : llvm::seq_inclusive(Op, std::max(Op, Step.Last)))
+        Release(llvm::to_vector_of<unsigned>(Inputs[Inner]));
+    Order.push_back(Step);
+  }
+  Release(llvm::to_vector_of<unsigned>(Delayed.keys()));
+  Plan.After = std::move(Order);
+}
+
+bool BackendModel::keepContractions(DrainPlan &Plan) const {
+  if (keepsLinks(Plan))
+    return true;
+  sinkProducts(Plan);
+  return keepsLinks(Plan);
+}
+
+llvm::DenseSet<unsigned>
+BackendModel::findHeldValues(const DrainPlan &Plan) const {
+  Places Moved = place(Plan.After, Plan);
+  DenseMap<unsigned, unsigned> Rounds;
+  // What comes from a load, and whether any arithmetic has touched it since.
+  DenseMap<unsigned, bool> Computed;
+  SmallVector<unsigned> Pure;
+  unsigned Round = 0;
+  for (const DrainStep &Step : Plan.After) {
+    Round += Step.What == DrainStep::Kind::Fence;
+    if (Step.What == DrainStep::Kind::Fence ||
+        Step.What == DrainStep::Kind::Wait)
+      continue;
+    const DrainOp &Op = Model.Drain.Ops[Step.First];
+    Round += hasAny(Op.Effects, Effect::TensorRead);
+    Rounds[Step.First] = Round;
+    if (hasAny(Op.Effects, Effect::TensorRead))
+      Computed[Step.First] = false;
+    if (Op.Effects != Effect::None || Step.Join != DrainStep::NoBlock)
+      continue;
+    Pure.push_back(Step.First);
+    for (unsigned Input : Inputs[Step.First])
+      if (auto It = Computed.find(Input); It != Computed.end()) {
+        bool Touched = It->second || !Op.IsCopy;
+        Computed[Step.First] |= Touched;
+      }
+  }
+
+  // An op can sink only once its users in the block have.
+  llvm::DenseSet<unsigned> MaySink, Held;
+  for (unsigned Op : llvm::reverse(Pure)) {
+    bool Stays = Users[Op].empty(), Later = false;
+    for (unsigned User : Users[Op]) {
+      Later |= Rounds.lookup_or(User, ~0U) > Rounds.at(Op);
+      Stays |= areTogether(Op, User, /*CountMath=*/true, Moved) &&
+               !MaySink.contains(User);
+    }
+    // Another use of a product could change what the backend fuses.
+    if (!Stays)
+      (Later && Computed.lookup(Op) && Links[Op].empty() ? Held : MaySink)
+          .insert(Op);
+  }
+  return Held;
+}

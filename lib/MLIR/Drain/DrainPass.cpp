@@ -1,0 +1,145 @@
+//===- DrainPass.cpp - The pass tilefit-drain -----------------------------===//
+//
+// Core decides everything about a drain. This pass describes the function
+// (FunctionModel), sees to it that LLVM will keep the results and the order of
+// each plan (Backend), and carries the plans out (Splitter).
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialects.h"
+#include "Drain/OpEffects.h"
+#include "Drain/Splitter.h"
+#include "Localize/ValueBuilder.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tilefit/MLIR/Passes.h"
+
+namespace tilefit {
+#define GEN_PASS_DEF_TILEFITDRAIN
+#include "tilefit/MLIR/Passes.h.inc"
+} // namespace tilefit
+
+using namespace mlir;
+using namespace tilefit;
+using namespace tilefit::dialects;
+
+namespace {
+
+/// Answers DrainFunction::AreDisjoint.
+class Disjointness {
+public:
+  Disjointness(Operation *Function, const FunctionModel &Model, Layout &Types)
+      : Function(Function), Model(Model), Types(Types),
+        Values(Function, Graph, Types, Symbols),
+        Bytes(Graph, getThreadShape(Function)) {}
+
+  bool areDisjoint(unsigned OpA, unsigned OpB) {
+    Footprint A = getFootprint(OpA), B = getFootprint(OpB);
+    return areDistinctParameters(A.Object, B.Object) ||
+           Bytes.areDisjoint(A.Range, B.Range);
+  }
+
+private:
+  struct Footprint {
+    MemoryRange Range;
+    Value Object;
+  };
+
+  Footprint getFootprint(unsigned Index);
+  bool areDistinctParameters(Value A, Value B) const;
+
+  Operation *Function;
+  const FunctionModel &Model;
+  Layout &Types;
+  SymbolTableCollection Symbols;
+  ValueGraph Graph;
+  ValueBuilder Values;
+  Footprints Bytes;
+  DenseMap<unsigned, Footprint> Known;
+};
+
+} // namespace
+
+Disjointness::Footprint Disjointness::getFootprint(unsigned Index) {
+  auto [It, IsNew] = Known.try_emplace(Index);
+  const auto &[Op, How, Slice] = Model.Origins[Index];
+  if (std::optional<Access> A = IsNew && Op ? getAccess(Op) : std::nullopt) {
+    Type T = A->Data.getType();
+    // The size of a vector as a whole may include padding.
+    uint64_t Size = How == Slicing::Kind::Sliced
+                        ? Types.getSize(getElementTypeOrSelf(T)) *
+                              getNumLanes(T) / Model.Slices.getNumSlices(Op)
+                        : Types.getSize(T);
+    if (llvm::isUInt<32>(Size))
+      It->second = {{Values.getAddress(Op, *A), int64_t(Size * Slice),
+                     unsigned(Size), Model.Drain.Ops[Index].Space},
+                    getUnderlyingObject(Op->getOperand(A->Base))};
+  }
+  return It->second;
+}
+
+bool Disjointness::areDistinctParameters(Value A, Value B) const {
+  auto Declared = dyn_cast<FunctionOpInterface>(Function);
+  if (!Declared || !A || !B || A == B || !isKernelParameter(A, Function) ||
+      !isKernelParameter(B, Function))
+    return false;
+  return llvm::any_of(ValueRange(ArrayRef<Value>{A, B}), [&](Value V) {
+    return bool(Declared.getArgAttr(cast<BlockArgument>(V).getArgNumber(),
+                                    "llvm.noalias"));
+  });
+}
+
+static void lowerDrains(Operation *Function, const DrainOptions &Options) {
+  Layout Types(Function);
+  FunctionModel Model(Function, Types);
+  Disjointness Proofs(Function, Model, Types);
+  Model.Drain.AreDisjoint = [&](unsigned A, unsigned B) {
+    return Proofs.areDisjoint(A, B);
+  };
+  std::vector<DrainPlan> Plans = planDrains(Model.Drain, Options);
+
+  BackendModel Backend(Model);
+  for (DrainPlan &Plan : Plans) {
+    if (!Plan.After.empty() && !Backend.keepContractions(Plan)) {
+      Plan.After.clear();
+      Plan.Report = {Finding::Kind::Refused, "drain-would-round",
+                     "drain would spill, but a new order may change which "
+                     "products are fused into their sums",
+                     "write those sums with an explicit fma"};
+    }
+    emitFinding(Model.Origins[Plan.Anchor].Op, Plan.Report);
+  }
+  llvm::erase_if(Plans,
+                 [](const DrainPlan &Plan) { return Plan.After.empty(); });
+  if (!Plans.empty())
+    applyPlans(Model, Backend, Plans);
+}
+
+namespace {
+
+struct Drain : tilefit::impl::TileFitDrainBase<Drain> {
+  using TileFitDrainBase::TileFitDrainBase;
+
+  void getDependentDialects(DialectRegistry &Registry) const override {
+    addCreatedDialects(Registry);
+  }
+
+  void runOnOperation() override {
+    DrainOptions Options{
+        .Budget = Budget, .ChunkWidth = Chunk, .Fence = !NoFence};
+    if (llvm::Error Bad = Options.verify()) {
+      emitError(getOperation()->getLoc(), "tilefit-drain: ")
+          << llvm::toString(std::move(Bad));
+      return signalPassFailure();
+    }
+    SmallVector<Operation *> Functions;
+    getOperation()->walk([&](Operation *Op) {
+      if (isFunction(Op) && FunctionModel::isCandidate(Op))
+        Functions.push_back(Op);
+    });
+    for (Operation *Function : Functions)
+      lowerDrains(Function, Options);
+  }
+};
+
+} // namespace

@@ -1,0 +1,67 @@
+//===- FunctionModel.h - An MLIR function for the planner -------*- C++ -*-===//
+//
+// An op with structured control flow is spelled out as blocks: it ends one, its
+// regions follow, and its results begin the next. The planner sees that as one
+// step, which moves by moving the op. No drain crosses a `cf` branch.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEFIT_LIB_MLIR_DRAIN_FUNCTIONMODEL_H
+#define TILEFIT_LIB_MLIR_DRAIN_FUNCTIONMODEL_H
+
+#include "Drain/Slicing.h"
+#include "Layout.h"
+#include "tilefit/Core/DrainPlanner.h"
+
+namespace tilefit::dialects {
+
+/// The description of a function, and the way back from it to the IR.
+class FunctionModel {
+public:
+  /// What an op stands for. The slices of an operation are adjacent ops. An op
+  /// that only defines a block's arguments or a region's results has no Op.
+  struct Origin {
+    Operation *Op = nullptr;
+    Slicing::Kind How = Slicing::Kind::Whole;
+    unsigned Slice = 0;
+  };
+
+  /// Whether \p Function has a tensor-memory load, and can be described.
+  static bool isCandidate(Operation *Function);
+
+  FunctionModel(Operation *Function, Layout &Types);
+
+  /// Visits the operands of \p Op and, if its regions are not described, those
+  /// of the ops within them.
+  static void forEachOperand(Operation *Op,
+                             llvm::function_ref<void(mlir::OpOperand &)> Visit);
+
+  DrainFunction Drain;
+  /// Parallel to Drain.Ops.
+  std::vector<Origin> Origins;
+  Slicing Slices;
+
+private:
+  struct Variables {
+    unsigned First = 0, LanesEach = 1;
+  };
+
+  void addBlock(const void *Key, mlir::ValueRange Defined);
+  void addOp(DrainOp Op, Origin From);
+  void addBodyOp(Operation *Op);
+  void addExit(Operation *Op);
+  void addVariables(Value V, unsigned LanesEach, DrainOp &Into);
+  void addUses(DrainOp &Op, ArrayRef<Lane> Lanes) const;
+  MemorySpace findSpace(Value Pointer) const;
+
+  Operation *Function;
+  Layout &Types;
+  DenseMap<Value, Variables> VariablesOf;
+  /// A block's key is its Block, or the Operation behind which it begins.
+  DenseMap<const void *, unsigned> BlockNumbers;
+  SmallVector<std::pair<unsigned, const void *>> Edges;
+};
+
+} // namespace tilefit::dialects
+
+#endif // TILEFIT_LIB_MLIR_DRAIN_FUNCTIONMODEL_H

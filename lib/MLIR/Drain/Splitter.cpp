@@ -1,0 +1,321 @@
+//===- Splitter.cpp - Cut a drain into pieces, and order them -------------===//
+//
+// An op is dissolved if the model sees it as parts and a plan may move one of
+// them, or one of its operands. Each part is made where the whole stood, and
+// gathers just the lanes that the planner was told it reads. Only then does
+// anything move.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Drain/Splitter.h"
+#include "Dialects.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/Alignment.h"
+
+using namespace mlir;
+using namespace tilefit;
+using namespace tilefit::dialects;
+
+namespace {
+
+class Splitter : OpBuilder::Listener {
+public:
+  Splitter(const FunctionModel &Model, ArrayRef<DrainPlan> Plans);
+
+  void split(const llvm::DenseSet<unsigned> &Held);
+  void reorder(const DrainPlan &Plan);
+
+private:
+  using Code = SmallVector<Operation *, 1>;
+
+  void notifyOperationInserted(Operation *Op, OpBuilder::InsertPoint) override {
+    if (Current)
+      Current->push_back(Op);
+  }
+  void emitInto(Code &List, Operation *Before);
+  Lane resolve(Lane L) const;
+  Value read(Lane L, Type T);
+  Value sliceConstant(ArrayRef<Lane> Lanes, VectorType T);
+  Value gather(Value V, unsigned Slice = 0, unsigned Count = 1);
+  Value gatherIfDissolved(Value V);
+  void dissolve(Value Whole, unsigned Begin, Value Piece);
+  Operation *addPiece(Operation *Whole, ValueRange Operands, unsigned Begin,
+                      unsigned Width);
+  void makeSlice(Operation *Op, unsigned Slice);
+  void makeChunks(unsigned Index);
+  void visit(unsigned Index);
+  ArrayRef<Operation *> getCode(const DrainStep &Step) const;
+
+  const FunctionModel &Model;
+  const Slicing &Slices;
+  DrainBuilder Builder;
+
+  /// What stands for each op, and for each chunk by its load and first
+  /// register.
+  std::vector<Code> OpCode;
+  DenseMap<std::pair<unsigned, unsigned>, Code> ChunkCode;
+  Code *Current = nullptr;
+
+  DenseMap<unsigned, SmallVector<TensorChunk>> ChunksOf;
+  /// What a plan may move, and what is to be erased.
+  llvm::DenseSet<Operation *> Moving;
+  llvm::SetVector<Operation *> Dissolved;
+  /// The new home of each lane that a dissolved op computes.
+  DenseMap<Value, std::vector<Lane>> Homes;
+};
+
+} // namespace
+
+Splitter::Splitter(const FunctionModel &Model, ArrayRef<DrainPlan> Plans)
+    : Model(Model), Slices(Model.Slices),
+      Builder(Model.Origins[Plans.front().Anchor].Op->getLoc(),
+              Model.Origins[Plans.front().Anchor].Op->getContext()),
+      OpCode(Model.Origins.size()) {
+  Builder.setListener(this);
+  for (const DrainPlan &Plan : Plans) {
+    for (const DrainStep &Step : Plan.Before)
+      Moving.insert(Model.Origins[Step.First].Op);
+    for (const DrainStep &Step : Plan.After)
+      if (Step.What == DrainStep::Kind::Chunk)
+        ChunksOf[Step.First].push_back(Step.Chunk);
+  }
+}
+
+void Splitter::emitInto(Code &List, Operation *Before) {
+  Current = &List;
+  Builder.setInsertionPoint(Before);
+  Builder.setLoc(Before->getLoc());
+}
+
+Lane Splitter::resolve(Lane L) const {
+  auto It = Homes.find(L.Source);
+  return It == Homes.end() ? L : It->second[L.Index];
+}
+
+/// The resolved lane \p L as a scalar of type \p T.
+Value Splitter::read(Lane L, Type T) {
+  if (!L.Source)
+    return Builder.createPlaceholder(T);
+  return hasLanes(L.Source.getType()) ? Builder.createExtract(L.Source, L.Index)
+                                      : L.Source;
+}
+
+/// A new constant, if \p Lanes are all of one. Null otherwise.
+Value Splitter::sliceConstant(ArrayRef<Lane> Lanes, VectorType T) {
+  Value Source = Lanes.front().Source;
+  Operation *Op = Source ? Source.getDefiningOp() : nullptr;
+  if (!isOneOf(Op, {"arith.constant", "llvm.mlir.constant"}) ||
+      llvm::any_of(Lanes, [&](Lane L) { return L.Source != Source; }))
+    return nullptr;
+  auto Elements = Op->getAttrOfType<DenseElementsAttr>("value");
+  if (!Elements || Elements.getType() != Source.getType())
+    return nullptr;
+  Operation *Part = Builder.clone(*Op);
+  Part->getResult(0).setType(T);
+  Part->setAttr("value", DenseElementsAttr::get(
+                             T, llvm::map_to_vector(Lanes, [&](Lane L) {
+                               return Attribute(
+                                   Elements.getValues<Attribute>()[L.Index]);
+                             })));
+  return Part->getResult(0);
+}
+
+/// Slice \p Slice of \p Count of the vector \p V, or all of any other value.
+Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
+  SmallVector<Lane> Lanes = Slices.getLanes(V, Slice, Count);
+  for (Lane &L : Lanes)
+    L = resolve(L);
+  if (!hasLanes(V.getType()))
+    return read(Lanes.front(), V.getType());
+  int32_t Size = Lanes.size();
+  auto T = VectorType::get(Size, getElementTypeOrSelf(V));
+  if (Value Constant = sliceConstant(Lanes, T))
+    return Constant;
+
+  // One shuffle brings a source's lanes into place, and another blends them in.
+  llvm::SmallMapVector<Value, SmallVector<int32_t>, 2> Masks;
+  for (auto [At, L] : llvm::enumerate(Lanes))
+    if (L.Source)
+      Masks.try_emplace(L.Source, Size, -1).first->second[At] = L.Index;
+  Value Result;
+  for (auto &[Source, Mask] : Masks) {
+    Value Placed = Source;
+    if (!hasLanes(Source.getType())) {
+      if (llvm::count(Mask, 0) == 1) {
+        Result =
+            Builder.createInsert(Result ? Result : Builder.createPlaceholder(T),
+                                 Source, llvm::find(Mask, 0) - Mask.begin());
+        continue;
+      }
+      Placed = Builder.createInsert(Builder.createPlaceholder(T), Source, 0);
+    }
+    if (Placed.getType() != T || llvm::any_of(llvm::seq(Size), [&](int32_t At) {
+          return Mask[At] != At && Mask[At] != -1;
+        }))
+      Placed = Builder.createShuffle(Placed, Placed, Mask);
+    for (int32_t At : llvm::seq(Size))
+      Mask[At] = Mask[At] == -1 ? At : Size + At;
+    Result = Result ? Builder.createShuffle(Result, Placed, Mask) : Placed;
+  }
+  return Result ? Result : Builder.createPlaceholder(T);
+}
+
+Value Splitter::gatherIfDissolved(Value V) {
+  return Dissolved.contains(V.getDefiningOp()) ? gather(V) : V;
+}
+
+/// Notes that \p Piece holds the lanes of \p Whole from \p Begin on.
+void Splitter::dissolve(Value Whole, unsigned Begin, Value Piece) {
+  std::vector<Lane> &Lanes = Homes[Whole];
+  Lanes.resize(getNumLanes(Whole.getType()));
+  for (unsigned Index : llvm::seq(getNumLanes(Piece.getType())))
+    Lanes[Begin + Index] = {Piece, Index};
+}
+
+/// A copy of \p Whole that computes \p Width of its lanes, if it has a result.
+Operation *Splitter::addPiece(Operation *Whole, ValueRange Operands,
+                              unsigned Begin, unsigned Width) {
+  Operation *Piece = Builder.clone(*Whole);
+  Piece->setOperands(Operands);
+  for (auto [Old, New] : llvm::zip(Whole->getResults(), Piece->getResults())) {
+    New.setType(VectorType::get(Width, getElementTypeOrSelf(Old)));
+    dissolve(Old, Begin, New);
+  }
+  return Piece;
+}
+
+void Splitter::makeSlice(Operation *Op, unsigned Slice) {
+  unsigned Count = Slices.getNumSlices(Op);
+  SmallVector<Value> Operands;
+  for (Value Operand : Op->getOperands())
+    Operands.push_back(gather(Operand, Slice, Count));
+  std::optional<Access> A = getAccess(Op);
+  auto T = cast<VectorType>((A ? A->Data : Value(Op->getResult(0))).getType());
+  unsigned Width = T.getNumElements() / Count, Begin = Slice * Width;
+  uint64_t LaneBytes = T.getElementTypeBitWidth() / 8;
+  if (A) {
+    Value &Last = Operands[A->Base + A->NumIndices];
+    Last =
+        Builder.createOffset(Last, A->NumIndices ? Begin : Begin * LaneBytes);
+  }
+  Operation *Piece = addPiece(Op, Operands, Begin, Width);
+  if (!A)
+    return;
+
+  // In `llvm`, an access with no alignment has that of its whole vector.
+  uint64_t Align = getInteger(Op, "alignment");
+  if (!Align && !A->NumIndices)
+    Align = llvm::PowerOf2Ceil(T.getNumElements() * LaneBytes);
+  if (Align)
+    Piece->setAttr("alignment", Builder.getI64IntegerAttr(
+                                    llvm::MinAlign(Align, Begin * LaneBytes)));
+}
+
+void Splitter::makeChunks(unsigned Index) {
+  Operation *Load = Model.Origins[Index].Op;
+  Dissolved.insert(Load);
+  for (const TensorChunk &Chunk : ChunksOf[Index]) {
+    emitInto(ChunkCode[{Index, Chunk.FirstRegister}], Load);
+    SmallVector<Value> Operands;
+    for (Value Operand : Load->getOperands())
+      Operands.push_back(gatherIfDissolved(Operand));
+    Operands[0] = Builder.createOffset(Operands[0], Chunk.ColumnOffset);
+    addPiece(Load, Operands, Chunk.FirstRegister, Chunk.NumRegisters);
+  }
+}
+
+void Splitter::visit(unsigned Index) {
+  const auto &[Op, How, Slice] = Model.Origins[Index];
+  if (ChunksOf.contains(Index))
+    return makeChunks(Index);
+  emitInto(OpCode[Index], Op);
+  if (How == Slicing::Kind::Whole) {
+    FunctionModel::forEachOperand(
+        Op, [&](OpOperand &Use) { Use.set(gatherIfDissolved(Use.get())); });
+    return Current->push_back(Op);
+  }
+
+  if (!Moving.contains(Op) && llvm::none_of(Op->getOperands(), [&](Value V) {
+        return Moving.contains(V.getDefiningOp()) ||
+               Dissolved.contains(V.getDefiningOp());
+      }))
+    return;
+  Dissolved.insert(Op);
+  if (How == Slicing::Kind::Sliced) {
+    makeSlice(Op, Slice);
+  } else if (How == Slicing::Kind::Extract) {
+    Value Old = Op->getResult(Slice);
+    dissolve(Old, 0,
+             read(resolve(Slices.getExtracted(Op, Slice)), Old.getType()));
+  }
+}
+
+void Splitter::split(const llvm::DenseSet<unsigned> &Held) {
+  for (auto [Index, From] : llvm::enumerate(Model.Origins)) {
+    if (!From.Op)
+      continue;
+    visit(Index);
+    if (!Held.contains(Index) || OpCode[Index].empty())
+      continue;
+    Operation *Last = OpCode[Index].back();
+    Builder.setInsertionPointAfter(Last);
+    for (Value Result : Last->getResults())
+      Builder.createPin(Result);
+  }
+  Current = nullptr;
+  for (Operation *Op : llvm::reverse(Dissolved))
+    Op->erase();
+}
+
+ArrayRef<Operation *> Splitter::getCode(const DrainStep &Step) const {
+  if (Step.What == DrainStep::Kind::Chunk)
+    return ChunkCode.at({Step.First, Step.Chunk.FirstRegister});
+  if (Step.What == DrainStep::Kind::Ops)
+    return OpCode[Step.First];
+  return {};
+}
+
+void Splitter::reorder(const DrainPlan &Plan) {
+  // Only Before has the waits that are dropped, and only After the chunks.
+  llvm::SetVector<Operation *> Run;
+  for (const DrainStep &Step :
+       llvm::concat<const DrainStep>(Plan.Before, Plan.After))
+    Run.insert_range(getCode(Step));
+  if (Run.empty())
+    return;
+  Operation *Tail = Run.front();
+  while (Run.contains(Tail))
+    Tail = Tail->getNextNode();
+
+  llvm::DenseSet<Operation *> Placed;
+  Builder.setInsertionPoint(Tail);
+  for (const DrainStep &Step : Plan.After) {
+    // A new op belongs to the source line of what it follows.
+    Builder.setLoc(Tail->getPrevNode()->getLoc());
+    if (Step.What == DrainStep::Kind::Wait)
+      Builder.createWait();
+    else if (Step.What == DrainStep::Kind::Fence)
+      Builder.createFence();
+    for (Operation *Op : getCode(Step)) {
+      Op->moveBefore(Tail);
+      Placed.insert(Op);
+    }
+  }
+  for (Operation *Op : llvm::reverse(Run))
+    if (!Placed.contains(Op))
+      Op->erase();
+}
+
+void dialects::applyPlans(const FunctionModel &Model,
+                          const BackendModel &Backend,
+                          ArrayRef<DrainPlan> Plans) {
+  llvm::DenseSet<unsigned> Held;
+  for (const DrainPlan &Plan : Plans)
+    Held.insert_range(Backend.findHeldValues(Plan));
+  Splitter Pieces(Model, Plans);
+  Pieces.split(Held);
+  for (const DrainPlan &Plan : Plans)
+    Pieces.reorder(Plan);
+}

@@ -1,0 +1,168 @@
+//===- Localize.cpp - The pass tilefit-localize ---------------------------===//
+
+#include "Dialects.h"
+#include "Localize/Addresses.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "tilefit/Core/Locality.h"
+#include "tilefit/MLIR/Passes.h"
+#include "tilefit/PTX/Addresses.h"
+#include "tilefit/PTX/Reader.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace tilefit {
+#define GEN_PASS_DEF_TILEFITLOCALIZE
+#include "tilefit/MLIR/Passes.h.inc"
+} // namespace tilefit
+
+using namespace mlir;
+using namespace tilefit;
+using namespace tilefit::dialects;
+
+static Operation *getOp(const void *Origin) {
+  return static_cast<Operation *>(const_cast<void *>(Origin));
+}
+
+/// \p Chosen has an entry for each copy in the inline asm \p Op.
+static void rewriteAsm(Operation *Op, ArrayRef<bool> Chosen) {
+  std::string Text = getInlineAsm(Op)->Text;
+  std::unique_ptr<ptx::Module> M = llvm::cantFail(ptx::readInlineAsm(Text));
+  ptx::TextEdits Edits;
+  for (const ptx::Statement &S :
+       llvm::make_filter_range(M->Functions.front().Body, ptx::isClusterCopy))
+    if (Chosen.consume_front())
+      ptx::rewriteToCTAForm(S, Edits);
+  setInlineAsm(Op, Edits.apply(M->Text));
+}
+
+namespace {
+
+class Rewriter {
+public:
+  Rewriter(Operation *Module, const ModuleAddresses &Addresses)
+      : Symbols(Module), Addresses(Addresses) {}
+
+  LogicalResult run(ArrayRef<FunctionVersion> Plan);
+
+private:
+  Finding nameCause(const FunctionVersion::Decision &Decision) const;
+  void addClone(const FunctionVersion &Version);
+  void apply(const FunctionVersion &Version);
+
+  SymbolTable Symbols;
+  const ModuleAddresses &Addresses;
+  /// By function and clone: from the original's ops to the clone's.
+  DenseMap<std::pair<unsigned, unsigned>, IRMapping> Clones;
+  /// The copies that get their CTA form, inline asm apart.
+  SmallVector<Operation *> Copies;
+};
+
+} // namespace
+
+/// A remark has one location, so the place where a proof broke goes in its
+/// text.
+Finding Rewriter::nameCause(const FunctionVersion::Decision &Decision) const {
+  auto [Report, Cause] = Decision;
+  if (Cause.Node == NoValue)
+    return Report;
+  const AddressFunction &Function = Addresses.Program.Functions[Cause.Function];
+  const ValueNode &N = Function.Graph[Cause.Node];
+  if (!N.Origin || N.Op == ValueOp::Symbol)
+    return Report;
+  Operation *Op = getOp(N.Origin);
+  std::string Place = ("`" + getName(Op) + "`").str();
+  if (auto Loc = Op->getLoc()->findInstanceOf<FileLineColLoc>())
+    Place = llvm::formatv("{0}:{1}:{2}", Loc.getFilename().getValue(),
+                          Loc.getLine(), Loc.getColumn());
+  Report.Message += " (at " + Place + " in '" + Function.Name + "')";
+  return Report;
+}
+
+void Rewriter::addClone(const FunctionVersion &Version) {
+  Operation *Original = Addresses.Functions[Version.Function];
+  Operation *Clone = Original->clone(Clones[{Version.Function, Version.Clone}]);
+  // PTX names have no dots in them.
+  SymbolTable::setSymbolName(
+      Clone,
+      (getFunctionName(Original) + "_clone_" + Twine(Version.Clone)).str());
+  makePrivate(Clone);
+  Symbols.insert(Clone, Original->getIterator());
+}
+
+void Rewriter::apply(const FunctionVersion &Version) {
+  const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
+  auto Find = [&](const void *Origin) {
+    return Version.Clone ? Clones.at({Version.Function, Version.Clone})
+                               .lookup(getOp(Origin))
+                         : getOp(Origin);
+  };
+  for (auto [Call, Number] : llvm::zip(Model.Calls, Version.CalleeClones))
+    if (Number)
+      cast<CallOpInterface>(Find(Call.Origin))
+          .setCalleeFromCallable(SymbolRefAttr::get(
+              Clones.at({Call.Callee, Number})
+                  .lookup(Addresses.Functions[Call.Callee])));
+
+  // One piece of inline asm may hold several copies.
+  SmallVector<bool> Chosen;
+  for (auto [I, Decision] : llvm::enumerate(Version.Copies)) {
+    const void *Origin = Model.Copies[I].Origin;
+    Operation *Op = Find(Origin);
+    emitFinding(Op, nameCause(Decision));
+    Chosen.push_back(Decision.takesCTAForm());
+    if (I + 1 != Model.Copies.size() && Model.Copies[I + 1].Origin == Origin)
+      continue;
+    if (llvm::is_contained(Chosen, true)) {
+      if (matchClusterCopy(Op))
+        Copies.push_back(Op);
+      else
+        rewriteAsm(Op, Chosen);
+    }
+    Chosen.clear();
+  }
+}
+
+LogicalResult Rewriter::run(ArrayRef<FunctionVersion> Plan) {
+  for (const FunctionVersion &Version : Plan)
+    if (Version.Clone)
+      addClone(Version);
+  for (const FunctionVersion &Version : Plan)
+    if (!Version.Dead)
+      apply(Version);
+  for (const FunctionVersion &Version : Plan)
+    if (Version.Dead)
+      Symbols.erase(Addresses.Functions[Version.Function]);
+  return rewriteToCTAForm(Copies);
+}
+
+static bool hasClusterCopy(Operation *Function) {
+  bool Found = false;
+  forEachOp(Function, [&](Operation *Op) { Found |= mayBeClusterCopy(Op); });
+  return Found;
+}
+
+namespace {
+
+struct Localize : tilefit::impl::TileFitLocalizeBase<Localize> {
+  using TileFitLocalizeBase::TileFitLocalizeBase;
+
+  bool canScheduleOn(RegisteredOperationName Name) const override {
+    return Name.hasTrait<OpTrait::SymbolTable>();
+  }
+  void getDependentDialects(DialectRegistry &Registry) const override {
+    addCreatedDialects(Registry);
+  }
+
+  void runOnOperation() override {
+    for (Operation *Module : getModules(getOperation())) {
+      if (llvm::none_of(getFunctions(Module), hasClusterCopy))
+        continue;
+      ModuleAddresses Addresses(Module, Chip, Features);
+      LocalityAnalysis Analysis(Addresses.Program, {.Strict = Strict});
+      if (failed(Rewriter(Module, Addresses).run(Analysis.plan())))
+        return signalPassFailure();
+    }
+  }
+};
+
+} // namespace

@@ -1,0 +1,104 @@
+//===- Operations.h - Reading ops without their dialects --------*- C++ -*-===//
+//
+// A dialect's header is slow to compile, so most of this library knows an op by
+// its name, its attributes and its interfaces. Dialects.h has the rest.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEFIT_LIB_MLIR_OPERATIONS_H
+#define TILEFIT_LIB_MLIR_OPERATIONS_H
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Operation.h"
+#include "tilefit/Core/Finding.h"
+#include "tilefit/Core/Footprint.h"
+#include "tilefit/Core/Registers.h"
+
+namespace tilefit::dialects {
+
+using llvm::ArrayRef;
+using llvm::SmallVector;
+using llvm::StringRef;
+using mlir::DenseMap;
+using mlir::Operation;
+using mlir::Type;
+using mlir::Value;
+
+inline StringRef getName(Operation *Op) { return Op->getName().getStringRef(); }
+inline StringRef getDialect(Operation *Op) {
+  return Op->getName().getDialectNamespace();
+}
+/// Whether \p Op, which may be null, has one of these names.
+inline bool isOneOf(Operation *Op, std::initializer_list<StringRef> Names) {
+  return Op && llvm::is_contained(Names, getName(Op));
+}
+
+/// The case of an enum attribute: "x" for `#gpu<dim x>`. Empty for null.
+std::string getKeyword(mlir::Attribute Enum);
+/// An integer attribute of \p Op; 0 if it has none of that name.
+int64_t getInteger(Operation *Op, StringRef Name);
+/// The value of an integer constant, zero-extended.
+std::optional<uint64_t> getConstant(Value V);
+/// One group of the operands of an op that has `operandSegmentSizes`.
+mlir::OperandRange getSegment(Operation *Op, unsigned Index);
+
+/// The LLVM intrinsic that \p Op stands for, less "llvm.", however it is
+/// spelled: an `nvvm` or `llvm.intr` op, or a call. Empty for any other op.
+StringRef getIntrinsicName(Operation *Op);
+
+/// NVPTX's number for the space of a pointer or a memref, if it is known.
+std::optional<unsigned> getAddressSpace(Type T);
+MemorySpace getSpace(Type T);
+
+/// A load or a store of consecutive bytes.
+struct Access {
+  /// What is loaded or stored.
+  Value Data;
+  bool Writes = false;
+  /// The operand that is a pointer or a memref. Its indices follow it.
+  unsigned Base = 0, NumIndices = 0;
+  /// Volatile or atomic.
+  bool Ordered = false;
+};
+std::optional<Access> getAccess(Operation *Op);
+
+/// `llvm.inline_asm` or `nvvm.inline_ptx`, in the notation of the former.
+struct InlineAsm {
+  std::string Text, Constraints;
+  /// False if the op does more than Text and Constraints say.
+  bool Exact = true;
+};
+std::optional<InlineAsm> getInlineAsm(Operation *Op);
+/// Replaces the text with an edited copy of what getInlineAsm gave.
+void setInlineAsm(Operation *Op, StringRef Text);
+/// Whether \p Use is one of `nvvm.inline_ptx` that overwrites its value for all
+/// later users.
+bool isOverwritten(mlir::OpOperand &Use);
+
+/// Whether \p Op has FunctionOpInterface and a body, or is a `gpu.launch`.
+bool isFunction(Operation *Op);
+
+/// \p Root and the ops within it that have a symbol table.
+SmallVector<Operation *> getModules(Operation *Root);
+/// The functions of \p Module, less those of the modules within it.
+SmallVector<Operation *> getFunctions(Operation *Module);
+/// Visits the ops of \p Function in text order, less those of the functions
+/// within it.
+void forEachOp(Operation *Function,
+               llvm::function_ref<void(Operation *)> Visit);
+/// The name of \p Function, or of the function around a launch.
+StringRef getFunctionName(Operation *Function);
+
+bool isKernel(Operation *Function);
+bool isClusterOfOne(Operation *Function);
+LaunchBounds getLaunchBounds(Operation *Function);
+ThreadShape getThreadShape(Operation *Function);
+
+/// Reports \p Report under the category "tilefit": a rewrite as a passed
+/// remark, a refusal or a warning as a missed one, a note as an analysis.
+void emitFinding(Operation *Site, const Finding &Report);
+
+} // namespace tilefit::dialects
+
+#endif // TILEFIT_LIB_MLIR_OPERATIONS_H

@@ -1,0 +1,25 @@
+"""Lower a module with MLIR's own pipeline or with tilefit's, and print its PTX."""
+
+import argparse
+import re
+import subprocess
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--plugin")
+parser.add_argument("chip", help="or 'attached', for the module's own target")
+parser.add_argument("file")
+parser.add_argument("options", nargs="*")
+args = parser.parse_args()
+
+options = ["cubin-format=isa", *args.options]
+if args.chip != "attached":
+    options += [f"cubin-chip={args.chip}", "cubin-features=+ptx88"]
+name = "tilefit-lower-to-nvvm" if args.plugin else "gpu-lower-to-nvvm-pipeline"
+command = ["mlir-opt", args.file]
+if args.plugin:
+    command.append(f"--load-pass-plugin={args.plugin}")
+command.append(f"--pass-pipeline=builtin.module({name}{{{' '.join(options)}}})")
+module = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+for text in re.findall(r'assembly = "([^"]*)"', module):
+    text = re.sub(r"\\([0-9A-F]{2})", lambda byte: chr(int(byte[1], 16)), text)
+    print(text.rstrip("\0"))

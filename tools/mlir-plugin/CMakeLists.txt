@@ -1,0 +1,5 @@
+if(NOT MLIR_FOUND)
+  return()
+endif()
+add_tilefit_plugin(TileFitMLIR Plugin.cpp LINK_LIBS TileFitMLIRPasses)
+target_compile_definitions(TileFitMLIR PRIVATE TILEFIT_VERSION="${PROJECT_VERSION}")
