@@ -83,7 +83,7 @@ static bool parseModulePass(StringRef Name, ModulePassManager &MPM,
     return true;
   }
   if (std::optional<DrainPass> Pass = parseDrain(Name)) {
-    MPM.addPass(createModuleToFunctionPassAdaptor(std::move(*Pass)));
+    MPM.addPass(createModuleToFunctionPassAdaptor(DrainPass(*Pass)));
     return true;
   }
   return false;
@@ -93,7 +93,7 @@ static bool parseFunctionPass(StringRef Name, FunctionPassManager &FPM,
                               ArrayRef<PassBuilder::PipelineElement>) {
   std::optional<DrainPass> Pass = parseDrain(Name);
   if (Pass)
-    FPM.addPass(std::move(*Pass));
+    FPM.addPass(DrainPass(*Pass));
   return Pass.has_value();
 }
 

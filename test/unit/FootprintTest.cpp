@@ -53,7 +53,7 @@ TEST_F(FootprintTest, NoRandomProofIsWrong) {
   constexpr ValueOp Ops[] = {ValueOp::Add, ValueOp::Sub, ValueOp::Mul,
                              ValueOp::And, ValueOp::Or,  ValueOp::Xor,
                              ValueOp::Shl, ValueOp::LShr};
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   unsigned Proved = 0;
   for (unsigned Round = 0; Round != 3000; ++Round) {
     G = ValueGraph();

@@ -42,6 +42,7 @@ private:
     return !FromTensorMemory || Width < 16 || Width + LoadHeadroom <= Budget;
   }
   bool fitsAsItStands() const;
+  bool wouldStall(const Candidate &Best) const;
   unsigned getTarget() const;
   Candidate evaluate(bool Stream, unsigned ChunkWidth, unsigned Window) const;
   Candidate search(unsigned Narrowest) const;
@@ -91,6 +92,25 @@ bool Planner::fitsAsItStands() const {
     return Before.total() + TileWidth - std::min(TileWidth, Before.Loaded) <
            Budget / 2;
   return Before.total() + Ahead + Reserve <= Budget;
+}
+
+/// Each fence waits out the latency of its window. With only four loads from
+/// global memory in flight, that cost more on Hopper than the few spills of
+/// ptxas's own order. Behind guards, ptxas has no order of its own to offer.
+bool Planner::wouldStall(const Candidate &Best) const {
+  if (FromTensorMemory || Best.How.Stream || Best.How.Window > 16 ||
+      Options.ChunkWidth)
+    return false;
+  bool FromGlobal = false, BehindGuard = false;
+  for (const Node &N : G.Nodes) {
+    if (N.isSource() && BehindGuard)
+      return false;
+    BehindGuard |= FromGlobal && N.is(Node::Kind::Guard);
+    FromGlobal |= N.isSource() && any_of(N.Origin->Ops, [&](unsigned Op) {
+                    return F.Ops[Op].Space == MemorySpace::Global;
+                  });
+  }
+  return FromGlobal;
 }
 
 /// The pressure to aim for.
@@ -267,6 +287,12 @@ std::optional<DrainPlan> Planner::plan() {
                    "drain is left alone: a new order would change which "
                    "multiplies and adds ptxas fuses",
                    "write them as fma.rn, or as mul.rn and add.rn"};
+  } else if (Best.Cost <= Budget && wouldStall(Best)) {
+    Plan.Report = {
+        Finding::Kind::Refused, "drain-would-stall",
+        "drain is left alone: it fits only with so few loads from global "
+        "memory in flight that waiting costs more than spilling",
+        "store part of the tile earlier, or set a chunk width to force it"};
   } else if (Gains || FencesSuffice) {
     spell(Best.Order, Plan);
     Plan.Report = describeRewrite(Best);

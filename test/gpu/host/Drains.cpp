@@ -28,7 +28,8 @@ static void verify(const std::string &Label, const std::vector<float> &In,
 }
 
 static void testDrain(const char *Work, const char *Name, unsigned Blocks,
-                      size_t DynamicSmem, int Rounds, float Factor = 1) {
+                      size_t DynamicSmem, int Rounds, float Factor = 1,
+                      bool Rewritten = true) {
   std::vector<float> Values = randomTile(size_t(Blocks) * Threads * Width);
   Buffer In(Values), Out(Values.size() * 2);
   for (std::string Entry : {"nvcc", "clang"}) {
@@ -53,8 +54,9 @@ static void testDrain(const char *Work, const char *Name, unsigned Blocks,
         },
         Factor);
     // A rewrite that did not happen would pass too.
-    EXPECT(Kernel("drains." + Entry + ".tilefit", Name).getLocalBytes() <
-           Kernel("drains." + Entry + ".stock", Name).getLocalBytes());
+    EXPECT(Rewritten ==
+           (Kernel("drains." + Entry + ".tilefit", Name).getLocalBytes() <
+            Kernel("drains." + Entry + ".stock", Name).getLocalBytes()));
   }
 }
 
@@ -73,7 +75,9 @@ void testSharedDrains() {
 }
 
 void testGlobalDrains() {
-  testDrain("global drain", "fromGlobal", Env.Bench ? 8 * Env.NumSMs : 3, 0, 1);
+  unsigned Blocks = Env.Bench ? 8 * Env.NumSMs : 3;
+  testDrain("global drain", "fromGlobal", Blocks, 0, 1, 1, /*Rewritten=*/false);
+  testDrain("global drain with asserts", "fromGlobalChecked", Blocks, 0, 1);
 }
 
 void testTensorDrains() {

@@ -116,6 +116,16 @@ extern "C" __global__ void __launch_bounds__(Threads, 1)
 }
 
 extern "C" __global__ void __launch_bounds__(Threads, 1)
+    fromGlobalChecked(const float4 *In, uint4 *Out, int Rounds, int Size,
+                      uint32_t Factors) {
+  drain(
+      In + size_t(blockIdx.x) * Threads * Quads, Out,
+      [=](int I) { assert(I < Size); }, [] { __syncthreads(); },
+      [](uint32_t) {});
+}
+
+/// This one spills little, and tilefit leaves it alone.
+extern "C" __global__ void __launch_bounds__(Threads, 1)
     fromGlobal(const float4 *In, uint4 *Out, int Rounds, int Size,
                uint32_t Factors) {
   drain(
