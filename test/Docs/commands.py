@@ -1,6 +1,6 @@
 # Runs the manual's commands as they are written, on files of the names that they use.
 # Those that install or build the project have tests of their own.
-# REQUIRES: nvcc, ptxas, mlir-opt
+# REQUIRES: nvcc, ptxas, mlir-plugin
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s %{src} %{build}
 import re
 import shutil
@@ -17,7 +17,7 @@ for name in ["kernel.ptx", "IN.ptx"]:
     shutil.copy(root / "test/Tool/Inputs/valid.ptx", name)
 for name in ["kernel.ll", "IN.ll"]:
     shutil.copy(inputs / "kernel.ll", name)
-for name in ["in.mlir", "kernel.mlir"]:
+for name in ["in.mlir", "IN.mlir"]:
     shutil.copy(inputs / "kernel.mlir", name)
 
 commands = []

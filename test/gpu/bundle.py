@@ -176,7 +176,7 @@ def main() -> None:
         parser.error("nvcc is not on PATH")
 
     out = args.out.resolve()
-    archs = sorted(set(args.arch or ARCHS))
+    archs = [arch for arch in ARCHS if arch in (args.arch or ARCHS)]
     builder = Builder(args.build.resolve(), out, Path(nvcc).resolve().parents[1])
     try:
         for arch in archs:
