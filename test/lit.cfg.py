@@ -62,3 +62,5 @@ for tool in ["nvcc", "ptxas", "cuobjdump", "nvdisasm", "clang", "mlir-opt"]:
 for module in ["numpy", "pytest", "scikit_build_core"]:
     if importlib.util.find_spec(module):
         config.available_features.add(module)
+if config.has_mlir:
+    config.available_features.add("mlir-plugin")

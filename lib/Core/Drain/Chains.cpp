@@ -136,7 +136,12 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
                        count_if(L.Interior, MovesAlong) != Block - From - 1);
       return L;
     }
-    if (F.Blocks[Block].Succs.empty())
+    // Only a way back can still be seen, so any other is a second entry.
+    auto EntersFromOutside = [&](unsigned Pred) {
+      return Rank[Pred] < Rank[Block] && !Inside.contains(Pred);
+    };
+    if (F.Blocks[Block].Succs.empty() ||
+        any_of(Preds[Block], EntersFromOutside))
       return std::nullopt;
     Inside.insert(Block);
     L.Interior.push_back(Block);
