@@ -38,6 +38,9 @@ def _drain(columns: int, held: bool) -> Iterator[str]:
         yield "@!%p bra wait;"
     for i in range(columns // 2):
         yield f"cvt.rn.bf16x2.f32 %h{i}, %f{2 * i + 1}, %f{2 * i};"
+    if held:
+        for i in range(columns // 2):
+            yield f"fma.rn.bf16x2 %h{i}, %h{i}, %tid_x, %tid_x;"
     for i in range(0, columns // 2, 4):
         yield f"st.global.v4.b32 [%row+{4 * i}], {{{_registers('h', i, 4)}}};"
 

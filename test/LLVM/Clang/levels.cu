@@ -1,4 +1,5 @@
-// The plugin flag alone localizes at every level, and remarks name source lines.
+// The plugin flag alone localizes at every level, and remarks name source
+// lines.
 // REQUIRES: clang, ptxas, numpy
 // DEFINE: %{level} =
 // DEFINE: %{check} = %tilefit-clang %{device} --cuda-gpu-arch=sm_120a %{level} %s -o %t.ptx \
@@ -29,21 +30,26 @@ using Barrier = unsigned long long;
 DEVICE unsigned toShared(const void *Pointer) {
   unsigned Address;
   asm("{ .reg .u64 a; cvta.to.shared.u64 a, %1; cvt.u32.u64 %0, a; }"
-      : "=r"(Address) : "l"(Pointer));
+      : "=r"(Address)
+      : "l"(Pointer));
   return Address;
 }
 
 DEVICE void fetch(void *To, const void *From, Barrier *Full) {
-  asm volatile("mbarrier.arrive.expect_tx.b64 _, [%0], 16;" ::"l"(Full) : "memory");
+  asm volatile("mbarrier.arrive.expect_tx.b64 _, [%0], 16;" ::"l"(Full)
+               : "memory");
   // REMARK-DAG: levels.cu:[[@LINE+1]]:3: remark: bulk copy takes the CTA form
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 16, [%2];"
-               ::"r"(toShared(To)), "l"(From), "r"(toShared(Full)) : "memory");
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::"
+               "bytes [%0], [%1], 16, [%2];" ::"r"(toShared(To)),
+               "l"(From), "r"(toShared(Full))
+               : "memory");
 }
 
 DEVICE __attribute__((optnone, noinline)) void wait(Barrier *Full) {
   // REMARK-DAG: levels.cu:[[@LINE+1]]:3: remark: mbarrier operation takes the shared form{{.*}} [-Rpass=tilefit]
-  asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.b64 p, [%0], 0; @!p bra again; }"
-               ::"l"(Full) : "memory");
+  asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.b64 p, [%0], "
+               "0; @!p bra again; }" ::"l"(Full)
+               : "memory");
 }
 
 DEVICE void syncCluster() {
@@ -60,6 +66,8 @@ extern "C" __attribute__((global)) void kernel(const void *From) {
   fetch(Tile, From, Barriers);
   wait(Barriers);
   // REMARK-DAG: levels.cu:[[@LINE+1]]:3: remark: {{.*}} may come from mapa{{.*}} [-Rpass-missed=tilefit]
-  asm volatile("mbarrier.arrive.release.cluster.b64 _, [%0];" ::"l"(__nvvm_mapa(Barriers + 1, 0)) : "memory");
+  asm volatile("mbarrier.arrive.release.cluster.b64 _, [%0];" ::"l"(
+                   __nvvm_mapa(Barriers + 1, 0))
+               : "memory");
   syncCluster();
 }

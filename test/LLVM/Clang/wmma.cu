@@ -20,7 +20,8 @@
 // STOCK: LD.E
 // SASS: LDSM
 
-extern "C" __attribute__((global)) void product(const char *In, float *Out, int Steps) {
+extern "C" __attribute__((global)) void product(const char *In, float *Out,
+                                                int Steps) {
   __attribute__((shared, aligned(128))) int Tiles[2][2][256];
   int Lane = __nvvm_read_ptx_sreg_tid_x();
   float Sum[8] = {};
@@ -29,7 +30,8 @@ extern "C" __attribute__((global)) void product(const char *In, float *Out, int 
     auto &Stage = Tiles[Step & 1];
     __nvvm_cp_async_cg_shared_global_16(
         (__attribute__((address_space(3))) void *)&Stage[0][4 * Lane],
-        (const __attribute__((address_space(1))) void *)(In + 512 * Step + 16 * Lane));
+        (const __attribute__((address_space(1))) void *)(In + 512 * Step +
+                                                         16 * Lane));
     __nvvm_cp_async_wait_all();
     __syncthreads();
 #pragma unroll

@@ -20,8 +20,10 @@ DEVICE unsigned toShared(const void *Pointer) {
 
 template <int Site> DEVICE void fetch(View To, const void *From) {
   unsigned Address = (toShared(To.Base) + 127) / 128 * 128;
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-               " [%0], [%1], 16, [%0+%2];" ::"r"(Address), "l"(From), "n"(512));
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1], 16, [%0+%2];" ::"r"(Address),
+      "l"(From), "n"(512));
 }
 
 __attribute__((global)) void kernel(const void *From, int Count) {
