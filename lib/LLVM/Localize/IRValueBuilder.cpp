@@ -1,6 +1,7 @@
 //===- IRValueBuilder.cpp - LLVM values as graph nodes --------------------===//
 
 #include "IRValueBuilder.h"
+#include "AddressSpaces.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
@@ -8,7 +9,6 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -16,22 +16,10 @@ using Nodes = IRValueBuilder::Nodes;
 
 static constexpr unsigned MaxScalars = 64;
 
+/// A space with no name here is neither shared memory nor the stack.
 static MemorySpace getSpace(Type *Pointer) {
-  switch (Pointer->getPointerAddressSpace()) {
-  case NVPTXAS::ADDRESS_SPACE_GENERIC:
-    return MemorySpace::Generic;
-  case NVPTXAS::ADDRESS_SPACE_SHARED:
-  case NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER:
-    return MemorySpace::Shared;
-  case NVPTXAS::ADDRESS_SPACE_CONST:
-    return MemorySpace::Const;
-  case NVPTXAS::ADDRESS_SPACE_LOCAL:
-    return MemorySpace::Local;
-  case NVPTXAS::ADDRESS_SPACE_PARAM:
-    return MemorySpace::Param;
-  default:
-    return MemorySpace::Global;
-  }
+  return toMemorySpace(Pointer->getPointerAddressSpace())
+      .value_or(MemorySpace::Global);
 }
 
 bool IRValueBuilder::isPlainCall(const CallBase &Call) {
