@@ -18,6 +18,7 @@ add_tilefit_library(TileFitPTX
   Localize/ValueBuilder.cpp
   Module.cpp
   OperandParser.cpp
+  Qualifiers.cpp
   Reader.cpp
   Scopes.cpp
   TensorLoads.cpp

@@ -1,6 +1,7 @@
 //===- Instructions.cpp - What each PTX instruction does ------------------===//
 
 #include "tilefit/PTX/Instructions.h"
+#include "Qualifiers.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -44,30 +45,6 @@ static const TableRow *findRow(const Statement &S) {
   return Best;
 }
 
-unsigned ptx::getTypeBits(StringRef Qualifier) {
-  return StringSwitch<unsigned>(Qualifier)
-      .Case("pred", 1)
-      .Cases({"b8", "s8", "u8", "e2m1x2"}, 8)
-      .Cases({"b16", "s16", "u16", "f16", "bf16"}, 16)
-      .Cases({"e4m3x2", "e5m2x2", "e2m3x2", "e3m2x2", "ue8m0x2", "e2m1x4"}, 16)
-      .Cases({"b32", "s32", "u32", "f32", "tf32"}, 32)
-      .Cases({"f16x2", "bf16x2", "s16x2", "u16x2"}, 32)
-      .Cases({"e4m3x4", "e5m2x4", "e2m3x4", "e3m2x4"}, 32)
-      .Cases({"b64", "s64", "u64", "f64", "f32x2"}, 64)
-      .Case("b128", 128)
-      .Default(0);
-}
-
-std::optional<MemorySpace> ptx::getSpace(StringRef Qualifier) {
-  return StringSwitch<std::optional<MemorySpace>>(Qualifier)
-      .Case("global", MemorySpace::Global)
-      .Cases({"shared", "shared::cta", "shared::cluster"}, MemorySpace::Shared)
-      .Case("local", MemorySpace::Local)
-      .Case("const", MemorySpace::Const)
-      .Cases({"param", "param::entry", "param::func"}, MemorySpace::Param)
-      .Default(std::nullopt);
-}
-
 const Operand *ptx::getCallee(const Statement &Call) {
   const auto *It = find_if(Call.Operands, [](const Operand &O) {
     return !O.is(Operand::Kind::List);
@@ -76,31 +53,28 @@ const Operand *ptx::getCallee(const Statement &Call) {
                                                                   : nullptr;
 }
 
-static bool hasAnyOf(const Statement &S,
-                     std::initializer_list<StringRef> Qualifiers) {
-  return any_of(Qualifiers, [&](StringRef Q) { return S.has(Q); });
-}
-
-/// What reading the undeclared name \p Name does.
+/// What reading the undeclared name \p Name does. Only whole names count: any
+/// other may be a register that another piece of inline asm declares.
 static Effect getSpecialRegisterEffects(StringRef Name) {
-  if (!Name.starts_with("%"))
-    return Name == "WARP_SZ" ? Effect::None : UnknownEffects;
+  if (StringRef Number = Name;
+      Number.consume_front("%envreg") && all_of(Number, isDigit))
+    return Effect::None;
+  constexpr Effect Fixed = Effect::None, Changing = Effect::Sequenced;
   return StringSwitch<Effect>(Name.split('.').first)
-      .Cases({"%tid", "%ntid", "%laneid", "%ctaid", "%nctaid"}, Effect::None)
-      .Cases({"%clusterid", "%nclusterid", "%is_explicit_cluster"},
-             Effect::None)
-      .Cases({"%nwarpid", "%nsmid", "%gridid", "%current_graph_exec"},
-             Effect::None)
-      .StartsWith("%cluster_", Effect::None)
-      .StartsWith("%envreg", Effect::None)
-      .StartsWith("%lanemask_", Effect::None)
-      .StartsWith("%reserved_smem_offset_", Effect::None)
-      .EndsWith("_smem_size", Effect::None)
-      // These may differ from one read to the next.
-      .Cases({"%warpid", "%smid"}, Effect::Sequenced)
-      .StartsWith("%clock", Effect::Sequenced)
-      .StartsWith("%globaltimer", Effect::Sequenced)
-      // Perhaps a register that another piece of inline asm declares.
+      .Cases({"%tid", "%ntid", "%laneid", "%ctaid", "%nctaid"}, Fixed)
+      .Cases({"%clusterid", "%nclusterid", "%is_explicit_cluster"}, Fixed)
+      .Cases({"%cluster_ctaid", "%cluster_nctaid"}, Fixed)
+      .Cases({"%cluster_ctarank", "%cluster_nctarank"}, Fixed)
+      .Cases({"%nwarpid", "%nsmid", "%gridid", "%current_graph_exec"}, Fixed)
+      .Cases({"WARP_SZ", "%lanemask_eq", "%lanemask_le"}, Fixed)
+      .Cases({"%lanemask_lt", "%lanemask_ge", "%lanemask_gt"}, Fixed)
+      .Cases({"%total_smem_size", "%aggr_smem_size"}, Fixed)
+      .Cases({"%dynamic_smem_size", "%reserved_smem_offset_cap"}, Fixed)
+      .Cases({"%reserved_smem_offset_begin", "%reserved_smem_offset_0"}, Fixed)
+      .Cases({"%reserved_smem_offset_end", "%reserved_smem_offset_1"}, Fixed)
+      .Cases({"%perctamemoryoffset", "%perctamemorysize"}, Fixed)
+      .Cases({"%warpid", "%smid", "%clock", "%clock_hi", "%clock64"}, Changing)
+      .Cases({"%globaltimer", "%globaltimer_lo", "%globaltimer_hi"}, Changing)
       .Default(UnknownEffects);
 }
 
@@ -125,7 +99,7 @@ static Effect refineEffects(const Statement &S, Effect Effects) {
   if (Effects == Effect::None && S.has("cc"))
     Effects = Effect::Sequenced;
   if (hasAny(Effects, Effect::Read | Effect::Write)) {
-    if (hasAnyOf(S, {"volatile", "relaxed", "acquire", "release", "mmio"}))
+    if (any_of(S.Qualifiers, isStrongOrdering))
       Effects |= hasAny(Effects, Effect::Write)
                      ? Effect::Order | Effect::Release
                      : Effect::Order;
@@ -155,45 +129,51 @@ static unsigned getAccessBytes(const Statement &S) {
     return 0;
   unsigned Lanes = 1, Bits = 0;
   for (StringRef Qualifier : S.Qualifiers) {
-    if (Qualifier == "v2" || Qualifier == "v4" || Qualifier == "v8")
-      Lanes = Qualifier[1] - '0';
+    Lanes = parseLanes(Qualifier).value_or(Lanes);
     Bits = std::max(Bits, getTypeBits(Qualifier));
   }
   return Lanes * Bits / 8;
 }
 
+static bool isAddress(const Operand &O) { return O.is(Operand::Kind::Address); }
+
 static void describeAccess(const Statement &S, InstructionInfo &Info) {
-  auto IsAddress = [](const Operand &O) {
-    return O.is(Operand::Kind::Address);
-  };
-  if (count_if(S.Operands, IsAddress) != 1)
+  if (count_if(S.Operands, isAddress) != 1)
     return;
   for (StringRef Qualifier : S.Qualifiers)
     Info.Space = getSpace(Qualifier).value_or(Info.Space);
   Info.Bytes = getAccessBytes(S);
   if (Info.Bytes)
-    Info.Address = find_if(S.Operands, IsAddress);
+    Info.Address = find_if(S.Operands, isAddress);
 }
 
-/// The table cannot express a second result, which stands before the address in
-/// tcgen05.ld.red and in an mbarrier wait that reports a value.
-static bool hasSecondResult(const Statement &S, const TableRow &Row) {
-  return (S.is("tcgen05.ld") && S.has("red")) ||
-         (Row.HasResult && S.Operands.size() > 2 &&
-          S.Operands[2].is(Operand::Kind::Address));
+/// Whether \p S does no more than \p Row says. The ISA grows by giving old
+/// mnemonics new qualifiers and operands, as it did with tcgen05.ld.red.
+static bool isCoveredBy(const Statement &S, const TableRow &Row) {
+  // Whatever stands before the first address is a result.
+  const Operand *Address = find_if(S.Operands, isAddress);
+  if (Address != S.Operands.end() &&
+      Address - S.Operands.begin() > int(Row.HasResult))
+    return false;
+  if (Row.Mnemonic == "ld" || Row.Mnemonic == "st")
+    return all_of(S.Qualifiers, isAccessQualifier);
+  return Row.Effects != Effect::TensorRead ||
+         all_of(S.Qualifiers, isTensorLoadQualifier);
 }
 
 InstructionInfo ptx::describe(const Statement &S) {
   const TableRow *Row = S.isInstruction() ? findRow(S) : nullptr;
-  if (!Row || hasSecondResult(S, *Row))
+  if (!Row)
     return {};
+  // A tcgen05.ld of any form is one that a later wait completes.
+  if (!isCoveredBy(S, *Row))
+    return {.Effects = UnknownEffects | (Row->Effects & Effect::TensorRead)};
 
   InstructionInfo Info{.Known = true,
                        .Effects = refineEffects(S, Row->Effects)};
   if (Row->HasResult && !S.Operands.empty())
-    Info.HasResult = S.Opcode == "call"
-                         ? S.Operands[0].is(Operand::Kind::List)
-                         : !S.Operands[0].is(Operand::Kind::Address);
+    Info.HasResult = S.Opcode == "call" ? S.Operands[0].is(Operand::Kind::List)
+                                        : !isAddress(S.Operands[0]);
   if (hasAny(Row->Effects, Effect::Read | Effect::Write))
     describeAccess(S, Info);
   return Info;
@@ -236,8 +216,7 @@ bool ptx::isNarrowing(const Statement &S) {
     return false;
   auto Types = to_vector<2>(make_filter_range(S.Qualifiers, getTypeBits));
   return Types.size() == 2 && (Types[1] == "f32" || Types[1] == "f64") &&
-         !Types[0].starts_with("s") && Types[0] != "tf32" &&
-         (!Types[0].starts_with("u") || Types[0].starts_with("ue")) &&
+         isFloatType(Types[0]) && Types[0] != "tf32" &&
          (Types[0].contains('x') ||
           getTypeBits(Types[0]) < getTypeBits(Types[1]));
 }

@@ -1,22 +1,13 @@
 //===- TensorLoads.cpp - Read and spell tcgen05.ld ------------------------===//
 
+#include "Qualifiers.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::ptx;
-
-/// N, for the qualifier `xN`.
-static std::optional<unsigned> parseRepeats(StringRef Qualifier) {
-  uint8_t Repeats = 0;
-  if (!Qualifier.consume_front("x") || Qualifier.getAsInteger(10, Repeats) ||
-      !isPowerOf2_32(Repeats))
-    return std::nullopt;
-  return Repeats;
-}
 
 static std::optional<TensorLoad>
 parseQualifiers(ArrayRef<StringRef> Qualifiers) {
@@ -30,8 +21,7 @@ parseQualifiers(ArrayRef<StringRef> Qualifiers) {
       Repeats = Count;
     else if (Qualifier == "pack::16b")
       Packed = true;
-    else if (!is_contained<StringRef>({"ld", "sync", "aligned", "b32"},
-                                      Qualifier))
+    else if (!isTensorLoadQualifier(Qualifier))
       return std::nullopt;
   }
   if (!Shape || !Repeats)

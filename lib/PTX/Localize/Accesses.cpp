@@ -25,6 +25,7 @@ static bool isAddress(const Operand &O) { return O.is(Operand::Kind::Address); }
 static const Form *findForm(const Statement &S) {
   using enum AccessSite::Kind;
   static constexpr Form Forms[] = {
+      {"mbarrier.check_layout", MBarrier, ".shared::cta"},
       {"mbarrier", MBarrier},
       {"cp.async.mbarrier.arrive", AsyncArrive},
       {"ldmatrix", LoadMatrix},
@@ -65,15 +66,22 @@ AddressBase ptx::getAddressBase(const Statement &Access) {
   return {First.Sym, Text, Address};
 }
 
+static bool isMulticast(StringRef Qualifier) {
+  return Qualifier.starts_with("multicast");
+}
+
 void ptx::addSharedQualifier(const Statement &Access, TextEdits &Edits) {
   // The state space comes before the multicast and the types.
   const StringRef *Next = find_if(Access.Qualifiers, [](StringRef Q) {
-    return Q.starts_with("multicast") || getTypeBits(Q) ||
+    return isMulticast(Q) || getTypeBits(Q) ||
            is_contained<StringRef>({"b1", "s4", "u4", "b8x16"}, Q);
   });
   if (Next == Access.Qualifiers.begin())
     Next = Access.Qualifiers.end();
-  Edits.insertAfter(Next[-1], findForm(Access)->Space.str());
+  // A multicast exists only for the cluster's window.
+  Edits.insertAfter(Next[-1], any_of(Access.Qualifiers, isMulticast)
+                                  ? ".shared::cluster"
+                                  : findForm(Access)->Space.str());
 }
 
 StringRef ptx::getBaseConversion(const Statement &Access) {

@@ -1,6 +1,7 @@
 //===- InstructionLowering.cpp - One instruction's nodes ------------------===//
 
 #include "InstructionLowering.h"
+#include "../Qualifiers.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MathExtras.h"
@@ -9,10 +10,30 @@ using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::ptx;
 
-static bool isInteger(StringRef Type) {
-  unsigned Width = 0;
-  return Type == "pred" || (StringRef("bus").contains(Type[0]) &&
-                            !Type.drop_front().getAsInteger(10, Width));
+/// Whether lowerScalar gives \p Qualifier its meaning. Any other, such as .sat,
+/// makes the result opaque.
+static bool isScalarQualifier(StringRef Qualifier) {
+  return isIntegerType(Qualifier) || getSpace(Qualifier) ||
+         is_contained<StringRef>({"lo", "hi", "wide", "cc", "to", "sync", "idx",
+                                  "up", "down", "bfly"},
+                                 Qualifier);
+}
+
+/// Whether \p S, which has no exact meaning here, may put a bit of an input in
+/// any place of its result.
+static bool permutesBits(const Statement &S, ArrayRef<StringRef> Types) {
+  // Video instructions select bytes.
+  if (S.Opcode.starts_with("v"))
+    return S.Opcode != "vote";
+  // No coefficient is followed through floating point.
+  if (S.Opcode == "cvt")
+    return Types.size() == 2 && isIntegerType(Types[0]) &&
+           !isIntegerType(Types[1]);
+  return is_contained<StringRef>({"bfi", "bmsk", "brev", "clmad", "dp2a", "mad",
+                                  "mad24", "madc", "mov", "movmatrix", "mul",
+                                  "mul24", "prmt", "shf", "spdecompress"},
+                                 S.Opcode) &&
+         all_of(Types, isIntegerType);
 }
 
 InstructionLowering::InstructionLowering(ValueBuilder &Builder,
@@ -31,6 +52,15 @@ InstructionLowering::InstructionLowering(ValueBuilder &Builder,
     Bits = getTypeBits(Types[0]);
     Signed = Types[0].starts_with("s");
   }
+}
+
+ValueId InstructionLowering::get(unsigned I, unsigned Width) {
+  const Operand &O = S.Operands[I];
+  // A floating-point constant of the other width is converted, not cut.
+  if (O.is(Operand::Kind::Integer) &&
+      O.Text.ltrim("+( ").starts_with_insensitive(Width == 64 ? "0f" : "0d"))
+    return Builder.getUnknown(S, Width, {});
+  return Builder.read(S, O, Width);
 }
 
 SmallVector<ValueId, 2> InstructionLowering::run() {
@@ -54,21 +84,10 @@ SmallVector<ValueId, 2> InstructionLowering::run() {
 
 InstructionLowering::Values InstructionLowering::lowerOpaque() {
   OpaqueSource Source = OpaqueSource::Instruction;
-  if (hasAny(Info.Effects, Effect::Read | Effect::Write | Effect::TensorRead) ||
-      S.Opcode == "ld")
+  if (hasAny(Info.Effects, Effect::Read | Effect::Write | Effect::TensorRead))
     Source = OpaqueSource::Memory;
-  else if (is_contained<StringRef>({"prmt", "shf", "brev", "bmsk", "bfi", "mov",
-                                    "mul24", "mad24", "mul", "mad", "madc",
-                                    "dp2a", "movmatrix"},
-                                   S.Opcode) &&
-           all_of(Types, isInteger))
+  else if (permutesBits(S, Types))
     Source = OpaqueSource::Permutation;
-  // No coefficient is followed through floating point.
-  else if (is("cvt", 2) && Types.size() == 2 && isInteger(Types[0]) &&
-           !isInteger(Types[1]))
-    Source = OpaqueSource::Permutation;
-  else if (S.Opcode.starts_with("v") && S.Opcode != "vote")
-    Source = OpaqueSource::Permutation; // Video instructions select bytes.
 
   // What is read from memory does not derive from its address.
   SmallVector<ValueId> Inputs;
@@ -78,7 +97,7 @@ InstructionLowering::Values InstructionLowering::lowerOpaque() {
         Inputs.push_back(Builder.readName(S, Name, 0));
       });
   if (Source == OpaqueSource::Instruction && Bits > 1 && Bits <= 64 &&
-      isInteger(Types[0]))
+      isIntegerType(Types[0]))
     for (const Operand &O : S.Operands)
       if (O.is(Operand::Kind::Integer) ||
           (O.is(Operand::Kind::Other) && O.Elements.empty()))
@@ -119,7 +138,7 @@ InstructionLowering::Values InstructionLowering::lower() {
     return lowerLoad();
   if (is("mov", 2))
     return lowerMove();
-  if (is("selp", 4))
+  if (is("selp", 4) && S.Qualifiers.size() == 1)
     return {
         Graph.add(ValueOp::Select, Bits, {get(3, 1), get(1), get(2)}, Origin)};
   if (is("slct", 4))
@@ -127,16 +146,13 @@ InstructionLowering::Values InstructionLowering::lower() {
         ValueOp::Select, Bits,
         {Graph.addOpaque(1, OpaqueSource::Instruction, Origin), get(1), get(2)},
         Origin)};
-  if (!all_of(Types, isInteger) || S.has("sat") || S.has("relu") ||
-      S.has("pack"))
-    return {};
   if (S.Opcode == "setp")
     return lowerCompare();
 
-  ValueId V = lowerScalar();
+  ValueId V = all_of(S.Qualifiers, isScalarQualifier) ? lowerScalar() : NoValue;
   if (V == NoValue)
     return {};
-  // The predicate beside a shuffle's or a lop3's result.
+  // The predicate beside a shuffle's result.
   if (S.Operands[0].is(Operand::Kind::Pair))
     return {V, Graph.addOpaque(1, OpaqueSource::Instruction, Origin)};
   return {V};
@@ -217,7 +233,8 @@ InstructionLowering::Values InstructionLowering::lowerMove() {
 }
 
 InstructionLowering::Values InstructionLowering::lowerCompare() {
-  if (S.Operands.size() != 3 || S.Qualifiers.size() != 2)
+  if (S.Operands.size() != 3 || S.Qualifiers.size() != 2 ||
+      !isIntegerType(Types[0]))
     return {};
   StringRef Test = S.Qualifiers[S.Qualifiers[0] == Types[0]];
   ValueOp Less = Signed ? ValueOp::SLt : ValueOp::ULt;
@@ -357,7 +374,7 @@ ValueId InstructionLowering::lowerScalar() {
     return lowerBitField();
   if (is("lop3", 5))
     return lowerLookupTable();
-  if (is("prmt", 4) && S.Qualifiers.size() == 1)
+  if (is("prmt", 4))
     return lowerPermute();
   if (is("shfl", 5))
     return lowerShuffle();

@@ -35,9 +35,7 @@ private:
   ValueId lowerShuffle();
   Values lowerOpaque();
 
-  ValueId get(unsigned I, unsigned Width) {
-    return Builder.read(S, S.Operands[I], Width);
-  }
+  ValueId get(unsigned I, unsigned Width);
   ValueId get(unsigned I) { return get(I, Bits); }
   ValueId constant(uint64_t Value) { return Graph.addConstant(Bits, Value); }
   /// A node as wide as \p A.

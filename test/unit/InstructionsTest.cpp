@@ -1,0 +1,65 @@
+//===- InstructionsTest.cpp - The table of instructions against the ISA ---===//
+
+#include "tilefit/PTX/Instructions.h"
+#include "tilefit/PTX/Reader.h"
+#include "gtest/gtest.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::ptx;
+
+static Effect getEffects(const std::string &Asm) {
+  return describe(cantFail(readInlineAsm(Asm))->Functions[0].Body[0]).Effects;
+}
+
+TEST(InstructionsTest, HintsLeaveAnAccessWeak) {
+  for (std::string Hint : {"weak", "ca", "cg", "cs", "lu", "cv", "nc",
+                           "L1::no_allocate", "L2::128B", "proxy::readonly"})
+    EXPECT_EQ(getEffects("ld.global." + Hint + ".b32 $0, [$1];"), Effect::Read)
+        << Hint;
+  for (std::string Hint : {"weak", "wb", "wt", "L2::evict_last.v8"})
+    EXPECT_EQ(getEffects("st." + Hint + ".b32 [$0], $1;"), Effect::Write)
+        << Hint;
+}
+
+TEST(InstructionsTest, StrongAccessesOrder) {
+  for (std::string Order : {"volatile", "relaxed.cta", "acquire.cluster",
+                            "acquire.gpu", "mmio.relaxed.sys"})
+    EXPECT_EQ(getEffects("ld." + Order + ".b32 $0, [$1];"),
+              Effect::Read | Effect::Order)
+        << Order;
+  EXPECT_TRUE(hasAny(
+      getEffects("cp.async.bulk.relaxed.gpu.global.shared::cta.bulk_group.b128 "
+                 "[$0], [$1], 16;"),
+      Effect::Release));
+}
+
+TEST(InstructionsTest, AnUnknownQualifierMayMeanAnything) {
+  EXPECT_EQ(getEffects("ld.novel.b32 $0, [$1];"), UnknownEffects);
+  EXPECT_EQ(getEffects("st.novel.b32 [$0], $1;"), UnknownEffects);
+  EXPECT_EQ(
+      getEffects("tcgen05.ld.novel.sync.aligned.32x32b.x1.b32 {$0}, [$1];"),
+      UnknownEffects | Effect::TensorRead);
+}
+
+TEST(InstructionsTest, SpecialRegistersAreKnownByTheirWholeNames) {
+  auto EffectsOf = [](const std::string &Name) {
+    return getEffects("mov.b32 $0, " + Name + ";");
+  };
+  for (const char *Name :
+       {"WARP_SZ", "%cluster_ctaid.y", "%envreg31", "%lanemask_lt",
+        "%reserved_smem_offset_1", "%dynamic_smem_size", "%perctamemorysize"})
+    EXPECT_EQ(EffectsOf(Name), Effect::None) << Name;
+  for (const char *Name : {"%smid", "%clock_hi", "%globaltimer_lo"})
+    EXPECT_EQ(EffectsOf(Name), Effect::Sequenced) << Name;
+  // Another piece of asm may declare these, and write them.
+  for (const char *Name : {"%cluster_base", "%tile_smem_size", "%clock_start",
+                           "%lanemask_mine", "%envregs"})
+    EXPECT_EQ(EffectsOf(Name), UnknownEffects) << Name;
+}
+
+TEST(InstructionsTest, ALoadWithTwoResultsStillNeedsItsWait) {
+  EXPECT_EQ(getEffects("tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32 "
+                       "{$0, $1}, $2, [$3];"),
+            UnknownEffects | Effect::TensorRead);
+}
