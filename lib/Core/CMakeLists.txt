@@ -1,5 +1,6 @@
 add_tilefit_library(TileFitCore
   Drain/Chains.cpp
+  Drain/Cuts.cpp
   Drain/DrainPlanner.cpp
   Drain/Footprint.cpp
   Drain/Fusion.cpp

@@ -2,32 +2,44 @@
 
 #include "Lexer.h"
 #include "tilefit/PTX/Reader.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include <array>
 
 using namespace llvm;
 using namespace tilefit::ptx;
 
 char ReadError::ID;
 
+namespace {
+
+enum CharacterClass : uint8_t { Other, Blank, InWord };
+
+} // namespace
+
+/// Most of the time spent on a large file goes to these two kinds of run.
+static constexpr auto Classes = [] {
+  std::array<CharacterClass, 256> Table{};
+  // ptxas also skips the Ctrl-Z with which DOS ends a file.
+  for (uint8_t C : std::string_view(" \t\n\v\f\r\x1A"))
+    Table[C] = Blank;
+  for (uint8_t C : std::string_view("0123456789_abcdefghijklmnopqrstuvwxyz"
+                                    "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+    Table[C] = InWord;
+  return Table;
+}();
+
+static StringRef dropRun(StringRef Text, CharacterClass Class) {
+  const char *At = Text.begin();
+  while (At != Text.end() && Classes[uint8_t(*At)] == Class)
+    ++At;
+  return {At, size_t(Text.end() - At)};
+}
+
 Lexer::Lexer(StringRef Text, bool IsInlineAsm)
-    : Text(Text), Rest(Text), IsInlineAsm(IsInlineAsm), TakenEnd(Text.begin()) {
+    : Text(Text), Rest(Text), IsInlineAsm(IsInlineAsm),
+      Current{.Text = Text.take_front(0)} {
   advance();
-}
-
-Token Lexer::take() {
-  Token Taken = Current;
-  if (!atEnd()) {
-    TakenEnd = Taken.Text.end();
-    advance();
-  }
-  return Taken;
-}
-
-bool Lexer::consume(char C) {
-  if (!Current.is(C))
-    return false;
-  take();
-  return true;
 }
 
 bool Lexer::consume(StringRef Word) {
@@ -40,12 +52,6 @@ bool Lexer::consume(StringRef Word) {
 void Lexer::expect(char C, const Twine &Where) {
   if (!consume(C))
     failExpected("'" + Twine(C) + "' " + Where);
-}
-
-Token Lexer::expect(Token::Kind Kind, const Twine &What) {
-  if (!Current.is(Kind))
-    failExpected(What);
-  return take();
 }
 
 uint64_t Lexer::expectInteger(const Twine &What) {
@@ -71,11 +77,6 @@ void Lexer::skipBalanced(char Open, char Close) {
     Depth += T.is(Open);
     Depth -= T.is(Close);
   }
-}
-
-StringRef Lexer::spanFrom(StringRef First) const {
-  return {First.begin(),
-          size_t(std::max(TakenEnd, First.begin()) - First.begin())};
 }
 
 void Lexer::fail(StringRef At, const Twine &Message) {
@@ -107,8 +108,9 @@ static bool isLineMarker(StringRef Line) {
 
 void Lexer::skipTrivia() {
   while (true) {
-    // ptxas also skips the Ctrl-Z with which DOS ends a file.
-    Rest = Rest.drop_while([](char C) { return isSpace(C) || C == '\x1A'; });
+    Rest = dropRun(Rest, Blank);
+    if (Rest.empty() || (Rest[0] != '/' && Rest[0] != '#'))
+      return;
     if (Rest.starts_with("//") ||
         (Rest.starts_with("#") && isLineMarker(Rest))) {
       Rest = Rest.substr(Rest.find('\n'));
@@ -124,22 +126,28 @@ void Lexer::skipTrivia() {
 }
 
 void Lexer::advance() {
+  TakenEnd = Current.Text.end();
   skipTrivia();
-  StringRef Start = Rest;
+  const char *Start = Rest.begin();
   Token::Kind Kind = Rest.empty() ? Token::Kind::End : lexToken();
   if (!FirstError)
-    Current = {Kind, Start.drop_back(Rest.size())};
+    Current = {Kind, {Start, size_t(Rest.begin() - Start)}};
 }
 
-bool Lexer::skipWordCharacter() {
-  if (Rest.empty())
-    return false;
-  if (isAlnum(Rest[0]) || Rest[0] == '_' || (Rest[0] == '$' && !IsInlineAsm)) {
-    Rest = Rest.drop_front();
-    return true;
-  }
-  return Rest[0] == '$' &&
-         (Rest.consume_front("$$") || Rest.consume_front("${:uid}"));
+/// Returns false if no word begins here.
+bool Lexer::skipWord(bool IsQualifier) {
+  const char *Start = Rest.begin();
+  auto SkipJoiner = [&] {
+    if (Rest.starts_with("$"))
+      return IsInlineAsm
+                 ? Rest.consume_front("$$") || Rest.consume_front("${:uid}")
+                 : Rest.consume_front("$");
+    return IsQualifier && Rest.begin() != Start && Rest.consume_front("::");
+  };
+  do
+    Rest = dropRun(Rest, InWord);
+  while (SkipJoiner());
+  return Rest.begin() != Start;
 }
 
 Token::Kind Lexer::lexNumber() {
@@ -147,9 +155,8 @@ Token::Kind Lexer::lexNumber() {
   auto InNumber = [](char C) { return isAlnum(C) || C == '.'; };
   Rest = Rest.drop_while(InNumber);
   StringRef Digits = Start.drop_back(Rest.size());
-  bool IsDecimal =
-      Digits.drop_back().find_first_not_of("0123456789.") == StringRef::npos;
-  if (IsDecimal && toLower(Digits.back()) == 'e' &&
+  if (toLower(Digits.back()) == 'e' &&
+      Digits.drop_back().find_first_not_of("0123456789.") == StringRef::npos &&
       (Rest.consume_front("-") || Rest.consume_front("+")))
     Rest = Rest.drop_while(isDigit);
   return Token::Kind::Number;
@@ -175,7 +182,7 @@ Token::Kind Lexer::lexAsmOperand() {
     Rest = Rest.drop_while(isAlnum);
   if (!Valid || (Braced && !Rest.consume_front("}")))
     fail(Start, "expected an operand number after '$'");
-  else if (skipWordCharacter())
+  else if (skipWord(/*IsQualifier=*/false))
     fail(Start, "an operand is spliced into a name");
   return Token::Kind::AsmOperand;
 }
@@ -183,6 +190,10 @@ Token::Kind Lexer::lexAsmOperand() {
 Token::Kind Lexer::lexToken() {
   StringRef Start = Rest;
   char First = Rest[0];
+  if (First == ',' || First == ';') {
+    Rest = Rest.drop_front();
+    return Token::Kind::Punctuation;
+  }
   if (isDigit(First))
     return lexNumber();
   if (First == '"')
@@ -190,9 +201,7 @@ Token::Kind Lexer::lexToken() {
 
   if (First == '.' || First == '%')
     Rest = Rest.drop_front();
-  if (skipWordCharacter()) {
-    while (skipWordCharacter() || (First == '.' && Rest.consume_front("::")))
-      ;
+  if (skipWord(/*IsQualifier=*/First == '.')) {
     if (Rest.starts_with("$"))
       fail(Start, "an operand is spliced into a name");
     return First == '.' ? Token::Kind::DotWord : Token::Kind::Word;
@@ -217,15 +226,21 @@ Token::Kind Lexer::lexToken() {
   return Token::Kind::Punctuation;
 }
 
+bool tilefit::ptx::isHexFloat(StringRef Number) {
+  return Number.size() >= 2 && Number[0] == '0' &&
+         is_contained({'f', 'd'}, toLower(Number[1]));
+}
+
 std::optional<uint64_t> tilefit::ptx::parseLiteral(StringRef Number) {
   if (Number == "WARP_SZ")
     return 32;
   unsigned Radix = 0;
-  if (Number.consume_front_insensitive("0f") ||
-      Number.consume_front_insensitive("0d"))
+  if (isHexFloat(Number)) {
+    Number = Number.drop_front(2);
     Radix = 16;
-  else
+  } else {
     Number.consume_back("U");
+  }
   uint64_t Value = 0;
   if (Number.getAsInteger(Radix, Value))
     return std::nullopt;

@@ -39,18 +39,39 @@ public:
   bool atEnd() const { return Current.is(Token::Kind::End); }
   bool atDotWord() const { return Current.is(Token::Kind::DotWord); }
   bool at(llvm::StringRef Word) const { return Current.Text == Word; }
-  Token take();
-  bool consume(char C);
+  /// Whether a comma or a semicolon follows the current token at once.
+  bool isLastInOperand() const {
+    return Rest.starts_with(",") || Rest.starts_with(";");
+  }
+  Token take() {
+    Token Taken = Current;
+    if (!atEnd())
+      advance();
+    return Taken;
+  }
+  bool consume(char C) {
+    bool Found = Current.is(C);
+    if (Found)
+      advance();
+    return Found;
+  }
   bool consume(llvm::StringRef Word);
   void expect(char C, const llvm::Twine &Where);
-  Token expect(Token::Kind Kind, const llvm::Twine &What);
+  Token expect(Token::Kind Kind, const llvm::Twine &What) {
+    if (!Current.is(Kind))
+      failExpected(What);
+    return take();
+  }
   uint64_t expectInteger(const llvm::Twine &What);
   /// Skips the rest of the current token's line.
   void skipLine();
   void skipBalanced(char Open, char Close);
 
   /// From the start of \p First to the end of the token last taken.
-  llvm::StringRef spanFrom(llvm::StringRef First) const;
+  llvm::StringRef spanFrom(llvm::StringRef First) const {
+    return {First.begin(),
+            size_t(std::max(TakenEnd, First.begin()) - First.begin())};
+  }
 
   void fail(llvm::StringRef At, const llvm::Twine &Message);
   /// Fails at the current token, which is not \p What.
@@ -60,7 +81,7 @@ public:
 private:
   void advance();
   void skipTrivia();
-  bool skipWordCharacter();
+  bool skipWord(bool IsQualifier);
   Token::Kind lexToken();
   Token::Kind lexNumber();
   Token::Kind lexString();
@@ -69,9 +90,12 @@ private:
   llvm::StringRef Text, Rest;
   bool IsInlineAsm;
   Token Current;
-  const char *TakenEnd;
+  const char *TakenEnd = nullptr;
   std::optional<std::pair<size_t, std::string>> FirstError;
 };
+
+/// Whether \p Number is spelled like `0f3F800000`.
+bool isHexFloat(llvm::StringRef Number);
 
 /// The bits of an integer, of WARP_SZ or of a hexadecimal floating-point
 /// literal.

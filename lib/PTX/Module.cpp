@@ -7,20 +7,15 @@
 using namespace llvm;
 using namespace tilefit::ptx;
 
-bool Statement::has(StringRef Qualifier) const {
-  return is_contained(Qualifiers, Qualifier);
-}
-
-bool Statement::is(StringRef Prefix) const {
-  if (!isInstruction() || !Prefix.consume_front(Opcode))
-    return false;
+bool Statement::beginsWith(StringRef DottedQualifiers) const {
+  StringRef Rest = DottedQualifiers;
   for (StringRef Qualifier : Qualifiers) {
-    if (Prefix.empty())
+    if (Rest.empty())
       break;
-    if (!Prefix.consume_front(".") || !Prefix.consume_front(Qualifier))
+    if (!Rest.consume_front(".") || !Rest.consume_front(Qualifier))
       return false;
   }
-  return Prefix.empty();
+  return Rest.empty();
 }
 
 const Attribute *Function::getAttribute(StringRef AttrName) const {

@@ -26,7 +26,7 @@ ArrayRef<Operand> OperandParser::parseList(char Close, bool InCall) {
   if (Depth > MaxNesting)
     Lex.fail(Lex.peek().Text,
              "brackets nest more than " + Twine(MaxNesting) + " deep");
-  SmallVector<Operand, 4> List;
+  SmallVector<Operand, 8> List;
   if (!Lex.atEnd() && !Lex.peek().is(Close)) {
     do
       List.push_back(parseOperand(InCall));
@@ -57,6 +57,9 @@ Operand OperandParser::parseBracketed(Kind What, char Close) {
 }
 
 Operand OperandParser::parseOperand(bool InCall) {
+  // Most operands are one name.
+  if (Lex.peek().is(Token::Kind::Word) && Lex.isLastInOperand())
+    return parseName();
   if (Lex.peek().is('['))
     return parseBracketed(Kind::Address, ']');
   if (InCall && Lex.peek().is('('))
@@ -132,10 +135,9 @@ Operand OperandParser::parseTerm() {
   } else if (Lex.peek().is(Token::Kind::Number) || Lex.atDotWord()) {
     // A dot begins a fraction.
     StringRef Digits = Lex.take().Text;
-    bool IsFloat = Digits.starts_with_insensitive("0f") ||
-                   Digits.starts_with_insensitive("0d");
+
     if (std::optional<uint64_t> Bits = parseLiteral(Digits);
-        Bits && (!IsFloat || Prefix.empty()))
+        Bits && (!isHexFloat(Digits) || Prefix.empty()))
       Term = {.What = Kind::Integer, .Value = int64_t(*Bits)};
   } else {
     Term = parseName();

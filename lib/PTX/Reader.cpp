@@ -174,6 +174,7 @@ void Parser::parseFunction(StringRef Start, Linkage Link) {
                     : Link;
   }
   F.Text = Lex.spanFrom(Start);
+  F.Body.shrink_to_fit();
   M.Functions.push_back(std::move(F));
 }
 

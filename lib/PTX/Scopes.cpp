@@ -45,8 +45,11 @@ Symbol *Scopes::declareFunction(StringRef Name) {
 }
 
 void Scopes::declareRange(const Symbol &Declared, uint64_t Count) {
-  Open.back().Ranges[Declared.Name] = {Declared, Count,
-                                       DenseMap<uint64_t, Symbol *>()};
+  // DenseMap reserves the last two keys.
+  constexpr uint64_t MaxCount = UINT32_MAX - 1;
+  Open.back().Ranges[Declared.Name] = {Declared,
+                                       uint32_t(std::min(Count, MaxCount)),
+                                       DenseMap<uint32_t, Symbol *>()};
 }
 
 Symbol *Scopes::getLabelSlot(StringRef Name) {
@@ -69,13 +72,15 @@ Symbol *Scopes::defineLabel(StringRef Name, unsigned Index) {
 Symbol *Scopes::findInRanges(Scope &In, StringRef Name) {
   if (In.Ranges.empty())
     return nullptr;
+  // Saturates, since no range reaches UINT32_MAX.
   size_t Split = Name.size();
-  while (Split != 0 && isDigit(Name[Split - 1]))
-    --Split;
+  uint64_t Number = 0;
+  for (uint64_t Place = 1; Split != 0 && isDigit(Name[Split - 1]);
+       Place = std::min<uint64_t>(10 * Place, UINT32_MAX))
+    Number =
+        std::min<uint64_t>(Number + Place * (Name[--Split] - '0'), UINT32_MAX);
   auto It = In.Ranges.find(Name.take_front(Split));
-  uint32_t Number = 0;
-  if (It == In.Ranges.end() ||
-      Name.drop_front(Split).getAsInteger(10, Number) ||
+  if (Split == Name.size() || It == In.Ranges.end() ||
       Number >= It->second.Count)
     return nullptr;
   Symbol *&Member = It->second.Members[Number];

@@ -6,6 +6,7 @@
 #include "tilefit/PTX/Module.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Support/DJB.h"
 
 namespace tilefit::ptx {
 
@@ -44,14 +45,23 @@ public:
   Symbol *mention(Symbol *Sym);
 
 private:
+  /// Names are short, and one is looked up for nearly every operand.
+  struct NameInfo : llvm::DenseMapInfo<llvm::StringRef> {
+    static unsigned getHashValue(llvm::StringRef Name) {
+      return llvm::djbHash(Name);
+    }
+  };
+  template <typename T>
+  using NameMap = llvm::DenseMap<llvm::StringRef, T, NameInfo>;
+
   struct Range {
     Symbol Pattern;
-    uint64_t Count = 0;
-    llvm::DenseMap<uint64_t, Symbol *> Members;
+    uint32_t Count = 0;
+    llvm::DenseMap<uint32_t, Symbol *> Members;
   };
   struct Scope {
-    llvm::DenseMap<llvm::StringRef, Symbol *> Names;
-    llvm::DenseMap<llvm::StringRef, Range> Ranges;
+    NameMap<Symbol *> Names;
+    NameMap<Range> Ranges;
     /// Labels, and names that may yet turn out to be labels.
     llvm::MapVector<llvm::StringRef, Symbol *> Labels;
   };

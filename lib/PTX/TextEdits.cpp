@@ -8,10 +8,12 @@ using namespace tilefit::ptx;
 
 void TextEdits::replace(StringRef Span, std::string Replacement) {
   Edits.push_back({Span, std::move(Replacement)});
+  Shifts.clear();
 }
 
 void TextEdits::append(const TextEdits &Other) {
   append_range(Edits, Other.Edits);
+  Shifts.clear();
 }
 
 std::vector<const TextEdits::Edit *>
@@ -41,18 +43,21 @@ std::string TextEdits::apply(StringRef Text) const {
 }
 
 size_t TextEdits::getOriginalOffset(StringRef Text, size_t Offset) const {
-  size_t Done = 0;
-  for (const Edit *E : getSorted(Text)) {
-    size_t Start = E->Span.begin() - Text.begin();
-    if (Offset < Start - Done)
-      break;
-    Offset -= Start - Done;
-    if (Offset < E->Replacement.size())
-      return Start;
-    Offset -= E->Replacement.size();
-    Done = Start + E->Span.size();
+  if (Shifts.empty() || Text.begin() != ShiftedText.begin() ||
+      Text.end() != ShiftedText.end()) {
+    ShiftedText = Text;
+    Shifts.assign(1, {});
+    for (const Edit *E : getSorted(Text)) {
+      size_t Old = E->Span.begin() - Text.begin(),
+             New = Shifts.back().NewEnd + Old - Shifts.back().OldEnd;
+      Shifts.push_back(
+          {Old, Old + E->Span.size(), New, New + E->Replacement.size()});
+    }
   }
-  return Done + Offset;
+  const Shift &Last = partition_point(
+      Shifts, [&](const Shift &S) { return S.NewBegin <= Offset; })[-1];
+  return Offset < Last.NewEnd ? Last.OldBegin
+                              : Last.OldEnd + Offset - Last.NewEnd;
 }
 
 StringRef tilefit::ptx::getNewline(StringRef Text) {

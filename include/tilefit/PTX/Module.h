@@ -12,6 +12,7 @@
 #include "tilefit/Core/Effects.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Allocator.h"
@@ -124,10 +125,20 @@ struct Statement {
   const SourceLine *Loc = nullptr;
 
   bool isInstruction() const { return What == Kind::Instruction; }
-  bool has(llvm::StringRef Qualifier) const;
+  bool has(llvm::StringRef Qualifier) const {
+    return llvm::is_contained(Qualifiers, Qualifier);
+  }
   /// Whether the mnemonic begins with the whole words in \p Prefix, so that
   /// `cp.async.bulk.tensor.2d` is a "cp.async.bulk" but no "cp.as".
-  bool is(llvm::StringRef Prefix) const;
+  bool is(llvm::StringRef Prefix) const {
+    // Inline, a literal's opcode is compared as a constant.
+    size_t Dot = Prefix.find('.');
+    return Opcode == Prefix.substr(0, Dot) && isInstruction() &&
+           (Dot == llvm::StringRef::npos || beginsWith(Prefix.substr(Dot)));
+  }
+
+private:
+  bool beginsWith(llvm::StringRef DottedQualifiers) const;
 };
 
 /// A directive between a function's parameters and its body, such as

@@ -39,7 +39,15 @@ private:
   };
   std::vector<const Edit *> getSorted(llvm::StringRef Text) const;
 
+  /// Where an edit lies in the text before and after it is applied.
+  struct Shift {
+    size_t OldBegin, OldEnd, NewBegin, NewEnd;
+  };
+
   std::vector<Edit> Edits;
+  /// getOriginalOffset() is asked about one text once for each finding.
+  mutable std::vector<Shift> Shifts;
+  mutable llvm::StringRef ShiftedText;
 };
 
 /// The line ending that \p Text uses, for lines that a pass adds.

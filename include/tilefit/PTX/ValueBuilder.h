@@ -11,6 +11,7 @@
 namespace tilefit::ptx {
 
 struct ControlFlow;
+struct InstructionInfo;
 class ReachingDefs;
 
 /// What surrounds a piece of inline asm.
@@ -47,6 +48,8 @@ public:
   llvm::SmallVector<ValueId, 2> getResults(const Statement &S);
 
   const ControlFlow &getControlFlow() const;
+  /// describe(S), worked out once.
+  const InstructionInfo &getInfo(const Statement &S) const;
   const void *getOrigin(const Statement &S) const {
     return Asm ? Asm->Origin : &S;
   }
@@ -74,6 +77,8 @@ private:
   ValueId getUnknown(const Statement &S, unsigned Bits,
                      llvm::ArrayRef<ValueId> Inputs);
   void define(const Statement &S, const Symbol &Reg, ValueId V);
+  /// What Body[\p Index] leaves in \p Reg.
+  ValueId &getWritten(const Symbol &Reg, unsigned Index);
 
   void require(const Symbol &Reg, unsigned Block, unsigned Index);
   void requireInputs(unsigned Index);
@@ -88,10 +93,12 @@ private:
 
   std::vector<unsigned> Required;
   std::vector<PendingPhi> PendingPhis;
-  /// By statement; present once it is lowered.
-  llvm::DenseMap<unsigned, llvm::SmallVector<ValueId, 2>> Results;
-  /// By register, and by statement or by block.
-  llvm::DenseMap<std::pair<const Symbol *, unsigned>, ValueId> Written, Phis;
+  /// By statement; empty until it is lowered.
+  std::vector<llvm::SmallVector<ValueId, 2>> Results;
+  /// By the number that Defs gives each write.
+  std::vector<ValueId> Written;
+  /// By register and block.
+  llvm::DenseMap<std::pair<const Symbol *, unsigned>, ValueId> Phis;
   llvm::DenseMap<const Symbol *, ValueId> Initials;
   llvm::DenseMap<llvm::StringRef, ValueId> UniformRegisters;
   /// The ordinal of each call among the function's calls.

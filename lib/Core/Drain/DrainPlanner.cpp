@@ -71,11 +71,11 @@ Planner::Planner(const DrainFunction &F, const Run &R,
       Budget(Options.Budget ? Options.Budget : R.Budget),
       G(buildGraph(F, R, MinChunkWidth)),
       Before(getPeakPressure(G, to_vector(seq<unsigned>(G.Nodes.size())))) {
-  for (auto [Index, N] : enumerate(G.Nodes)) {
+  for (const Node &N : G.Nodes) {
     if (!N.isSource())
       continue;
-    TileWidth += G.getWidth(Index);
-    WidestLoad = std::max(WidestLoad, G.getWidth(Index) * N.NumSlices);
+    TileWidth += N.Width;
+    WidestLoad = std::max(WidestLoad, N.Width * N.NumSlices);
     FromTensorMemory |= N.is(Node::Kind::TensorLoad);
   }
 }
@@ -194,9 +194,9 @@ DrainStep Planner::getStep(const Schedule::Item &I) const {
   DrainStep Step = N.Origin->Step;
   if (const std::optional<TensorLoad> &Load = F.Ops[Step.First].Load;
       Load && I.Count != N.NumSlices) {
-    unsigned Width = G.getWidth(I.First);
+
     Step.What = DrainStep::Kind::Chunk;
-    Step.Chunk = getChunk(*Load, N.Slice * Width, I.Count * Width);
+    Step.Chunk = getChunk(*Load, N.Slice * N.Width, I.Count * N.Width);
   }
   return Step;
 }

@@ -34,13 +34,6 @@ private:
 
 } // namespace
 
-unsigned Graph::getWidth(unsigned Source) const {
-  unsigned Bits = 0;
-  for (unsigned V : Nodes[Source].Defs)
-    Bits += Values[V].Bits;
-  return divideCeil(Bits, RegisterBits);
-}
-
 static Node::Kind classify(Effect Effects) {
   if (hasAny(Effects, Effect::TensorRead))
     return Node::Kind::TensorLoad;
@@ -71,6 +64,7 @@ unsigned GraphBuilder::getValue(unsigned Var) {
 void GraphBuilder::addNode(Node N, ArrayRef<unsigned> Uses,
                            ArrayRef<unsigned> Defs) {
   unsigned Index = G.Nodes.size();
+  N.IsSource = N.Origin->IsSource;
   for (unsigned Var : Uses) {
     Value &V = G.Values[N.Uses.emplace_back(getValue(Var))];
     V.Users.push_back(Index);
@@ -87,7 +81,9 @@ void GraphBuilder::addNode(Node N, ArrayRef<unsigned> Uses,
       (F.Ops[N.Origin->Ops.front()].IsCopy &&
        all_of(N.Uses, [&](unsigned V) { return G.Values[V].IsLoaded; }));
 
+  unsigned Bits = 0;
   for (unsigned Var : Defs) {
+    Bits += F.VariableBits[Var];
     auto [It, IsFirst] = Current.try_emplace(Var);
     if (!IsFirst && isEnforced("register-reuse")) {
       const Value &Old = G.Values[It->second];
@@ -99,6 +95,7 @@ void GraphBuilder::addNode(Node N, ArrayRef<unsigned> Uses,
     G.Values.push_back(
         {.Bits = F.VariableBits[Var], .Def = Index, .IsLoaded = IsLoaded});
   }
+  N.Width = divideCeil(Bits, RegisterBits);
   erase(N.Preds, Index);
   G.Nodes.push_back(std::move(N));
 }
@@ -157,6 +154,10 @@ bool GraphBuilder::addSlices(const Unit &U) {
 }
 
 Graph GraphBuilder::build(const Run &R) {
+  G.Nodes.reserve(2 * R.Units.size());
+  G.Values.reserve(2 * R.Units.size());
+  Current.reserve(R.Units.size());
+
   // Every load of the run gets a new wait, which leaves the old ones only the
   // loads that were in flight on entry. The first wait sees to those.
   // One with no load of the run before it may be for a caller's or a callee's.

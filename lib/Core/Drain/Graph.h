@@ -42,6 +42,10 @@ struct Node {
   /// The source that this node is, or the last one that its values come from.
   unsigned Source = NoNode;
   DrainOp::FusionRole Fusion = DrainOp::FusionRole::None;
+  /// The registers that it defines.
+  unsigned Width = 0;
+  /// Origin->IsSource, nearer to hand.
+  bool IsSource = false;
   /// Sorted. A node's index is its place in the original order.
   llvm::SmallVector<unsigned, 4> Preds, Succs;
   /// Indices into Graph::Values, without repeats.
@@ -49,7 +53,7 @@ struct Node {
 
   bool is(Kind K) const { return What == K; }
   bool isAnchor() const { return What >= Kind::Guard; }
-  bool isSource() const { return Origin->IsSource; }
+  bool isSource() const { return IsSource; }
   bool carriesTile() const { return Source != NoNode; }
 };
 
@@ -69,9 +73,6 @@ struct Graph {
   std::vector<Value> Values;
   /// The node that waits for the loads that were in flight on entry.
   unsigned InheritedWait = NoNode;
-
-  /// The registers that a source loads.
-  unsigned getWidth(unsigned Source) const;
 };
 
 /// Tensor-memory loads are cut into slices of \p SliceWidth registers, or as

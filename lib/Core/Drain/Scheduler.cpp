@@ -18,10 +18,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Scheduler.h"
+#include "Cuts.h"
 #include "Rules.h"
 #include "llvm/ADT/BitVector.h"
-#include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -49,12 +48,21 @@ private:
   bool isProduct(unsigned N) const {
     return G.Nodes[N].Fusion == DrainOp::FusionRole::Product;
   }
-  iota_range<unsigned> getChunk(unsigned N) const;
+  /// The nodes that are placed together with \p N.
+  iota_range<unsigned> getChunk(unsigned N) const {
+    const Node &Slice = G.Nodes[N];
+    if (Slice.NumSlices == 1)
+      return seq(N, N + 1);
+    unsigned Count =
+        std::clamp(How.ChunkWidth / Slice.Width, 1U, Slice.NumSlices);
+    unsigned First = N - Slice.Slice % Count;
+    return seq(First, First + Count);
+  }
   unsigned getChunkWidth(unsigned N) const;
   bool canLoad(unsigned Source) const;
 
-  void walk(unsigned Start, const BitVector &Done,
-            function_ref<void(unsigned)> Visit) const;
+  template <typename Fn>
+  void walk(unsigned Start, const BitVector &Done, Fn Visit) const;
   void rankSources();
   void place(unsigned N);
   void open(unsigned Gate);
@@ -64,10 +72,10 @@ private:
   void loadWindow(unsigned First);
   unsigned findPartner(size_t WindowStart) const;
   void push();
-  BitVector findBestCut(ArrayRef<unsigned> Nodes, bool OfTile) const;
 
   const Graph &G;
   Strategy How;
+  CutFinder Cuts;
   Schedule Result;
   BitVector Placed;
   std::vector<unsigned> UsesLeft;
@@ -83,7 +91,10 @@ private:
 } // namespace
 
 Scheduler::Scheduler(const Graph &G, const Strategy &How)
-    : G(G), How(How), Placed(G.Nodes.size()), Blockers(G.Nodes.size()) {
+    : G(G), How(How), Cuts(G), Placed(G.Nodes.size()),
+      Blockers(G.Nodes.size()) {
+  Result.Items.reserve(G.Nodes.size());
+  UsesLeft.reserve(G.Values.size());
   for (const Value &V : G.Values)
     UsesLeft.push_back(V.Users.size() + V.LiveOut);
   for (auto [Index, N] : enumerate(G.Nodes)) {
@@ -94,19 +105,8 @@ Scheduler::Scheduler(const Graph &G, const Strategy &How)
   }
 }
 
-/// The nodes that are placed together with \p N.
-iota_range<unsigned> Scheduler::getChunk(unsigned N) const {
-  const Node &Slice = G.Nodes[N];
-  if (Slice.NumSlices == 1)
-    return seq(N, N + 1);
-  unsigned Count =
-      std::clamp(How.ChunkWidth / G.getWidth(N), 1U, Slice.NumSlices);
-  unsigned First = N - Slice.Slice % Count;
-  return seq(First, First + Count);
-}
-
 unsigned Scheduler::getChunkWidth(unsigned N) const {
-  return getChunk(N).size() * G.getWidth(N);
+  return getChunk(N).size() * G.Nodes[N].Width;
 }
 
 /// Whether a chunk can be loaded without passing another gate.
@@ -117,9 +117,20 @@ bool Scheduler::canLoad(unsigned Source) const {
 
 /// Visits \p Start and its ancestors that are not Done, each after all its
 /// predecessors. \p Visit has to mark the node's whole chunk Done.
-void Scheduler::walk(unsigned Start, const BitVector &Done,
-                     function_ref<void(unsigned)> Visit) const {
-  SmallVector<std::pair<unsigned, bool>, 16> Stack = {{Start, false}};
+template <typename Fn>
+void Scheduler::walk(unsigned Start, const BitVector &Done, Fn Visit) const {
+  if (Done[Start])
+    return;
+  struct Task {
+    unsigned Node;
+    bool Expanded;
+  };
+  SmallVector<Task, 32> Stack = {{Start, false}};
+  SmallVector<unsigned, 16> Inputs;
+  auto Need = [&](unsigned N) {
+    if (!Done[N])
+      Inputs.push_back(N);
+  };
   while (!Stack.empty()) {
     auto [N, Expanded] = Stack.pop_back_val();
     if (Done[N])
@@ -128,26 +139,24 @@ void Scheduler::walk(unsigned Start, const BitVector &Done,
       Visit(N);
       continue;
     }
-    Stack.emplace_back(N, true);
+    Stack.push_back({N, true});
     // Products go last, so that nothing comes between them and their sum.
-    SmallVector<unsigned, 8> Inputs;
+    Inputs.clear();
     for (unsigned Slice : getChunk(N)) {
       for (unsigned Pred : G.Nodes[Slice].Preds) {
-        if (Done[Pred])
-          continue;
-        if (!isProduct(Pred)) {
-          Inputs.push_back(Pred);
+        if (Done[Pred] || !isProduct(Pred)) {
+          Need(Pred);
           continue;
         }
-        Stack.emplace_back(Pred, true);
-        append_range(Inputs, G.Nodes[Pred].Preds);
+        Stack.push_back({Pred, true});
+        for_each(G.Nodes[Pred].Preds, Need);
       }
     }
     // The tile goes first: what else the node needs would only wait for it.
     for (bool OfTile : {false, true})
       for (unsigned Input : reverse(Inputs))
         if (G.Nodes[Input].carriesTile() == OfTile)
-          Stack.emplace_back(Input, false);
+          Stack.push_back({Input, false});
   }
 }
 
@@ -267,57 +276,9 @@ unsigned Scheduler::findPartner(size_t WindowStart) const {
   return NoNode;
 }
 
-/// Splits \p Nodes, which are sorted, into groups that share values, and picks
-/// of each group the shortest prefix that leaves the fewest registers live.
-/// With \p OfTile, only the tile's own values count.
-BitVector Scheduler::findBestCut(ArrayRef<unsigned> Nodes, bool OfTile) const {
-  auto GetCost = [&](unsigned V) -> int {
-    const Value &Val = G.Values[V];
-    if (!OfTile)
-      return Val.Bits;
-    // A half register is no gain until it is packed.
-    bool Counts = Val.Def != NoNode && G.Nodes[Val.Def].carriesTile();
-    return Counts ? alignTo(Val.Bits, RegisterBits) : 0;
-  };
-
-  IntEqClasses Groups(Nodes.size());
-  std::vector<int> Growth(Nodes.size());
-  /// For each value, a node that touches it and the uses that are left.
-  DenseMap<unsigned, std::pair<unsigned, unsigned>> Touched;
-  for (auto [At, N] : enumerate(Nodes)) {
-    for (unsigned V : G.Nodes[N].Uses) {
-      if (GetCost(V) == 0)
-        continue;
-      auto &[Other, Left] =
-          Touched.try_emplace(V, At, UsesLeft[V]).first->second;
-      Groups.join(At, Other);
-      Growth[At] -= --Left == 0 ? GetCost(V) : 0;
-    }
-    for (unsigned V : G.Nodes[N].Defs) {
-      Touched.try_emplace(V, At, UsesLeft[V]);
-      Growth[At] += UsesLeft[V] != 0 ? GetCost(V) : 0;
-    }
-  }
-
-  struct Prefix {
-    int Growth = 0, BestGrowth = 0;
-    size_t BestEnd = 0;
-  };
-  Groups.compress();
-  std::vector<Prefix> Prefixes(Groups.getNumClasses());
-  for (size_t At : seq(Nodes.size())) {
-    Prefix &P = Prefixes[Groups[At]];
-    P.Growth += Growth[At];
-    if (P.Growth < P.BestGrowth)
-      P = {P.Growth, P.Growth, At + 1};
-  }
-  BitVector Chosen(Nodes.size());
-  for (size_t At : seq(Nodes.size()))
-    Chosen[At] = At < Prefixes[Groups[At]].BestEnd;
-  return Chosen;
-}
-
 void Scheduler::push() {
+  if (Ready.empty())
+    return;
   std::vector<unsigned> Nodes = std::exchange(Ready, {});
   sort(Nodes);
   if (How.Stream)
@@ -329,7 +290,7 @@ void Scheduler::push() {
     return Placed[N] || !G.Nodes[N].carriesTile() ||
            !G.Nodes[N].is(Node::Kind::Pure);
   });
-  BitVector Chosen = findBestCut(Nodes, /*OfTile=*/true);
+  BitVector Chosen = Cuts.find(Nodes, UsesLeft, /*OfTile=*/true);
   auto IsChosen = [&](unsigned N) {
     auto It = lower_bound(Nodes, N);
     return It != Nodes.end() && *It == N && Chosen[It - Nodes.begin()];
@@ -364,16 +325,15 @@ void Scheduler::placePrologue() {
   AddAncestors();
 
   // The cut is weighed as if all that must stay had been placed.
-  std::vector<unsigned> Rest, SavedUses = UsesLeft;
+  std::vector<unsigned> Rest, Left = UsesLeft;
   for (unsigned N : seq(End)) {
     if (!Stays[N])
       Rest.push_back(N);
     else
       for (unsigned V : G.Nodes[N].Uses)
-        --UsesLeft[V];
+        --Left[V];
   }
-  BitVector Chosen = findBestCut(Rest, /*OfTile=*/false);
-  UsesLeft = std::move(SavedUses);
+  BitVector Chosen = Cuts.find(Rest, Left, /*OfTile=*/false);
   for (unsigned At : Chosen.set_bits())
     Stays.set(Rest[At]);
   AddAncestors();

@@ -30,8 +30,10 @@ struct Schedule {
 
   std::vector<unsigned> getNodeOrder() const {
     std::vector<unsigned> Order;
+    Order.reserve(Items.size());
     for (const Item &I : Items)
-      llvm::append_range(Order, llvm::seq(I.First, I.First + I.Count));
+      for (unsigned N : llvm::seq(I.First, I.First + I.Count))
+        Order.push_back(N);
     return Order;
   }
 };

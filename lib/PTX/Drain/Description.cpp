@@ -206,6 +206,7 @@ void Describer::addBlocks() {
     if (Kept.empty() || !B.Preds.empty() || !IsEmpty)
       Kept.push_back(&B);
   }
+  Model.Ops.reserve(F.Body.size());
   for (const BasicBlock *B : Kept) {
     DrainBlock &Block = Model.Blocks.emplace_back();
     Block.Begin = Model.Ops.size();

@@ -70,7 +70,7 @@ PlanWriter::PlanWriter(const Module &M, const Function &F,
                        ArrayRef<unsigned> StatementOf, const DrainPlan &Plan)
     : F(F), StatementOf(StatementOf), Plan(Plan),
       LineBreak(
-          (getNewline(M.Text) + getIndent(M.Text, getStatement(Plan.Anchor)))
+          (getNewline(M.Text) + getIndent(F.Text, getStatement(Plan.Anchor)))
               .str()) {}
 
 StringRef PlanWriter::getText(unsigned FirstOp, unsigned LastOp) const {

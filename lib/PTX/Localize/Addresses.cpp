@@ -186,7 +186,7 @@ void BodyDescriber::describeOperands(const Statement &S,
 }
 
 void BodyDescriber::describeInstruction(const Statement &S) {
-  InstructionInfo Info = describe(S);
+  const InstructionInfo &Info = Builder.getInfo(S);
   SmallVector<ValueId, 2> Results;
   if (Info.HasResult || !Info.Known)
     Results = Builder.getResults(S);

@@ -38,7 +38,7 @@ static bool permutesBits(const Statement &S, ArrayRef<StringRef> Types) {
 
 InstructionLowering::InstructionLowering(ValueBuilder &Builder,
                                          const Statement &S)
-    : Builder(Builder), Graph(Builder.Graph), S(S), Info(describe(S)),
+    : Builder(Builder), Graph(Builder.Graph), S(S), Info(Builder.getInfo(S)),
       Origin(Builder.getOrigin(S)),
       Types(make_filter_range(S.Qualifiers, getTypeBits)) {
   if (Info.HasResult) {
@@ -122,7 +122,7 @@ InstructionLowering::Values InstructionLowering::lowerOpaque() {
   for (const Symbol *Reg : Written) {
     Results.push_back(
         Graph.addOpaque(Builder.getWidth(*Reg), Source, Origin, Inputs));
-    Builder.Written[{Reg, Builder.getIndex(S)}] = Results.back();
+    Builder.getWritten(*Reg, Builder.getIndex(S)) = Results.back();
   }
   if (Written.empty())
     Results.push_back(Graph.addOpaque(64, Source, Origin, Inputs));

@@ -121,6 +121,8 @@ PassResult ptx::localize(const Module &M, const LocalizeOptions &Options) {
               [&](const Function &F) { return any_of(F.Body, IsSite); }))
     return {};
   ModuleAddresses Addresses(M);
+  // They have done their work, and the solver can use the room.
+  Addresses.Builders.clear();
   Rewriter R(M, Addresses);
   for (const FunctionVersion &Version :
        LocalityAnalysis(Addresses.Program, Options).plan())

@@ -1,8 +1,8 @@
 //===- ReachingDefs.cpp - SSA form for PTX registers ----------------------===//
 
 #include "ReachingDefs.h"
-#include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
+#include <numeric>
 
 using namespace llvm;
 using namespace tilefit::ptx;
@@ -10,11 +10,25 @@ using namespace tilefit::ptx;
 ReachingDefs::ReachingDefs(const Function &F)
     : CFG(F), Tree(CFG.Blocks.size()) {
   buildTree();
-  Registers.reserve(F.Registers.size());
-  for (unsigned I = 0; I != F.Body.size(); ++I)
-    forEachDef(F.Body[I], describe(F.Body[I]), [&](const Symbol &Reg, bool) {
-      Registers[&Reg].Writes.push_back(I);
-    });
+  collectWrites(F);
+}
+
+void ReachingDefs::collectWrites(const Function &F) {
+  std::vector<std::pair<unsigned, unsigned>> Found;
+  Found.reserve(F.Registers.size());
+  Infos.reserve(F.Body.size());
+  FirstWrite.resize(F.Registers.size() + 1);
+  for (auto [Index, S] : enumerate(F.Body))
+    forEachDef(S, Infos.emplace_back(describe(S)),
+               [&](const Symbol &Reg, bool) {
+                 Found.emplace_back(Reg.Index, Index);
+                 ++FirstWrite[Reg.Index];
+               });
+  // A counting sort by register.
+  std::partial_sum(FirstWrite.begin(), FirstWrite.end(), FirstWrite.begin());
+  Writes.resize(Found.size());
+  for (auto [Reg, Index] : reverse(Found))
+    Writes[--FirstWrite[Reg]] = Index;
 }
 
 static std::vector<unsigned> getPostOrder(const ControlFlow &CFG) {
@@ -78,42 +92,46 @@ void ReachingDefs::buildTree() {
       }
 }
 
-void ReachingDefs::placePhis(Register &R) {
+ArrayRef<ReachingDefs::Source> ReachingDefs::getSources(const Symbol &Reg) {
+  std::vector<Source> &Sources = SourcesOf[&Reg];
+  if (!Sources.empty())
+    return Sources;
   DenseMap<unsigned, unsigned> Positions;
   auto Add = [&](unsigned Block, bool HasPhi) {
-    auto [It, IsNew] = Positions.try_emplace(Block, R.Sources.size());
+    auto [It, IsNew] = Positions.try_emplace(Block, Sources.size());
     if (IsNew)
-      R.Sources.push_back({Block, false});
-    R.Sources[It->second].HasPhi |= HasPhi;
+      Sources.push_back({Block, false});
+    Sources[It->second].HasPhi |= HasPhi;
   };
   Add(0, false);
-  for (unsigned Write : R.Writes)
+  for (unsigned Write : getWrites(Reg))
     if (unsigned Block = CFG.getBlockOf(Write); isReachable(Block))
       Add(Block, false);
-  for (unsigned I = 0; I != R.Sources.size(); ++I)
-    for (unsigned Block : Tree[R.Sources[I].Block].Frontier)
+  for (unsigned I = 0; I != Sources.size(); ++I)
+    for (unsigned Block : Tree[Sources[I].Block].Frontier)
       Add(Block, true);
 
-  sort(R.Sources, [&](const Source &A, const Source &B) {
+  sort(Sources, [&](const Source &A, const Source &B) {
     return Tree[A.Block].First < Tree[B.Block].First;
   });
-  for (unsigned I = 1; I != R.Sources.size(); ++I) {
+  for (unsigned I = 1; I != Sources.size(); ++I) {
     unsigned Parent = I - 1;
-    while (!dominates(R.Sources[Parent].Block, R.Sources[I].Block))
-      Parent = R.Sources[Parent].Parent;
-    R.Sources[I].Parent = Parent;
+    while (!dominates(Sources[Parent].Block, Sources[I].Block))
+      Parent = Sources[Parent].Parent;
+    Sources[I].Parent = Parent;
   }
+  return Sources;
 }
 
 ReachingDefs::Def ReachingDefs::find(const Symbol &Reg, unsigned Block,
                                      unsigned Index) {
-  auto It = Registers.find(&Reg);
-  if (It == Registers.end())
+  // A result that no statement mentions has no index.
+  if (Reg.Index == Symbol::None || getWrites(Reg).empty())
     return {};
-  Register &R = It->second;
+  ArrayRef<unsigned> Own = getWrites(Reg);
   auto FindWrite = [&](unsigned In, unsigned Before) -> std::optional<Def> {
-    const unsigned *After = lower_bound(R.Writes, Before);
-    if (After == R.Writes.begin() || After[-1] < CFG.Blocks[In].Begin)
+    const unsigned *After = lower_bound(Own, Before);
+    if (After == Own.begin() || After[-1] < CFG.Blocks[In].Begin)
       return std::nullopt;
     return Def{Def::Kind::Statement, After[-1]};
   };
@@ -122,21 +140,20 @@ ReachingDefs::Def ReachingDefs::find(const Symbol &Reg, unsigned Block,
   if (!isReachable(Block))
     return {};
   // Compilers write most registers once.
-  if (unsigned Home = CFG.getBlockOf(R.Writes[0]);
-      R.Writes.size() == 1 && Home != Block && isReachable(Home) &&
+  if (unsigned Home = CFG.getBlockOf(Own[0]);
+      Own.size() == 1 && Home != Block && isReachable(Home) &&
       dominates(Home, Block))
-    return {Def::Kind::Statement, R.Writes[0]};
+    return {Def::Kind::Statement, Own[0]};
 
-  if (R.Sources.empty())
-    placePhis(R);
+  ArrayRef<Source> Sources = getSources(Reg);
   unsigned I =
-      partition_point(R.Sources,
+      partition_point(Sources,
                       [&](const Source &S) {
                         return Tree[S.Block].First <= Tree[Block].First;
                       }) -
-      R.Sources.begin() - 1;
-  for (; I != None; I = R.Sources[I].Parent) {
-    const Source &S = R.Sources[I];
+      Sources.begin() - 1;
+  for (; I != None; I = Sources[I].Parent) {
+    const Source &S = Sources[I];
     if (!dominates(S.Block, Block))
       continue;
     if (S.Block != Block)

@@ -4,6 +4,7 @@
 #define TILEFIT_LIB_PTX_LOCALIZE_REACHINGDEFS_H
 
 #include "tilefit/PTX/ControlFlow.h"
+#include "tilefit/PTX/Instructions.h"
 
 namespace tilefit::ptx {
 
@@ -26,6 +27,14 @@ public:
   const ControlFlow &getControlFlow() const { return CFG; }
   bool isReachable(unsigned Block) const { return Tree[Block].Idom != None; }
 
+  const InstructionInfo &getInfo(unsigned Index) const { return Infos[Index]; }
+
+  unsigned getNumWrites() const { return Writes.size(); }
+  /// A number below getNumWrites() for the write of \p Reg by Body[\p Index].
+  unsigned getWriteNumber(const Symbol &Reg, unsigned Index) const {
+    return llvm::lower_bound(getWrites(Reg), Index) - Writes.data();
+  }
+
   /// The write of \p Reg that is in force in \p Block before Body[\p Index].
   Def find(const Symbol &Reg, unsigned Block, unsigned Index);
 
@@ -47,21 +56,25 @@ private:
     unsigned Parent = None;
   };
 
-  struct Register {
-    llvm::SmallVector<unsigned, 1> Writes;
-    /// In preorder. Empty until needed.
-    std::vector<Source> Sources;
-  };
-
+  /// The statements that write \p Reg, in text order.
+  llvm::ArrayRef<unsigned> getWrites(const Symbol &Reg) const {
+    return {Writes.data() + FirstWrite[Reg.Index],
+            Writes.data() + FirstWrite[Reg.Index + 1]};
+  }
+  void collectWrites(const Function &F);
   void buildTree();
   bool dominates(unsigned A, unsigned B) const {
     return Tree[A].First <= Tree[B].First && Tree[B].First <= Tree[A].Last;
   }
-  void placePhis(Register &R);
+  llvm::ArrayRef<Source> getSources(const Symbol &Reg);
 
   ControlFlow CFG;
   std::vector<TreeNode> Tree;
-  llvm::DenseMap<const Symbol *, Register> Registers;
+  std::vector<InstructionInfo> Infos;
+  /// The writes of all registers, and where those of each begin.
+  std::vector<unsigned> Writes, FirstWrite;
+  /// In preorder, for the registers that have needed them.
+  llvm::DenseMap<const Symbol *, std::vector<Source>> SourcesOf;
 };
 
 } // namespace tilefit::ptx

@@ -24,7 +24,8 @@ bool ptx::sharesRegisters(const Function &Asm) {
 ValueBuilder::ValueBuilder(const Module &M, const Function &F,
                            ValueGraph &Graph, const AsmContext *Asm)
     : M(M), F(F), Graph(Graph), Asm(Asm),
-      Defs(std::make_unique<ReachingDefs>(F)) {
+      Defs(std::make_unique<ReachingDefs>(F)), Results(F.Body.size()),
+      Written(Defs->getNumWrites(), NoValue) {
   for (const Statement &S : F.Body)
     if (S.isInstruction() && S.Opcode == "call")
       CallNumbers.try_emplace(&S, CallNumbers.size());
@@ -34,6 +35,14 @@ ValueBuilder::~ValueBuilder() = default;
 
 const ControlFlow &ValueBuilder::getControlFlow() const {
   return Defs->getControlFlow();
+}
+
+const InstructionInfo &ValueBuilder::getInfo(const Statement &S) const {
+  return Defs->getInfo(getIndex(S));
+}
+
+ValueId &ValueBuilder::getWritten(const Symbol &Reg, unsigned Index) {
+  return Written[Defs->getWriteNumber(Reg, Index)];
 }
 
 /// A register that is too wide only ever holds Opaque nodes of 64 bits.
@@ -75,8 +84,11 @@ ValueId ValueBuilder::readRegister(const Symbol &Reg, unsigned Block,
   ReachingDefs::Def D = Defs->find(Reg, Block, Index);
   if (D.What == DefKind::Entry)
     return getInitial(Reg);
-  if (D.What == DefKind::Statement)
-    return Written.at({&Reg, D.Index});
+  if (D.What == DefKind::Statement) {
+    ValueId V = getWritten(Reg, D.Index);
+    assert(V != NoValue && "the write is not lowered yet");
+    return V;
+  }
 
   auto [It, IsNew] = Phis.try_emplace({&Reg, D.Index}, NoValue);
   if (IsNew) {
@@ -220,19 +232,19 @@ void ValueBuilder::define(const Statement &S, const Symbol &Reg, ValueId V) {
         {Guard, S.Guard->Negated ? Old : V, S.Guard->Negated ? V : Old},
         getOrigin(S));
   }
-  Written[{&Reg, getIndex(S)}] = V;
+  getWritten(Reg, getIndex(S)) = V;
 }
 
 void ValueBuilder::require(const Symbol &Reg, unsigned Block, unsigned Index) {
   ReachingDefs::Def D = Defs->find(Reg, Block, Index);
-  if (D.What == DefKind::Statement && !Results.contains(D.Index))
+  if (D.What == DefKind::Statement && Results[D.Index].empty())
     Required.push_back(D.Index);
 }
 
 void ValueBuilder::requireInputs(unsigned Index) {
   const Statement &S = F.Body[Index];
   unsigned Block = getControlFlow().getBlockOf(Index);
-  InstructionInfo Info = describe(S);
+  const InstructionInfo &Info = getInfo(S);
   forEachUse(S, Info, [&](const Symbol &Reg) { require(Reg, Block, Index); });
   forEachDef(S, Info, [&](const Symbol &Reg, bool Whole) {
     if (!Whole)
@@ -244,14 +256,12 @@ void ValueBuilder::requireInputs(unsigned Index) {
 void ValueBuilder::lowerRequired() {
   while (!Required.empty()) {
     unsigned Index = Required.back();
-    if (!Results.contains(Index)) {
+    if (Results[Index].empty()) {
       size_t Depth = Required.size();
       requireInputs(Index);
       if (Required.size() != Depth)
         continue;
-      SmallVector<ValueId, 2> Values =
-          InstructionLowering(*this, F.Body[Index]).run();
-      Results[Index] = std::move(Values);
+      Results[Index] = InstructionLowering(*this, F.Body[Index]).run();
     }
     Required.pop_back();
   }
@@ -313,5 +323,5 @@ SmallVector<ValueId, 2> ValueBuilder::getResults(const Statement &S) {
   Required.push_back(getIndex(S));
   lowerRequired();
   finishPhis();
-  return Results.at(getIndex(S));
+  return Results[getIndex(S)];
 }
