@@ -1,13 +1,16 @@
 add_tilefit_library(TileFitDriver
   Assembler.cpp
+  Cubin.cpp
   Diagnostic.cpp
   Files.cpp
+  Interrupts.cpp
   Measure.cpp
   Nvcc.cpp
   Optimize.cpp
   Process.cpp
   PtxasCommand.cpp
   PtxasJob.cpp
+  PtxasLog.cpp
   Report/Assessment.cpp
   Report/HTML.cpp
   Report/JSON.cpp
@@ -16,8 +19,11 @@ add_tilefit_library(TileFitDriver
   Report/Retarget.cpp
   Report/Text.cpp
   Report/Trial.cpp
+  Report/Wording.cpp
+  Scratch.cpp
   Settings.cpp
   StandIn.cpp
+  Wrapper.cpp
   LINK_LIBS TileFitPTX
 )
 set_source_files_properties(Settings.cpp PROPERTIES

@@ -1,6 +1,7 @@
 //===- Files.cpp - Files that are written whole or not at all -------------===//
 
 #include "tilefit/Driver/Files.h"
+#include "Scratch.h"
 #include "tilefit/PTX/Reader.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
@@ -10,6 +11,7 @@
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 #include <atomic>
+#include <filesystem>
 
 using namespace llvm;
 using namespace tilefit;
@@ -111,11 +113,28 @@ static ErrorOr<std::string> makeUnique(StringRef Folder, StringRef Suffix,
   return EC;
 }
 
+/// The file that writing to \p Path reaches, even if it does not exist yet.
+static ErrorOr<std::string> followLinks(std::filesystem::path Path) {
+  constexpr int MaxLinks = 40; // As in Linux.
+  for (int Links = 0; Links <= MaxLinks; ++Links) {
+    std::error_code NoLink;
+    std::filesystem::path Next = std::filesystem::read_symlink(Path, NoLink);
+    if (NoLink)
+      return Path.string();
+    Path = Path.parent_path() / Next;
+  }
+  return make_error_code(std::errc::too_many_symbolic_link_levels);
+}
+
 static std::error_code writeAndRename(StringRef Path, StringRef Contents) {
-  // Write through a link rather than over it.
-  SmallString<128> Target;
-  if (fs::real_path(Path, Target))
-    Target = Path;
+  ErrorOr<std::string> Followed = followLinks(Path.str());
+  if (!Followed)
+    return Followed.getError();
+  StringRef Target = *Followed;
+  // Renaming would get round the file's permissions.
+  if (std::error_code EC = fs::access(Target, fs::AccessMode::Write);
+      EC && EC != std::errc::no_such_file_or_directory)
+    return EC;
   ErrorOr<std::string> Temp = makeUnique(sys::path::parent_path(Target), "tmp",
                                          fs::all_read | fs::all_write);
   if (!Temp)
@@ -132,6 +151,7 @@ Error tilefit::writeOutput(StringRef Path, StringRef Contents) {
   // A device, a pipe or a file that the caller has opened cannot be replaced.
   bool IsStream = Path == "-" || Path.starts_with("/dev/std") ||
                   Path.starts_with("/dev/fd/") ||
+                  Path.starts_with("/proc/self/fd/") ||
                   (fs::exists(Path) && !fs::is_regular_file(Path));
   if (std::error_code EC = IsStream ? write(Path, Contents, fs::OF_Append)
                                     : writeAndRename(Path, Contents))
@@ -163,7 +183,4 @@ Expected<ScratchFile> ScratchFile::create(StringRef Suffix,
                            "cannot write a temporary file: " + EC.message());
 }
 
-std::string ScratchFile::read() const {
-  auto Buffer = MemoryBuffer::getFile(Path);
-  return Buffer ? (*Buffer)->getBuffer().str() : "";
-}
+std::string ScratchFile::read() const { return readOrEmpty(Path); }

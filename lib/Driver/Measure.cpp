@@ -7,6 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Measure.h"
+#include "PtxasLog.h"
+#include "tilefit/Core/Resources.h"
 #include "tilefit/PTX/Drain.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,9 +16,7 @@
 using namespace llvm;
 using namespace tilefit;
 
-/// The fatal "Register allocation failed" and "Insufficient registers".
-static constexpr unsigned TooFewRegisters[] = {7600, 7602};
-/// The spill of a function that fails in such a way.
+/// The spill of a function that ptxas rejects for want of registers.
 static constexpr uint64_t Unassemblable = UINT64_MAX;
 
 namespace {
@@ -85,7 +85,7 @@ bool Judge::addsNote(const Assembly &Result, const Subject &S) const {
            auto IsLike = [&](const AssemblerNote &Other) {
              return Other.Code == Note.Code && Other.Function == Note.Function;
            };
-           return Note.Code / 100 == 75 &&
+           return isLoss(Note) &&
                   (Note.Function.empty() || Note.Function == S.F->Name) &&
                   count_if(Result.Notes, IsLike) >
                       count_if(*KnownNotes, IsLike);
@@ -114,11 +114,11 @@ void Judge::record(const Assembly &Result) {
 }
 
 static Error describeRejection(const Assembly &Result) {
-  for (StringRef Line : split(Result.Log, '\n'))
-    if (Line.contains("error") || Line.contains("fatal"))
-      return createStringError("ptxas rejects the input: " +
-                               Line.split(" : ").second.trim());
-  return createStringError("ptxas rejects the input");
+  std::vector<Complaint> Complaints = findComplaints(Result.Log);
+  if (Complaints.empty())
+    return createStringError("ptxas fails, and does not say why");
+  return createStringError("ptxas rejects the input: " +
+                           Complaints.front().Message);
 }
 
 /// ptxas stops at the first function that lacks registers, so the others'
@@ -129,7 +129,7 @@ Error Judge::recordRejection(const Assembly &Result) {
       return Note.Function.empty() ? Subjects.size() == 1
                                    : S.F->Name == Note.Function;
     });
-    if (!is_contained(TooFewRegisters, Note.Code) || S == Subjects.end() ||
+    if (!meansTooFewRegisters(Note.Code) || S == Subjects.end() ||
         (S->OriginalSpill && !S->Trial))
       continue;
     if (!S->OriginalSpill)
@@ -178,9 +178,13 @@ Error Judge::run(MutableArrayRef<ptx::PassResult> Results) {
     if (!Model.Findings.empty())
       Subjects.push_back({&F, &Model});
 
+  // For a `.target` such as compute_90a, ptxas would only check the text.
+  std::optional<Architecture> Arch = Architecture::parse(M.Target);
+  std::string Target = Arch ? Arch->str() : M.Target.str();
+
   auto IsOpen = [](const Subject &S) { return S.Trial || !S.OriginalSpill; };
   while (any_of(Subjects, IsOpen)) {
-    Expected<Assembly> Result = Measure(spell(), M.Target);
+    Expected<Assembly> Result = Measure(spell(), Target);
     if (!Result && !KnownNotes)
       return Result.takeError();
     // Once the input has assembled, a crash only counts against the trials.

@@ -12,7 +12,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Cubin.h"
 #include "PtxasJob.h"
+#include "Wrapper.h"
+#include "tilefit/Core/Resources.h"
 #include "tilefit/Driver/Files.h"
 #include "tilefit/Driver/FrontEnds.h"
 #include "llvm/ADT/STLExtras.h"
@@ -92,6 +95,12 @@ Expected<std::string> Plan::findTool(StringRef Tool) const {
 }
 
 std::optional<PtxasCommand> Plan::findPtxasCall(StringRef PTX) const {
+  auto Rank = [](const PtxasCommand &Command) {
+    return std::tuple(
+        !Command.isVirtual(),
+        Architecture::parse(Command.Arch).value_or(Architecture()).SM,
+        Command.Arch);
+  };
   std::optional<PtxasCommand> Found;
   for (Words Call : Ptxas) {
     if (!is_contained(Call, PTX))
@@ -99,8 +108,8 @@ std::optional<PtxasCommand> Plan::findPtxasCall(StringRef PTX) const {
     // The dry run's files do not exist, so they would not count as inputs.
     replace(Call, PTX.str(), std::string("-"));
     PtxasCommand Command = PtxasCommand::parse(Call);
-    // "sm_" sorts after "compute_". With --threads the calls have no order.
-    if (!Found || Command.Arch > Found->Arch)
+    // With --threads the calls have no order.
+    if (!Found || Rank(Command) > Rank(*Found))
       Found = std::move(Command);
   }
   return Found;
@@ -197,11 +206,13 @@ static Expected<int> runPtxasStep(const Invocation &Ptxas, StringRef Folder) {
     return Ptxas.exec();
   std::string Stash =
       getStashPath(Folder, Command, readOrEmpty(Command.Inputs.front()));
-  if (!sys::fs::exists(Stash + ".log"))
-    return Ptxas.exec();
-  return PtxasRun{.Err = readOrEmpty(Stash + ".log"),
-                  .Binary = readOrEmpty(Stash + ".cubin")}
-      .replay(Command);
+  return guardCubin(Command.getOutput(), [&] {
+    if (!sys::fs::exists(Stash + ".log"))
+      return Ptxas.run();
+    return PtxasRun{.Err = readOrEmpty(Stash + ".log"),
+                    .Binary = readOrEmpty(Stash + ".cubin")}
+        .replay(Command);
+  });
 }
 
 std::optional<int> tilefit::runNvccStep(StringRef Argv0, Words Args) {

@@ -1,9 +1,8 @@
 //===- Process.cpp - Find and run NVIDIA's tools --------------------------===//
 
 #include "Process.h"
-#include "tilefit/Driver/FrontEnds.h"
+#include "Interrupts.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
@@ -11,8 +10,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
-#include <atomic>
+#include <chrono>
 #include <csignal>
 #include <fcntl.h>
 #include <spawn.h>
@@ -25,15 +23,6 @@ using namespace tilefit;
 /// The programs that tilefit started on the way to this process, one a line.
 static constexpr StringLiteral CalledVariable = "TILEFIT_CALLED";
 
-/// For the signal handlers, which only programs with a single thread install.
-static std::atomic<int> PendingSignal;
-/// How many programs and scratch folders an interrupt would leave behind.
-static std::atomic<unsigned> NumToCleanUp;
-/// Whether an interrupt ends this process as soon as its program has gone.
-static bool EndsWithProgram;
-
-bool tilefit::isInterrupted() { return PendingSignal; }
-
 std::string tilefit::getVariable(StringRef Name) {
   return sys::Process::GetEnv(Name).value_or("");
 }
@@ -43,7 +32,7 @@ bool tilefit::isCalledByTileFit() {
 }
 
 std::string tilefit::getOwnPath() {
-  return sys::fs::getMainExecutable("tilefit", &PendingSignal);
+  return sys::fs::getMainExecutable("tilefit", nullptr);
 }
 
 static bool leadsToTileFit(StringRef Program) {
@@ -116,11 +105,6 @@ static Error cannotRun(StringRef Program, const Twine &Why) {
   return createStringError("cannot run '" + Program + "': " + Why);
 }
 
-static void endBy(int Signal) {
-  std::signal(Signal, SIG_DFL);
-  std::raise(Signal);
-}
-
 /// Signals \p Root and all that it has started, as a terminal would: neither
 /// nvcc nor a shell script passes a signal on. A process group of their own
 /// would hide them from the terminal and from build tools.
@@ -153,8 +137,8 @@ static Expected<int> waitFor(pid_t Child, const Invocation &Call) {
       return cannotRun(Call.Program, sys::StrError());
     if (Ended > 0)
       return WIFSIGNALED(Status) ? -WTERMSIG(Status) : WEXITSTATUS(Status);
-    if (PendingSignal && !std::exchange(Interrupted, true)) {
-      signalTree(Child, PendingSignal);
+    if (getInterrupt() && !std::exchange(Interrupted, true)) {
+      signalTree(Child, getInterrupt());
       Deadline = Clock::now() + std::chrono::seconds(1);
     }
     if (Call.TimeoutSeconds && Clock::now() >= Deadline) {
@@ -177,17 +161,9 @@ Error Invocation::limitTime(unsigned DefaultSeconds) {
 }
 
 Expected<int> Invocation::run() const {
-  ++NumToCleanUp;
-  scope_exit Done([] {
-    --NumToCleanUp;
-    if (!PendingSignal || !EndsWithProgram)
-      return;
-    // The program may have written again what LLVM's handler has removed.
-    sys::RunInterruptHandlers();
-    endBy(PendingSignal);
-  });
-  if (PendingSignal)
-    return -PendingSignal;
+  InterruptHold Hold;
+  if (int Signal = getInterrupt())
+    return -Signal;
   posix_spawn_file_actions_t Actions;
   posix_spawn_file_actions_init(&Actions);
   auto Redirect = [&](int Stream, const std::string &Path, int Flags) {
@@ -209,76 +185,10 @@ Expected<int> Invocation::run() const {
 }
 
 Error Invocation::exec() const {
-  if (PendingSignal)
+  if (getInterrupt())
     return cannotRun(Program, "interrupted");
   outs().flush();
   Launch Raw(*this);
   execve(Program.c_str(), Raw.Argv.data(), Raw.Envp.data());
   return cannotRun(Program, sys::StrError());
-}
-
-static void deferSignal(int Signal) {
-  PendingSignal = Signal;
-  if (NumToCleanUp == 0)
-    endBy(Signal);
-}
-
-void tilefit::stopPtxasOnInterrupt() {
-  EndsWithProgram = true;
-  // LLVM catches even the signals that the caller ignores, as nohup does, and
-  // takes a limit on the size of files for a crash. Blocked, that is an error.
-  sigset_t Blocked;
-  sigemptyset(&Blocked);
-  sigaddset(&Blocked, SIGXFSZ);
-  for (int Signal : {SIGHUP, SIGINT, SIGTERM})
-    if (std::signal(Signal, deferSignal) == SIG_IGN)
-      sigaddset(&Blocked, Signal);
-  sigprocmask(SIG_BLOCK, &Blocked, nullptr);
-}
-
-int tilefit::runWrapper(StringRef Name, function_ref<Expected<int>()> Body) {
-  for (int Signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM})
-    if (std::signal(Signal, deferSignal) == SIG_IGN)
-      std::signal(Signal, SIG_IGN);
-
-  // A file that may not grow is then an error, after which Body cleans up.
-  std::signal(SIGXFSZ, [](int) {});
-
-  int Status = 1;
-  if (Error E = Body().moveInto(Status))
-    if (std::string Why = toString(std::move(E)); !PendingSignal)
-      errs() << Name << ": error: " << Why << '\n';
-  outs().flush();
-  int Signal = PendingSignal ? int(PendingSignal) : -Status;
-  if (Signal <= 0)
-    return Status;
-  endBy(Signal);
-  return 128 + Signal;
-}
-
-ScratchFolder::~ScratchFolder() {
-  if (!Path.empty())
-    std::ignore = sys::fs::remove_directories(Path);
-  NumToCleanUp -= IsUsed;
-}
-
-Expected<std::string> ScratchFolder::makeFolder() {
-  NumToCleanUp += !std::exchange(IsUsed, true);
-  std::error_code EC;
-  if (Path.empty()) {
-    SmallString<128> Made;
-    EC = sys::fs::createUniqueDirectory("tilefit", Made);
-    if (!EC) {
-      std::ignore = sys::fs::make_absolute(Made);
-      Path = Made.str();
-      EC = sys::fs::setPermissions(Path, sys::fs::owner_all);
-    }
-  }
-  std::string Folder = Path + "/" + utostr(Count++);
-  if (!EC)
-    EC = sys::fs::create_directory(Folder, /*IgnoreExisting=*/false);
-  if (EC)
-    return createStringError(EC,
-                             "cannot make a temporary folder: " + EC.message());
-  return Folder;
 }

@@ -8,7 +8,6 @@
 #ifndef TILEFIT_LIB_DRIVER_PROCESS_H
 #define TILEFIT_LIB_DRIVER_PROCESS_H
 
-#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
 #include <map>
 #include <string>
@@ -31,9 +30,6 @@ bool isCalledByTileFit();
 
 std::string getOwnPath();
 
-/// Whether an interrupt is waiting for runWrapper's body to clean up.
-bool isInterrupted();
-
 struct Invocation {
   std::string Program;
   std::vector<std::string> Args;
@@ -50,30 +46,6 @@ struct Invocation {
   llvm::Expected<int> run() const;
   /// Becomes the program, with this process's streams. Returns only on failure.
   llvm::Error exec() const;
-};
-
-/// Runs the body of a tool that wraps another, and gives its exit status. An
-/// interrupt goes to the running program first, and ends this process as soon
-/// as
-/// \p Body has cleaned up. So does a signal that \p Body returns.
-int runWrapper(llvm::StringRef Name,
-               llvm::function_ref<llvm::Expected<int>()> Body);
-
-/// A temporary folder, made on first use, that goes away with this object.
-class ScratchFolder {
-public:
-  ScratchFolder() = default;
-  ScratchFolder(const ScratchFolder &) = delete;
-  ScratchFolder &operator=(const ScratchFolder &) = delete;
-  ~ScratchFolder();
-
-  /// A new, empty folder within this one.
-  llvm::Expected<std::string> makeFolder();
-
-private:
-  std::string Path;
-  unsigned Count = 0;
-  bool IsUsed = false;
 };
 
 } // namespace tilefit

@@ -1,6 +1,7 @@
 //===- PtxasCommand.cpp - What a ptxas command line asks for --------------===//
 
 #include "PtxasCommand.h"
+#include "tilefit/Driver/Optimize.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -33,6 +34,14 @@ static bool pushOptionFile(StringRef Path, std::vector<std::string> &Pending) {
   std::vector<std::string> Words = splitWords((*File)->getBuffer());
   append_range(Pending, reverse(Words));
   return true;
+}
+
+/// A word that may be a flag's value is none, even if a file has that name.
+static bool isInput(StringRef Arg) {
+  if (Arg.starts_with('-'))
+    return Arg == "-";
+  return !all_of(Arg, isDigit) && Arg != "true" && Arg != "false" &&
+         sys::fs::exists(Arg) && !sys::fs::is_directory(Arg);
 }
 
 PtxasCommand PtxasCommand::parse(ArrayRef<std::string> Args) {
@@ -73,12 +82,12 @@ PtxasCommand PtxasCommand::parse(ArrayRef<std::string> Args) {
     } else if (Is("-e", "--entry")) {
       // A kernel may well be named like a file.
       Command.Flags.push_back("--entry=" + TakeValue());
-    } else if (Arg == "-" || (!Arg.starts_with('-') && sys::fs::exists(Arg) &&
-                              !sys::fs::is_directory(Arg))) {
+    } else if (isInput(Arg)) {
       Command.Inputs.push_back(Arg);
     } else {
       Command.Verbose |= Is("-v", "--verbose");
       Command.Debug |= Is("-g", "--device-debug");
+      Command.Relocatable |= Is("-c", "--compile-only");
       Command.OverridesBounds |=
           Is("-override-directive-values", "--override-directive-values");
       Command.Version |= Is("-V", "--version");
@@ -100,4 +109,11 @@ std::vector<std::string> PtxasCommand::spell() const {
   if (!Output.empty())
     Args.insert(Args.end(), {"-o", Output});
   return Args;
+}
+
+void PtxasCommand::adapt(OptimizeOptions &Passes) const {
+  Passes.ForDrains.DefaultMaxRegisters = MaxRegisters;
+  // In a debug build ptxas keeps values in memory whatever their order. And the
+  // proofs that stores are disjoint rest on the text's bound on threads.
+  Passes.Drain &= !Debug && !OverridesBounds;
 }

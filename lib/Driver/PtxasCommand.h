@@ -10,6 +10,8 @@
 
 namespace tilefit {
 
+struct OptimizeOptions;
+
 /// Only the flags that matter to tilefit are understood, so that those of a
 /// newer ptxas pass through.
 struct PtxasCommand {
@@ -23,7 +25,7 @@ struct PtxasCommand {
   std::string Output, Arch;
   /// --maxrregcount, or 0.
   unsigned MaxRegisters = 0;
-  bool Verbose = false, Debug = false, Version = false;
+  bool Verbose = false, Debug = false, Relocatable = false, Version = false;
   /// Its flags replace the launch bounds in the text.
   bool OverridesBounds = false;
   /// It cannot be taken apart, or compiles nothing: run it as it is.
@@ -33,6 +35,8 @@ struct PtxasCommand {
   bool isVirtual() const { return Arch.starts_with("compute_"); }
   std::string getOutput() const { return Output.empty() ? "elf.o" : Output; }
   std::vector<std::string> spell() const;
+  /// Tells the passes what the flags mean for them.
+  void adapt(OptimizeOptions &Passes) const;
 };
 
 /// Splits \p Text as a shell would, without expanding anything.

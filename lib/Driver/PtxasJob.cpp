@@ -1,6 +1,8 @@
 //===- PtxasJob.cpp - Rewrite the inputs of a ptxas command ---------------===//
 
 #include "PtxasJob.h"
+#include "PtxasLog.h"
+#include "Wrapper.h"
 #include "tilefit/Driver/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -8,34 +10,9 @@
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace tilefit;
-
-void tilefit::warn(const Twine &Message) {
-  // What fails because of an interrupt is no news.
-  if (!isInterrupted())
-    errs() << ("tilefit: warning: " + Message + "\n").str();
-}
-
-std::string tilefit::readOrEmpty(const Twine &Path) {
-  auto Buffer = MemoryBuffer::getFile(Path);
-  return Buffer ? (*Buffer)->getBuffer().str() : "";
-}
-
-Expected<int> tilefit::printVersion(const Invocation &Tool,
-                                    const Settings &Options) {
-  Expected<int> Status = Tool.run();
-  if (!Status || *Status != 0)
-    return Status;
-  uint64_t Build = xxh3_64bits(readOrEmpty(getOwnPath()));
-  std::string Given = Options.str();
-  outs() << "tilefit " << getVersion() << " (build "
-         << utohexstr(Build, /*LowerCase=*/true, /*Width=*/16)
-         << "), options: " << (Given.empty() ? "none" : Given) << '\n';
-  return 0;
-}
 
 Expected<int> PtxasRun::replay(const PtxasCommand &Command) const {
   outs() << Out;
@@ -47,18 +24,6 @@ Expected<int> PtxasRun::replay(const PtxasCommand &Command) const {
       return createStringError("cannot write '" + Command.getOutput() +
                                "': " + EC.message());
   return Status;
-}
-
-/// Drops what ptxas prints only with -v.
-static std::string dropStatistics(StringRef Log) {
-  std::string Rest;
-  for (StringRef Line : split(Log, '\n')) {
-    bool IsInfo = Line.contains(" info    : ") && !Line.contains("(C") &&
-                  !Line.contains("Advisory");
-    if (!Line.empty() && !IsInfo && !Line.contains("bytes stack frame,"))
-      Rest += Line.str() + "\n";
-  }
-  return Rest;
 }
 
 static void replaceAll(std::string &Text, StringRef From, StringRef To) {
@@ -131,10 +96,7 @@ Expected<PtxasRun> PtxasJob::assemble(PtxasCommand Variant, Purpose Why) {
 
 Error PtxasJob::rewrite(Input &In) {
   OptimizeOptions Passes = cantFail(Options.getPassOptions());
-  Passes.ForDrains.DefaultMaxRegisters = Command.MaxRegisters;
-  // In a debug build ptxas keeps values in memory whatever their order. And the
-  // proofs that stores are disjoint rest on the text's bound on threads.
-  Passes.Drain &= !Command.Debug && !Command.OverridesBounds;
+  Command.adapt(Passes);
   if (Options.wantsMeasuring())
     Passes.Measure = [&](StringRef PTX,
                          StringRef Target) -> Expected<Assembly> {

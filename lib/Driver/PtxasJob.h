@@ -8,8 +8,8 @@
 #ifndef TILEFIT_LIB_DRIVER_PTXASJOB_H
 #define TILEFIT_LIB_DRIVER_PTXASJOB_H
 
-#include "Process.h"
 #include "PtxasCommand.h"
+#include "Scratch.h"
 #include "tilefit/Driver/Settings.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -78,17 +78,6 @@ private:
   std::map<std::string, PtxasRun> Runs;
   ScratchFolder Scratch;
 };
-
-/// Prints a warning of a front end.
-void warn(const llvm::Twine &Message);
-
-/// Runs \p Tool's `--version` and adds a line. Compiler caches hash that text,
-/// so the line changes with the build of tilefit and with the options.
-llvm::Expected<int> printVersion(const Invocation &Tool,
-                                 const Settings &Options);
-
-/// The whole of a file; nothing if it cannot be read.
-std::string readOrEmpty(const llvm::Twine &Path);
 
 } // namespace tilefit
 

@@ -92,12 +92,9 @@ Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
   if (!Options)
     return Options;
   std::optional<Assembler> Ptxas = Assembler::find();
-  if (isOn("ptxas")) {
-    Expected<std::string> Program = findCUDATool("ptxas", get("ptxas"));
-    if (!Program)
-      return Program.takeError();
-    Ptxas = Assembler{*Program};
-  }
+  if (isOn("ptxas"))
+    if (Error E = Assembler::find(get("ptxas")).moveInto(Ptxas))
+      return E;
   if (Ptxas && wantsMeasuring())
     Options->Measure = [Tool = *Ptxas](StringRef PTX, StringRef Target) {
       return Tool.assemble(PTX, Target);

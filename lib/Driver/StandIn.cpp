@@ -1,10 +1,25 @@
 //===- StandIn.cpp - A stand-in for ptxas ---------------------------------===//
 
+#include "Cubin.h"
 #include "PtxasJob.h"
+#include "Wrapper.h"
 #include "tilefit/Driver/FrontEnds.h"
 
 using namespace llvm;
 using namespace tilefit;
+
+static Expected<int> assemble(PtxasJob &Job, const PtxasCommand &Command,
+                              const Invocation &Original) {
+  if (Job.isUntouched()) {
+    Job.printFindings();
+    return Original.run();
+  }
+  Expected<PtxasRun> Run = Job.finish(/*InPlace=*/true);
+  if (Run)
+    return Run->replay(Command);
+  warn(toString(Run.takeError()) + "; the input is left as it is");
+  return Original.run();
+}
 
 static Expected<int> standIn(std::vector<std::string> Args) {
   Settings Options;
@@ -26,15 +41,8 @@ static Expected<int> standIn(std::vector<std::string> Args) {
 
   PtxasJob Job(Original.Program, Command, Options);
   Job.rewrite();
-  if (Job.isUntouched()) {
-    Job.printFindings();
-    return Original.run();
-  }
-  Expected<PtxasRun> Run = Job.finish(/*InPlace=*/true);
-  if (Run)
-    return Run->replay(Command);
-  warn(toString(Run.takeError()) + "; the input is left as it is");
-  return Original.run();
+  return guardCubin(Command.getOutput(),
+                    [&] { return assemble(Job, Command, Original); });
 }
 
 int tilefit::runPtxasStandIn(std::vector<std::string> Args) {

@@ -4,6 +4,7 @@
 # RUN: %python %s
 
 from html.parser import HTMLParser
+from pathlib import Path
 
 from kernels import codes, expect, kernel, module, report, run, split
 
@@ -67,6 +68,22 @@ assert (
 )
 assert report(module(kernel(""), version="99.0"), check=2)[0]["fits"] is None
 assert report(future, "--dynamic-smem", 232449, check=1)[0]["fits"] is False
+
+# A failed register allocation is a finding of the kernel that causes it.
+short = Path(__file__).with_name("Inputs") / "short-ptxas"
+two = module(kernel("", name="narrow"), kernel("pmevent 1;", name="wide"))
+narrow, wide = report(two, "--ptxas", short, check=1)
+assert narrow["fits"] and wide["fits"] is False, (narrow, wide)
+expect(wide, "too-few-registers", ".entry wide", "C7600")
+
+# ptxas takes some features only in relocatable code.
+unified = ".func .attribute(.unified(1, 2)) f() { ret; }"
+assert report(module(unified, kernel("")))[0]["registers"]
+
+# The text counts the changes that say the same.
+loads = "ldmatrix.sync.aligned.m8n8.x1.b16 {r1}, [d1];\n" * 3
+text = run(module(kernel(f".shared .b8 s[16]; cvta.shared.u64 d1, s;\n{loads}"))).stdout
+assert text.count("[access-shared]") == 1 and "(3 sites)" in text, text
 
 assert report(module()) == []
 for options, message in [

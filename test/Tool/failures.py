@@ -16,7 +16,7 @@ from pathlib import Path
 
 HERE = Path.cwd()
 # A percent sign means something to LLVM's functions for temporary files.
-TEMPORARY, OUTPUT = HERE / "tmp", HERE / "100%" / "out"
+TEMPORARY, OUTPUT = HERE / "tmp%", HERE / "100%" / "out"
 STARTED = HERE / "started"
 COMMANDS = {
     "opt": f"tilefit opt drain.ptx -o {OUTPUT.relative_to(HERE)}",
@@ -147,3 +147,36 @@ CUT = f'{REAL}; for last; do :; done; case $last in "$TMPDIR"*) truncate -s -8 "
 for name in ["ptxas", "nvcc"]:
     finish(start(name, CUT), 0, "no room for ptxas's output", written=True)
     subprocess.run(["llvm-readelf", "--all", OUTPUT], check=True, capture_output=True)
+
+# Nor does a stump stay where ptxas writes the output itself.
+STUMP = f"{REAL}; truncate '{OUTPUT}' -s"
+for name, ptxas, status, says in [
+    ("ptxas", f"{STUMP} -8", 1, "there is no room for '100%/out'"),
+    ("ptxas", f"{STUMP} 0; {CRASH}", -signal.SIGKILL, ""),
+    ("nvcc", f"{STUMP} -8", 1, "there is no room for '100%/out'"),
+]:
+    running = start(name, ptxas, TILEFIT_OPTIONS="--no-drain")
+    log = running.communicate(timeout=120)[0]
+    assert running.returncode == status and says in log, (ptxas, log)
+    assert not OUTPUT.exists() and not list(TEMPORARY.glob("tilefit*")), ptxas
+
+# A caller that ignores SIGCHLD passes that on.
+for name in ["opt", "ptxas"]:
+    running = start(name, REAL, lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    finish(running, 0, "ptxas reports" if name == "opt" else "", written=True)
+
+# A read-only output stays, although its folder would allow a rename. Root may write anything.
+OUTPUT.write_text("old")
+OUTPUT.chmod(0o444)
+OUTPUT.parent.chmod(0o777)
+shutil.copy(shutil.which("tilefit"), OUTPUT.parent)
+done = subprocess.run(
+    ["./tilefit", "opt", "--no-measure", "-", "-o", OUTPUT.name],
+    input=Path("drain.ptx").read_text(),
+    cwd=OUTPUT.parent,
+    user=65534 if os.getuid() == 0 else None,
+    capture_output=True,
+    text=True,
+)
+assert done.returncode == 1 and "Permission denied" in done.stderr, done
+assert OUTPUT.read_text() == "old"

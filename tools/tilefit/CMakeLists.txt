@@ -4,4 +4,3 @@ add_tilefit_tool(tilefit
   tilefit.cpp
   LINK_LIBS TileFitDriver
 )
-target_compile_definitions(tilefit PRIVATE TILEFIT_VERSION="${PROJECT_VERSION}")

@@ -4,7 +4,6 @@
 #include "tilefit/Driver/Files.h"
 #include "tilefit/Driver/Report.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -66,12 +65,9 @@ static Expected<ReportOptions> getOptions() {
 
   ReportOptions Options{Architectures, Kernels, Threads, DynamicShared,
                         Assembler::find()};
-  if (!PtxasPath.empty()) {
-    ErrorOr<std::string> Program = sys::findProgramByName(PtxasPath);
-    if (!Program || !sys::fs::can_execute(*Program))
-      return createStringError(PtxasPath + ": error: no such program");
-    Options.Ptxas = Assembler{*Program};
-  }
+  if (!PtxasPath.empty())
+    if (Error E = Assembler::find(PtxasPath).moveInto(Options.Ptxas))
+      return createStringError("tilefit: error: " + toString(std::move(E)));
   if (Options.Ptxas)
     Options.Ptxas->Flags = PtxasFlags;
   return Options;

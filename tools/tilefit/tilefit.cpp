@@ -2,6 +2,7 @@
 
 #include "Commands.h"
 #include "tilefit/Driver/FrontEnds.h"
+#include "tilefit/Driver/Settings.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
@@ -23,7 +24,7 @@ int main(int Argc, char **Argv) {
   setBugReportMsg("This is a bug in tilefit. Please report it with the input "
                   "and the trace below.\n");
   cl::SetVersionPrinter(
-      [](raw_ostream &OS) { OS << "tilefit " TILEFIT_VERSION "\n"; });
+      [](raw_ostream &OS) { OS << "tilefit " << getVersion() << '\n'; });
   cl::ParseCommandLineOptions(
       Argc, Argv, "lets NVIDIA tile kernels keep their registers\n");
 

@@ -57,6 +57,9 @@ struct Assembler {
   /// The ptxas that $TILEFIT_PTXAS names, or else the first on PATH, under
   /// $CUDA_HOME or $CUDA_PATH, or under /usr/local/cuda. Never tilefit-ptxas.
   static std::optional<Assembler> find();
+  /// The same, with \p Named in place of $TILEFIT_PTXAS. Fails if there is
+  /// none.
+  static llvm::Expected<Assembler> find(llvm::StringRef Named);
 
   /// Fails only if ptxas cannot be run, crashes, hangs or has no room.
   llvm::Expected<Assembly> assemble(llvm::StringRef PTX,

@@ -89,8 +89,7 @@ void KernelAssessor::addRejections() {
         Report.Remedy =
             "relax the launch bounds, or use a narrower instruction";
       }
-      add(std::move(Report), R.At,
-          R.Why == Rejection::Cause::Registers ? 7602 : 0);
+      add(std::move(Report), R.At, R.Code);
     }
   }
   if (IsRejected)
@@ -239,13 +238,14 @@ Expected<Assessment> report::assess(MemoryBufferRef Input, Architecture Arch,
       *M, ptx::describeForChecks(*M), Locator(Input),
       CheckOptions{Arch, Options.Threads, Options.DynamicShared, M->IsDebug}};
   if (Ptxas) {
-    if (M->IsDebug && !Ptxas->isDebug())
+    if (M->IsDebug && !Ptxas->getCommand().Debug)
       Ptxas->addFlag("-g");
     if (Error E =
             runTrial(*Ptxas, Input, *M, S.Summaries, Kernels).moveInto(S.Tried))
       return E;
-    S.Checks.IsDebug = Ptxas->isDebug();
-    S.Checks.IsRelocatable = Ptxas->isRelocatable();
+    PtxasCommand Command = Ptxas->getCommand();
+    S.Checks.IsDebug = Command.Debug;
+    S.Checks.IsRelocatable = Command.Relocatable;
   } else {
     S.Tried.Rejections.resize(M->Functions.size());
     S.Tried.Obstacle = "no ptxas was found";

@@ -9,7 +9,6 @@
 #include "Wording.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -72,7 +71,7 @@ summary { cursor: pointer; font-weight: 700; margin-top: 20px }
 static std::string escape(StringRef Text) {
   std::string Escaped;
   raw_string_ostream OS(Escaped);
-  printHTMLEscaped(json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text), OS);
+  printHTMLEscaped(toText(Text), OS);
   return Escaped;
 }
 

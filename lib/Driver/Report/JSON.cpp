@@ -6,11 +6,7 @@
 
 using namespace llvm;
 using namespace tilefit;
-
-/// A file's name may hold any bytes, which a JSON string may not.
-static std::string toText(StringRef Bytes) {
-  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
-}
+using namespace tilefit::report;
 
 static void writePlace(json::OStream &J, const Location &At) {
   J.attribute("file", toText(At.File));
@@ -49,7 +45,7 @@ static void writeFigures(json::OStream &J, const KernelFigures &F) {
   });
   J.attribute("loses_setmaxnreg", F.LosesSetmaxnreg);
   J.attribute("syscalls", F.Syscalls);
-  J.attribute("verdict", report::getVerdict(F));
+  J.attribute("verdict", getVerdict(F));
 }
 
 static void writeKernel(json::OStream &J, const KernelReport &K) {

@@ -182,10 +182,12 @@ Expected<std::vector<KernelReport>> Reporter::run() {
     return E;
 
   OptimizeOptions Passes;
-  if (Ptxas)
+  if (Ptxas) {
+    Ptxas->getCommand().adapt(Passes);
     Passes.Measure = [&](StringRef PTX, StringRef) {
       return Ptxas->assemble(PTX);
     };
+  }
   OptimizeResult Optimized;
   if (Error E =
           optimizePTX({Before.Repairable, File}, Passes).moveInto(Optimized))

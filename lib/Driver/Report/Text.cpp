@@ -8,28 +8,6 @@ using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::report;
 
-StringRef report::getVerdict(const KernelFigures &Figures) {
-  if (Figures.Fits == false)
-    return "does not fit";
-  if (Figures.LosesSetmaxnreg)
-    return "loses setmaxnreg";
-  return Figures.Fits ? "fits" : "unknown";
-}
-
-std::string report::describeLimit(const KernelFigures &Figures) {
-  std::string Text;
-  if (Figures.Resident)
-    for (Resource What : Figures.Resident->LimitedBy)
-      Text += (Text.empty() ? "limited by " : " and ") + toString(What).str();
-  return Text;
-}
-
-StringRef report::describeSetmaxnreg(const KernelFigures &Figures) {
-  if (Figures.LosesSetmaxnreg)
-    return "lost";
-  return Figures.UsesSetmaxnreg && Figures.Registers ? "kept" : "";
-}
-
 static std::string spell(std::optional<uint64_t> Figure, StringRef Unit = "") {
   return Figure ? utostr(*Figure) + Unit.str() : "unknown";
 }
@@ -84,7 +62,7 @@ static void writeKernel(const KernelReport &K, raw_ostream &OS) {
     D.print(OS);
   };
   for_each(K.Findings, Print);
-  for_each(K.Changes, Print);
+  for_each(summarize(K.Changes), Print);
 }
 
 void tilefit::writeText(const FitReport &Report, raw_ostream &OS) {

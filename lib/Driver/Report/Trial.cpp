@@ -1,6 +1,7 @@
 //===- Trial.cpp - What ptxas makes of each kernel ------------------------===//
 
 #include "Trial.h"
+#include "../PtxasLog.h"
 #include "tilefit/Driver/Diagnostic.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -23,33 +24,12 @@ Expected<Assembly> Bench::assemble(StringRef PTX, StringRef Kernel) {
   return Result;
 }
 
-bool Bench::isDebug() const {
-  return is_contained(Ptxas.Flags, "-g") ||
-         is_contained(Ptxas.Flags, "--device-debug");
-}
-
-bool Bench::isRelocatable() const {
-  return is_contained(Ptxas.Flags, "-c") ||
-         is_contained(Ptxas.Flags, "--compile-only");
-}
-
 void Bench::addFlag(StringRef Flag) {
   Ptxas.Flags.push_back(Flag.str());
   Assembled.clear();
 }
 
 namespace {
-
-/// An error in the log of ptxas.
-struct Complaint {
-  StringRef Message;
-  /// 0 if it names none.
-  unsigned Line = 0;
-
-  bool says(std::initializer_list<StringRef> Phrases) const {
-    return any_of(Phrases, [&](StringRef P) { return Message.contains(P); });
-  }
-};
 
 struct Culprit {
   const ptx::Function *F = nullptr;
@@ -70,7 +50,8 @@ private:
   }
   void leaveOut(const ptx::Function &F, std::string &From) const;
   SmallVector<Culprit, 1> findCulprits(const Complaint &C);
-  void reject(Culprit Who, StringRef Message, Rejection::Cause Why);
+  Expected<SmallVector<Culprit, 1>> findFailingKernels(const Complaint &C);
+  void reject(Culprit Who, const Complaint &C, Rejection::Cause Why);
   Expected<bool> react(ArrayRef<Complaint> Complaints);
   Error assignNotes();
 
@@ -87,20 +68,9 @@ private:
 
 } // namespace
 
-static std::vector<Complaint> findComplaints(StringRef Log) {
-  std::vector<Complaint> Complaints;
-  for (StringRef Line : split(Log, '\n')) {
-    auto [Head, Message] = Line.split(" : ");
-    Head = Head.rtrim();
-    if ((!Head.ends_with("error") && !Head.ends_with("fatal")) ||
-        Message.contains("aborted due to errors"))
-      continue;
-    Complaint C{Message.trim()};
-    if (Head.rsplit(", line ").second.consumeInteger(10, C.Line))
-      Message.split(" at line ").second.consumeInteger(10, C.Line);
-    Complaints.push_back(C);
-  }
-  return Complaints;
+/// Makes a whole diagnostic of an error that has no place.
+static Error withProgramName(Error E) {
+  return createStringError("tilefit: error: " + toString(std::move(E)));
 }
 
 /// Blanks out the directives and instructions of \p F. Its name and labels
@@ -149,7 +119,26 @@ SmallVector<Culprit, 1> Runner::findCulprits(const Complaint &C) {
   return {};
 }
 
-void Runner::reject(Culprit Who, StringRef Message, Rejection::Cause Why) {
+/// Those that \p C, which names no place, is about. For want of registers only
+/// those that fail alone; otherwise all.
+Expected<SmallVector<Culprit, 1>>
+Runner::findFailingKernels(const Complaint &C) {
+  SmallVector<Culprit, 1> Failing;
+  for (unsigned Kernel : Kernels) {
+    const ptx::Function &F = M.Functions[Kernel];
+    if (meansTooFewRegisters(C.Code) && Kernels.size() > 1) {
+      Expected<Assembly> Alone = Ptxas.assemble(Text, F.Name);
+      if (!Alone)
+        return withProgramName(Alone.takeError());
+      if (none_of(Alone->Notes, [&](auto &N) { return N.Code == C.Code; }))
+        continue;
+    }
+    Failing.push_back({&F});
+  }
+  return Failing;
+}
+
+void Runner::reject(Culprit Who, const Complaint &C, Rejection::Cause Why) {
   std::vector<Rejection> &Known =
       Outcome.Rejections[Who.F - M.Functions.data()];
   if (Known.empty()) {
@@ -157,14 +146,15 @@ void Runner::reject(Culprit Who, StringRef Message, Rejection::Cause Why) {
     if (Why != Rejection::Cause::Registers)
       leaveOut(*Who.F, Outcome.Repairable);
   }
-  Known.push_back({Why, Message.str(), Who.At});
+  Known.push_back({Why, C.Message.str(), Who.At, C.Code});
 }
 
 /// Says whether another run may get further.
 Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
   std::string Before = Text;
   for (const Complaint &C : Complaints) {
-    if (C.says({"Unresolved extern function"}) && !Ptxas.isRelocatable()) {
+    if (C.says({"Unresolved extern function", "option '--compile-only'"}) &&
+        !Ptxas.getCommand().Relocatable) {
       Ptxas.addFlag("-c");
       return true;
     }
@@ -178,7 +168,7 @@ Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
       continue;
 
     Rejection::Cause Why = Rejection::Cause::Other;
-    if (C.says({"(C7602)"}))
+    if (meansTooFewRegisters(C.Code))
       Why = Rejection::Cause::Registers;
     else if (C.Line && C.says({".target", "for architecture"}) &&
              !C.Message.starts_with("PTX .version"))
@@ -190,10 +180,10 @@ Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
 
     SmallVector<Culprit, 1> Culprits = findCulprits(C);
     if (Culprits.empty())
-      for (unsigned Kernel : Kernels)
-        Culprits.push_back({&M.Functions[Kernel]});
+      if (Error E = findFailingKernels(C).moveInto(Culprits))
+        return E;
     for (Culprit Who : Culprits)
-      reject(Who, C.Message, Why);
+      reject(Who, C, Why);
   }
   return Text != Before;
 }
@@ -201,8 +191,7 @@ Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
 /// A note belongs to a kernel that reaches the function it names or, if it
 /// names none, a setmaxnreg. Where that leaves a choice, ptxas is asked again.
 Error Runner::assignNotes() {
-  auto IsLoss = [](const AssemblerNote &N) { return N.Code / 100 == 75; };
-  if (none_of(Outcome.Result.Notes, IsLoss))
+  if (none_of(Outcome.Result.Notes, isLoss))
     return Error::success();
   StringMap<SmallVector<unsigned, 1>> Candidates;
   for (unsigned Kernel : Kernels) {
@@ -219,7 +208,7 @@ Error Runner::assignNotes() {
 
   std::vector<bool> IsInDoubt(M.Functions.size());
   for (const AssemblerNote &Note :
-       make_filter_range(Outcome.Result.Notes, IsLoss)) {
+       make_filter_range(Outcome.Result.Notes, isLoss)) {
     ArrayRef<unsigned> Owners = Candidates[Note.Function];
     for (unsigned Kernel : Owners) {
       Outcome.Notes[Kernel].push_back(Note);
@@ -232,16 +221,13 @@ Error Runner::assignNotes() {
     Expected<Assembly> Alone = Ptxas.assemble(Text, M.Functions[Kernel].Name);
     if (!Alone)
       return Alone.takeError();
-    erase_if(Alone->Notes, std::not_fn(IsLoss));
+    erase_if(Alone->Notes, std::not_fn(isLoss));
     Outcome.Notes[Kernel] = std::move(Alone->Notes);
   }
   return Error::success();
 }
 
 Expected<Trial> Runner::run() {
-  auto Fail = [](Error E) {
-    return createStringError("tilefit: error: " + toString(std::move(E)));
-  };
   Outcome.Rejections.resize(M.Functions.size());
   for (auto [Index, F] : enumerate(M.Functions))
     if (F.IsKernel && !binary_search(Kernels, Index))
@@ -250,18 +236,18 @@ Expected<Trial> Runner::run() {
 
   for (bool Again = true; Again;) {
     if (Error E = Ptxas.assemble(Text).moveInto(Outcome.Result))
-      return Fail(std::move(E));
+      return withProgramName(std::move(E));
     if (Outcome.Result.Accepted)
       break;
     std::vector<Complaint> Complaints = findComplaints(Outcome.Result.Log);
     if (Complaints.empty())
-      return Fail(createStringError("ptxas fails, and says: " +
-                                    StringRef(Outcome.Result.Log).trim()));
+      return withProgramName(createStringError(
+          "ptxas fails, and says: " + StringRef(Outcome.Result.Log).trim()));
     if (Error E = react(Complaints).moveInto(Again))
       return E;
   }
   if (Error E = assignNotes())
-    return Fail(std::move(E));
+    return withProgramName(std::move(E));
   return std::move(Outcome);
 }
 

@@ -8,6 +8,7 @@
 #ifndef TILEFIT_LIB_DRIVER_REPORT_TRIAL_H
 #define TILEFIT_LIB_DRIVER_REPORT_TRIAL_H
 
+#include "../PtxasCommand.h"
 #include "tilefit/Core/Check.h"
 #include "tilefit/Driver/Assembler.h"
 #include "tilefit/PTX/Module.h"
@@ -25,8 +26,8 @@ public:
   /// With \p Kernel, assembles only that one.
   llvm::Expected<Assembly> assemble(llvm::StringRef PTX,
                                     llvm::StringRef Kernel = "");
-  bool isDebug() const;
-  bool isRelocatable() const;
+  /// What its flags ask for.
+  PtxasCommand getCommand() const { return PtxasCommand::parse(Ptxas.Flags); }
   void addFlag(llvm::StringRef Flag);
   /// Whether an error that names no target may still be due to the target.
   bool mayBlameTarget() const { return IsRetargeted; }
@@ -46,6 +47,8 @@ struct Rejection {
   std::string Message;
   /// Null if it is about no one statement.
   const ptx::Statement *At = nullptr;
+  /// 7602 for C7602, or 0.
+  unsigned Code = 0;
 };
 
 struct Trial {

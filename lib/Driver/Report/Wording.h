@@ -16,6 +16,9 @@ std::string describeLimit(const KernelFigures &Figures);
 /// "kept" or "lost"; empty if the kernel has none, or does not assemble.
 llvm::StringRef describeSetmaxnreg(const KernelFigures &Figures);
 
+/// A file's name may hold any bytes. This makes them valid UTF-8.
+std::string toText(llvm::StringRef Bytes);
+
 } // namespace tilefit::report
 
 #endif // TILEFIT_LIB_DRIVER_REPORT_WORDING_H

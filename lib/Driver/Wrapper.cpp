@@ -1,0 +1,43 @@
+//===- Wrapper.cpp - What a program in front of a tool does ---------------===//
+
+#include "Wrapper.h"
+#include "Interrupts.h"
+#include "Scratch.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+int tilefit::runWrapper(StringRef Name, function_ref<Expected<int>()> Body) {
+  deferInterrupts();
+  int Status = 1;
+  if (Error E = Body().moveInto(Status))
+    if (std::string Why = toString(std::move(E)); !getInterrupt())
+      errs() << Name << ": error: " << Why << '\n';
+  outs().flush();
+  int Signal = getInterrupt() ? getInterrupt() : -Status;
+  if (Signal <= 0)
+    return Status;
+  endBy(Signal);
+  return 128 + Signal;
+}
+
+void tilefit::warn(const Twine &Message) {
+  // What fails because of an interrupt is no news.
+  if (!getInterrupt())
+    errs() << ("tilefit: warning: " + Message + "\n").str();
+}
+
+Expected<int> tilefit::printVersion(const Invocation &Tool,
+                                    const Settings &Options) {
+  Expected<int> Status = Tool.run();
+  if (!Status || *Status != 0)
+    return Status;
+  uint64_t Build = xxh3_64bits(readOrEmpty(getOwnPath()));
+  std::string Given = Options.str();
+  outs() << "tilefit " << getVersion() << " (build "
+         << utohexstr(Build, /*LowerCase=*/true, /*Width=*/16)
+         << "), options: " << (Given.empty() ? "none" : Given) << '\n';
+  return 0;
+}

@@ -1,0 +1,28 @@
+//===- Wrapper.h - What a program in front of a tool does -------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_DRIVER_WRAPPER_H
+#define TILEFIT_LIB_DRIVER_WRAPPER_H
+
+#include "Process.h"
+#include "tilefit/Driver/Settings.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace tilefit {
+
+/// Runs the body of a tool that wraps another, and gives its exit status. An
+/// interrupt goes to the running program first, and ends this process once
+/// \p Body has cleaned up. So does a signal that \p Body returns.
+int runWrapper(llvm::StringRef Name,
+               llvm::function_ref<llvm::Expected<int>()> Body);
+
+/// Prints a warning of a front end.
+void warn(const llvm::Twine &Message);
+
+/// Runs \p Tool's `--version` and adds a line. Compiler caches hash that text,
+/// so the line changes with the build of tilefit and with the options.
+llvm::Expected<int> printVersion(const Invocation &Tool,
+                                 const Settings &Options);
+
+} // namespace tilefit
+
+#endif // TILEFIT_LIB_DRIVER_WRAPPER_H
