@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import TypedDict, get_type_hints
 
 
 class PassOptions(TypedDict, total=False):
@@ -28,11 +28,11 @@ _ON_BY_DEFAULT = {"fence", "localize", "drain", "measure"}
 _OFF_BY_DEFAULT = {"strict", "verbose"}
 
 
-def spell(options: Mapping[str, object], allowed: frozenset[str]) -> list[str]:
+def spell(options: Mapping[str, object], allowed: type) -> list[str]:
     """Gives `name` or `name=value` for each option that is not at its default."""
     words = []
     for name, value in options.items():
-        if name not in allowed:
+        if name not in get_type_hints(allowed):
             raise TypeError(f"unknown option {name!r}")
         if name in _ON_BY_DEFAULT:
             words += [] if value else [f"no-{name}"]

@@ -32,8 +32,8 @@ def _find_tool(name: str, package: str) -> str:
     )
 
 
-def _optimize(command: list[str], module: str | bytes) -> OptimizedIR:
-    output, remarks = run(command, module)
+def _optimize(tool: str, flags: list[str], module: str | bytes) -> OptimizedIR:
+    output, remarks = run([tool, *flags], module)
     result = OptimizedIR(output)
     result.remarks = remarks
     return result
@@ -41,23 +41,16 @@ def _optimize(command: list[str], module: str | bytes) -> OptimizedIR:
 
 def optimize_llvm(module: str | bytes, **options: Unpack[PassOptions]) -> OptimizedIR:
     """Runs the pipeline `tilefit` on LLVM IR, given as text or as bitcode."""
-    words = spell(options, PassOptions.__optional_keys__)
-    command = [
-        _find_tool("opt", "llvm-22"),
-        f"-load-pass-plugin={llvm_plugin_path()}",
-        f"-passes=tilefit<{';'.join(words)}>",
-        *(f"-pass-remarks{kind}=tilefit" for kind in ["", "-missed", "-analysis"]),
-        "-S",
-    ]
-    return _optimize(command, module)
+    pipeline = f"tilefit<{';'.join(spell(options, PassOptions))}>"
+    opt = _find_tool("opt", "llvm-22")
+    flags = [f"-load-pass-plugin={llvm_plugin_path()}", f"-passes={pipeline}", "-S"]
+    flags += [f"-pass-remarks{kind}=tilefit" for kind in ["", "-missed", "-analysis"]]
+    return _optimize(opt, flags, module)
 
 
 def optimize_mlir(module: str | bytes, **options: Unpack[PassOptions]) -> OptimizedIR:
     """Runs the pipeline `tilefit` on MLIR, given as text or as bytecode."""
-    words = spell(options, PassOptions.__optional_keys__)
-    command = [
-        _find_tool("mlir-opt", "mlir-22-tools"),
-        f"--load-pass-plugin={mlir_plugin_path()}",
-        f"--pass-pipeline=builtin.module(tilefit{{{' '.join(words)}}})",
-    ]
-    return _optimize(command, module)
+    pipeline = f"builtin.module(tilefit{{{' '.join(spell(options, PassOptions))}}})"
+    opt = _find_tool("mlir-opt", "mlir-22-tools")
+    flags = [f"--load-pass-plugin={mlir_plugin_path()}", f"--pass-pipeline={pipeline}"]
+    return _optimize(opt, [*flags, "--remarks-filter=tilefit"], module)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import os
 from ctypes import POINTER, c_char_p, c_size_t, c_uint, c_void_p
 from dataclasses import dataclass
 from typing import Literal, Unpack, cast
@@ -101,7 +102,10 @@ def get_version() -> str:
 
 
 def optimize_ptx(
-    ptx: str | bytes, *, name: str = "<ptx>", **options: Unpack[Options]
+    ptx: str | bytes,
+    *,
+    name: str | os.PathLike[str] = "<ptx>",
+    **options: Unpack[Options],
 ) -> OptimizedPTX:
     """Does what `tilefit opt` does. `name` stands for the input in findings.
 
@@ -110,10 +114,10 @@ def optimize_ptx(
     """
     library = _library()
     data = encode(ptx)
-    flags = [encode(f"--{word}") for word in spell(options, Options.__optional_keys__)]
+    flags = [encode(f"--{word}") for word in spell(options, Options)]
     # ctypes leaves the last entry null.
     c_flags = (c_char_p * (len(flags) + 1))(*flags)
-    handle = library.tilefitOptimizePTX(data, len(data), encode(name), c_flags)
+    handle = library.tilefitOptimizePTX(data, len(data), os.fsencode(name), c_flags)
     try:
         if (error := library.tilefitGetError(handle)) is not None:
             raise Error(decode(error))

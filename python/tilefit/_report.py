@@ -13,14 +13,22 @@ class KernelReport(TypedDict):
 
     name: str
     arch: str
+    assembled_for: str
+    threads: int | None
     registers: int | None
     spill_bytes: int | None
     static_smem: int | None
     dynamic_smem: int
+    max_dynamic_smem: int | None
     smem_limit: int | None
     fits: bool | None
     blocks_per_sm: int | None
+    limited_by: list[str]
+    loses_setmaxnreg: bool
+    syscalls: int
+    verdict: str
     findings: list[dict[str, Any]]
+    opt: dict[str, Any] | None
 
 
 class Report(TypedDict):
@@ -40,9 +48,11 @@ def report(
     threads: int | None = None,
     dynamic_smem: int = 0,
     ptxas: str | os.PathLike[str] | None = None,
+    ptxas_options: str | Iterable[str] = (),
 ) -> Report:
     """Says what each kernel loses on each GPU: by default, on its own target."""
     flags = [*_each("--arch", arch), *_each("--kernel", kernel)]
+    flags += _each("--Xptxas", ptxas_options)
     flags.append(f"--dynamic-smem={dynamic_smem}")
     if threads is not None:
         flags.append(f"--threads={threads}")

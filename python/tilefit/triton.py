@@ -71,7 +71,7 @@ def enable(**options: Unpack[Options]) -> None:
 
     That includes the processes started later. Another call replaces the options.
     """
-    words = spell(options, Options.__optional_keys__)
+    words = spell(options, Options)
     try:
         from triton import knobs
     except ImportError as error:

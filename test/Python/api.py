@@ -25,7 +25,7 @@ define ptx_kernel void @k(ptr addrspace(1) %from) "target-cpu"="sm_120a" "target
 
 
 def test_optimize_ptx():
-    result = tilefit.optimize_ptx(COPY, name="k.ptx")
+    result = tilefit.optimize_ptx(COPY, name=Path("k.ptx"))
     assert result == COPY.replace("shared::cluster", "shared::cta")
     [finding] = result.findings
     assert (finding.outcome, finding.code, finding.function) == (
@@ -72,7 +72,12 @@ def test_report(size, fits):
         "kernels"
     ]
     assert (kernel["name"], kernel["spill_bytes"], kernel["fits"]) == ("k", 0, fits)
-    assert kernel.keys() >= tilefit.KernelReport.__required_keys__
+    assert kernel.keys() == tilefit.KernelReport.__required_keys__
+
+
+def test_report_takes_nvrtc_text_and_ptxas_options():
+    [kernel] = tilefit.report(COPY + "\0", ptxas_options=["-c"])["kernels"]
+    assert kernel["registers"] and kernel["static_smem"] is None
 
 
 def test_optimize_llvm():

@@ -17,7 +17,8 @@ gpu.module @kernels [#nvvm.target<chip = "sm_120a", features = "+ptx88">] {
 
 @pytest.mark.parametrize("options", [{}, {"budget": 128, "chunk": 32, "fence": False}])
 def test_a_copy_takes_the_cta_form(options):
-    assert "isCTAOnly = true" in tilefit.optimize_mlir(MODULE, **options)
+    result = tilefit.optimize_mlir(MODULE, **options)
+    assert "isCTAOnly = true" in result and "copy-localized" in result.remarks
 
 
 def test_bad_input():
