@@ -3,26 +3,17 @@
 import argparse
 import os
 import re
-import shlex
-import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "docs" / "examples"
+from .harness import ROOT, run
+
+EXAMPLES = ROOT / "docs" / "examples"
 KERNELS = [
     ("specialized_gemm", "sm_120a", "a warp-specialized TMA GEMM"),
     ("tensor_memory_gemm", "sm_100a", "a tcgen05 GEMM with a 256 x 256 drain"),
 ]
-
-
-def run(*command: str | Path) -> str:
-    """Returns all that the command prints, or exits if it fails."""
-    result = subprocess.run(command, capture_output=True, text=True)
-    output = result.stdout + result.stderr
-    if result.returncode != 0:
-        sys.exit(f"{output}error: this failed: {shlex.join(map(str, command))}")
-    return output
 
 
 def figure(log: str, pattern: str) -> str:
