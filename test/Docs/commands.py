@@ -2,6 +2,7 @@
 # Those that install or build the project have tests of their own.
 # REQUIRES: nvcc, ptxas, mlir-plugin
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s %{src} %{build}
+import os
 import re
 import shutil
 import subprocess
@@ -35,3 +36,12 @@ for command in commands:
     print(command, flush=True)
     subprocess.run(["bash", "-c", command], check=True, stdout=subprocess.DEVNULL)
 assert ".shared::cta.global" in Path("OUT.ptx").read_text()
+
+[example] = re.findall(
+    r"```python\n(.*?)```", (root / "docs/python.md").read_text(), re.S
+)
+package = {"PYTHONPATH": str(root / "python"), "TILEFIT_ROOT": str(build)}
+printed = subprocess.check_output(
+    [sys.executable, "-c", example], env=os.environ | package
+)
+assert b"[copy-localized]" in printed
