@@ -43,6 +43,7 @@ assert bad.stderr.startswith("<stdin>:12: error: ptxas rejects the input"), bad.
 
 FOUR = "{f0, f1, f2, f3}"
 MMA = f"{FOUR}, {{r0, r1, r2, r3}}, {{r4, r5}}, {FOUR}"
+TENSOR_COPY = "cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes"
 INSTRUCTIONS = [
     "wgmma.fence.sync.aligned",
     "tcgen05.wait::ld.sync.aligned",
@@ -68,6 +69,22 @@ INSTRUCTIONS = [
     f"mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {MMA}",
     f"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {MMA}",
     f"mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e5m2.f32 {MMA}",
+    f"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {MMA}",
+    *(
+        f"mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.{narrow}.e4m3.f32 {MMA}"
+        for narrow in ("e2m1", "e2m3", "e3m2")
+    ),
+    "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32 {r1, r2}, r3, [r0]",
+    "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {r1, r2}, [r0]",
+    "ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64 {r1}, [r0]",
+    "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [r0], {r1}",
+    "mbarrier.complete_tx.relaxed.cta.shared.b64 [r0], 16",
+    f"{TENSOR_COPY}.cta_group::2 [r0], [d0, {{r0, r0}}], [r0]",
+    f"{TENSOR_COPY}.tile::gather4 [r0], [d0, {{r0, r0, r0, r0, r0}}], [r0]",
+    (
+        "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu"
+        ".sync.aligned [d0], [r0], 128"
+    ),
 ]
 kernels = [kernel(text + ";", name=f"k{i}") for i, text in enumerate(INSTRUCTIONS)]
 for target in [

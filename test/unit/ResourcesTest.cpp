@@ -2,6 +2,7 @@
 
 #include "tilefit/Core/Resources.h"
 #include "tilefit/Core/PressureProfile.h"
+#include "tilefit/Core/Registers.h"
 #include "gtest/gtest.h"
 
 #ifdef TILEFIT_CUDA_OCCUPANCY
@@ -29,6 +30,27 @@ TEST(Resources, SuffixesNarrowWherePTXCompiles) {
   EXPECT_TRUE(arch("sm_100f").compilesFor(arch("sm_103a")));
   EXPECT_FALSE(arch("sm_100f").compilesFor(arch("sm_110f")));
   EXPECT_FALSE(arch("sm_100a").compilesFor(arch("sm_103a")));
+  EXPECT_TRUE(arch("sm_101a").compilesFor(arch("sm_110a")));
+  EXPECT_TRUE(arch("sm_101f").compilesFor(arch("sm_110")));
+  EXPECT_FALSE(arch("sm_101f").compilesFor(arch("sm_103f")));
+}
+
+/// Each figure is what ptxas 13.0 gives a kernel that needs more.
+TEST(Resources, DirectivesBoundRegistersAsInPtxas) {
+  // .maxnreg, the threads, .minnctapersm.
+  EXPECT_EQ(getRegisterBudget({0, 416, 1}), 128U);
+  EXPECT_EQ(getRegisterBudget({0, 160, 3}), 128U);
+  EXPECT_EQ(getRegisterBudget({0, 512, 4}), 32U);
+  EXPECT_EQ(getRegisterBudget({0, 0, 8}), 255U);
+  EXPECT_EQ(getRegisterBudget({100, 0, 0}), 100U);
+  EXPECT_EQ(getRegisterBudget({232, 384, 0}), 232U);
+  EXPECT_EQ(getRegisterBudget({232, 384, 1}), 168U);
+  EXPECT_EQ(getRegisterBudget({256, 384, 0}), 255U);
+  EXPECT_EQ(getRegisterBudget({8, 0, 0}), 24U);
+  // ptxas ignores what no SM has room for.
+  EXPECT_EQ(getRegisterBudget({0, 1024, 3}), 64U);
+  EXPECT_EQ(getRegisterBudget({0, 32, 40}), 255U);
+  EXPECT_EQ(getRegisterBudget({128, 1024, 3}), 128U);
 }
 
 TEST(Resources, SharedMemoryFitsUpToTheOptInLimit) {

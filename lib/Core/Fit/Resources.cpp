@@ -29,9 +29,14 @@ std::string Architecture::str() const {
 }
 
 bool Architecture::compilesFor(Architecture Other) const {
+  if (!hasSuffix())
+    return SM <= Other.SM;
+  // PTX 9.0 renamed sm_101 to sm_110.
+  auto Rename = [](unsigned Number) { return Number == 101 ? 110 : Number; };
+  unsigned From = Rename(SM), To = Rename(Other.SM);
   if (Features == Suffix::Specific)
-    return *this == Other;
-  return SM <= Other.SM && (!hasSuffix() || SM / 10 == Other.SM / 10);
+    return From == To && Other.Features == Suffix::Specific;
+  return From <= To && From / 10 == To / 10;
 }
 
 // clang-format off
