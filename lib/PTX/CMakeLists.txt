@@ -6,6 +6,7 @@ add_tilefit_library(TileFitPTX
   Drain/Overlap.cpp
   Drain/PlanWriter.cpp
   Fit/Check.cpp
+  Fit/PressureProfile.cpp
   Fit/Warpgroups.cpp
   Instructions.cpp
   Lexer.cpp

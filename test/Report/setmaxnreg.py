@@ -88,6 +88,11 @@ assert entry["opt"]["syscalls"] == 1 and entry["opt"]["loses_setmaxnreg"]
 # 384 threads hold 3 x 168 = 504 registers for each thread of a warpgroup.
 assert codes(report(module(kernel(split(low=24, high=240))))[0]) == []
 assert codes(report(module(kernel(split(low=40, high=256, producers=2))))[0]) == []
+# The roles are told apart through any arithmetic, in a register that is reused.
+reused = split(low=32, high=240).replace(
+    "shr.u32 r2, r0, 7;", "mul.lo.u32 r2, r0, 2;\nbfe.u32 r2, r2, 8, 3;"
+)
+expect(report(module(kernel(reused)), check=1)[0], "register-split", "u32 240")
 [entry] = report(module(kernel(split(low=32, high=240))), check=1)
 assert "32 + 240 + 240" in expect(entry, "register-split", "u32 240")["message"]
 assert entry["fits"] is False

@@ -1,7 +1,6 @@
 //===- Check.cpp - PTX in the terms of the checks -------------------------===//
 
 #include "tilefit/PTX/Check.h"
-#include "../Drain/Description.h"
 #include "Warpgroups.h"
 #include "tilefit/PTX/Addresses.h"
 #include "tilefit/PTX/Drain.h"
@@ -103,7 +102,7 @@ static CheckFunction describeFunction(const Module &M, const Function &F) {
       continue;
     if (Op->What == Kind::SetRegisters && F.IsKernel) {
       if (Warpgroups.empty())
-        Warpgroups = findWarpgroups(F);
+        Warpgroups = findWarpgroups(M, F);
       Op->Warpgroups = Warpgroups[Index];
     }
     Result.Ops.push_back(std::move(*Op));
@@ -133,20 +132,4 @@ std::vector<CheckOp> ptx::describeAsmForChecks(StringRef Text,
     }
   }
   return Ops;
-}
-
-std::vector<StatementPressure>
-ptx::getPressureProfile(const Function &F, const LaunchBounds &Bounds,
-                        bool KeepsSetmaxnreg) {
-  DrainDescription D = describeForDrains(F, ControlFlow(F));
-  D.Model.Bounds = Bounds;
-  if (!KeepsSetmaxnreg)
-    for (DrainOp &Op : D.Model.Ops)
-      Op.SetsBudget = 0;
-  std::vector<StatementPressure> Profile;
-  for (auto [Index, Pressure] :
-       zip(D.StatementOf, tilefit::getPressureProfile(D.Model)))
-    if (F.Body[Index].isInstruction())
-      Profile.push_back({&F.Body[Index], Pressure});
-  return Profile;
 }

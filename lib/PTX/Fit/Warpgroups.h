@@ -9,7 +9,7 @@ namespace tilefit::ptx {
 
 /// For each statement of \p F, a mask whose bit N is clear if warpgroup N is
 /// known not to run it.
-std::vector<uint8_t> findWarpgroups(const Function &F);
+std::vector<uint8_t> findWarpgroups(const Module &M, const Function &F);
 
 } // namespace tilefit::ptx
 
