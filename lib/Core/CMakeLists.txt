@@ -26,7 +26,9 @@ add_tilefit_library(TileFitCore
   Locality/Fields.cpp
   Locality/Forwarding.cpp
   Locality/Memory.cpp
+  Locality/NumberRules.cpp
   Locality/Plan.cpp
+  Locality/Proof.cpp
   Locality/Provenance.cpp
   Locality/RoundTrips.cpp
   Locality/Solver.cpp
