@@ -1,6 +1,9 @@
 # LLVM's own symbols come from whatever loads or links this library.
 add_tilefit_library(TileFitLLVMPasses
   Check.cpp
+  Common/InlineAsm.cpp
+  Common/Intrinsics.cpp
+  Common/Scalars.cpp
   Drain/Contractions.cpp
   Drain/Disjointness.cpp
   Drain/DrainPass.cpp
@@ -17,9 +20,13 @@ add_tilefit_library(TileFitLLVMPasses
   Localize/IRAddresses.cpp
   Localize/IRValueBuilder.cpp
   Localize/Localize.cpp
+  Localize/OperatorLowering.cpp
+  Localize/Printer.cpp
   Localize/RoundTrips.cpp
   Passes.cpp
   Remarks.cpp
+  Target.cpp
+  Warpgroups.cpp
   LINK_LIBS TileFitCore TileFitPTX
 )
 target_include_directories(TileFitLLVMPasses PRIVATE .)

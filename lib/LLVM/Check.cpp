@@ -3,15 +3,13 @@
 #include "tilefit/LLVM/Check.h"
 #include "Drain/FunctionModel.h"
 #include "Localize/Copies.h"
-#include "Localize/IRAddresses.h"
 #include "Remarks.h"
+#include "Target.h"
+#include "Warpgroups.h"
 #include "tilefit/PTX/Check.h"
-#include "llvm/ADT/Sequence.h"
-#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -42,87 +40,6 @@ static std::string toMnemonic(StringRef Name) {
       Mnemonic[At + Word.find('.')] = '_';
   return Mnemonic;
 }
-
-//===----------------------------------------------------------------------===//
-// Which warpgroups reach a block
-//===----------------------------------------------------------------------===//
-
-namespace {
-
-/// The integers that follow from %tid.x, for the lane 0 of some warp.
-class ThreadValues {
-public:
-  explicit ThreadValues(unsigned Thread) : Thread(Thread) {}
-
-  Constant *get(Value *V) const {
-    return isa<ConstantInt>(V) ? cast<Constant>(V) : Known.lookup(V);
-  }
-  void add(Instruction &I) {
-    if (I.getType()->isIntegerTy())
-      if (auto *Folded = dyn_cast_if_present<ConstantInt>(fold(I)))
-        Known[&I] = Folded;
-  }
-
-private:
-  Constant *fold(Instruction &I) const;
-
-  unsigned Thread;
-  DenseMap<const Value *, Constant *> Known;
-};
-
-} // namespace
-
-Constant *ThreadValues::fold(Instruction &I) const {
-  StringRef Name = getIntrinsicName(I);
-  if (Name == "read.ptx.sreg.tid.x")
-    return ConstantInt::get(I.getType(), Thread);
-  if (Name == "shfl.sync.idx.i32") {
-    Constant *Lane = get(I.getOperand(2));
-    return Lane && Lane->isNullValue() ? get(I.getOperand(1)) : nullptr;
-  }
-  if (!isa<BinaryOperator, CastInst, ICmpInst, SelectInst>(I))
-    return nullptr;
-  SmallVector<Constant *, 3> Operands;
-  for (Value *Operand : I.operands())
-    Operands.push_back(get(Operand));
-  return is_contained(Operands, nullptr)
-             ? nullptr
-             : ConstantFoldInstOperands(&I, Operands, I.getDataLayout());
-}
-
-/// For each block, a mask with the bit of every warpgroup that may reach it.
-static DenseMap<const BasicBlock *, uint8_t> findWarpgroups(Function &F) {
-  DenseMap<const BasicBlock *, uint8_t> Masks;
-  for (unsigned Group : seq(MaxWarpgroups)) {
-    ThreadValues Values(Group * WarpgroupSize);
-    // A block is reached only after those that dominate it.
-    for (SmallVector<BasicBlock *> Work = {&F.getEntryBlock()};
-         !Work.empty();) {
-      BasicBlock *Block = Work.pop_back_val();
-      if (Masks[Block] >> Group & 1)
-        continue;
-      Masks[Block] |= 1 << Group;
-      for (Instruction &I : *Block)
-        Values.add(I);
-      Instruction *Exit = Block->getTerminator();
-      auto *Choice =
-          Exit->getNumSuccessors() > 1
-              ? cast_if_present<ConstantInt>(Values.get(Exit->getOperand(0)))
-              : nullptr;
-      if (auto *Switch = dyn_cast<SwitchInst>(Exit); Switch && Choice)
-        Work.push_back(Switch->findCaseValue(Choice)->getCaseSuccessor());
-      else if (isa<BranchInst>(Exit) && Choice)
-        Work.push_back(Exit->getSuccessor(Choice->isZero()));
-      else
-        append_range(Work, successors(Block));
-    }
-  }
-  return Masks;
-}
-
-//===----------------------------------------------------------------------===//
-// The description
-//===----------------------------------------------------------------------===//
 
 namespace {
 
@@ -213,10 +130,6 @@ CheckFunction Describer::describe(Function &F) {
   return Result;
 }
 
-//===----------------------------------------------------------------------===//
-// The pass
-//===----------------------------------------------------------------------===//
-
 /// Whether clang would give ptxas -g.
 static bool isForDebugging(const Function &F) {
   const DISubprogram *Info = F.getSubprogram();
@@ -226,10 +139,7 @@ static bool isForDebugging(const Function &F) {
 }
 
 PreservedAnalyses CheckPass::run(Module &M, ModuleAnalysisManager &) {
-  LLVMContext &Context = M.getContext();
-  if (!isForNVPTX(M) ||
-      (!Context.getLLVMRemarkStreamer() &&
-       !Context.getDiagHandlerPtr()->isAnyRemarkEnabled("tilefit")))
+  if (!isForNVPTX(M) || !wantsRemarks(M.getContext()))
     return PreservedAnalyses::all();
 
   Describer D(M);

@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringSet.h"
 
 namespace llvm {
+class DILocation;
 class Instruction;
 class LLVMContext;
 } // namespace llvm
@@ -17,6 +18,9 @@ namespace tilefit {
 /// passed remark, a refusal or a warning as a missed one, a note as an
 /// analysis.
 void emitRemark(const llvm::Instruction &Site, const Finding &Report);
+
+/// `file:line:column`
+std::string spellLocation(const llvm::DILocation &Loc);
 
 /// Whether anything listens to these remarks.
 bool wantsRemarks(const llvm::LLVMContext &Context);

@@ -22,6 +22,7 @@ add_tilefit_library(TileFitMLIRPasses
   Drain/Splitter.cpp
   Layout.cpp
   Localize/Addresses.cpp
+  Localize/CallLowering.cpp
   Localize/Localize.cpp
   Localize/MemRefLowering.cpp
   Localize/OpLowering.cpp
@@ -32,7 +33,7 @@ add_tilefit_library(TileFitMLIRPasses
   LINK_LIBS TileFitLLVMPasses
 )
 add_dependencies(TileFitMLIRPasses TileFitMLIRPassesIncGen)
-target_include_directories(TileFitMLIRPasses PRIVATE .)
+target_include_directories(TileFitMLIRPasses PRIVATE . ..)
 target_include_directories(TileFitMLIRPasses SYSTEM PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
   "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>")

@@ -87,10 +87,6 @@ private:
 
 } // namespace
 
-static Operation *getOp(const void *Origin) {
-  return static_cast<Operation *>(const_cast<void *>(Origin));
-}
-
 /// \p T is the variable's type, or a memref of it.
 void Describer::describeShared(Operation *Op, std::string Name, Type T,
                                std::vector<CheckOp> &Ops) {

@@ -9,8 +9,9 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "tilefit/Core/AddressProgram.h"
-#include "tilefit/PTX/Addresses.h"
-#include "tilefit/PTX/Reader.h"
+#include "LLVM/Common/InlineAsm.h"
+#include "LLVM/Common/Intrinsics.h"
+#include "LLVM/Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -27,11 +28,7 @@ Target dialects::getTarget(Operation *Function, StringRef Chip,
                            StringRef Features) {
   Target Least;
   auto Add = [&](StringRef Chip, StringRef Features) {
-    Target T{parseSM(Chip)};
-    for (StringRef Feature : llvm::split(Features, ','))
-      if (unsigned Version = 0;
-          Feature.consume_front("+ptx") && !Feature.getAsInteger(10, Version))
-        T.PTXVersion = std::max(T.PTXVersion, Version);
+    Target T{parseSM(Chip), parsePTXVersion(Features)};
     bool IsFirst = Least.Chips.empty();
     Least.SM = IsFirst ? T.SM : std::min(Least.SM, T.SM);
     Least.PTXVersion =
@@ -83,41 +80,19 @@ void dialects::makePrivate(Operation *Function) {
 
 using BulkCopyOp = NVVM::CpAsyncBulkGlobalToSharedClusterOp;
 using TensorCopyOp = NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp;
+using common::CopySignature;
 
-namespace {
-
-/// A call of one of LLVM's intrinsics for a copy in its cluster form.
-struct CopyCall {
-  /// The last arguments. A tensor copy alone has the CTAGroup.
-  enum Argument : uint8_t { Mask, Hint, UsesMask, UsesHint, CTAGroup };
-
-  Operation *Op;
-  bool IsTensor;
-  std::string CTAForm;
-
-  unsigned getIndex(Argument Which) const {
-    return Op->getNumOperands() - CTAGroup - IsTensor + Which;
-  }
-  Value get(Argument Which) const { return Op->getOperand(getIndex(Which)); }
-};
-
-} // namespace
-
-static std::optional<CopyCall> matchCopyCall(Operation *Op) {
-  StringRef Name = getIntrinsicName(Op);
+/// For a call of one of LLVM's intrinsics for a copy in its cluster form.
+static std::optional<CopySignature> matchCopyCall(Operation *Op) {
   // MLIR does not check the arguments of a call of an intrinsic.
   if (!isa<LLVM::CallIntrinsicOp, LLVM::CallOp>(Op) || Op->getNumResults() ||
       Op->getNumOperands() < 8 || !getSegment(Op, 1).empty() ||
       !llvm::all_of(Op->getOperands().take_front(2).getTypes(),
                     llvm::IsaPred<LLVM::LLVMPointerType>))
     return std::nullopt;
-  if (Name == "nvvm.cp.async.bulk.global.to.shared.cluster")
-    return CopyCall{Op, false, "llvm.nvvm.cp.async.bulk.global.to.shared.cta"};
-  if (Name.consume_front("nvvm.cp.async.bulk.tensor.g2s.") &&
-      !Name.starts_with("cta."))
-    return CopyCall{Op, true,
-                    ("llvm.nvvm.cp.async.bulk.tensor.g2s.cta." + Name).str()};
-  return std::nullopt;
+  return CopySignature::get(
+      llvm::Intrinsic::lookupIntrinsicID("llvm." + getIntrinsicName(Op).str()),
+      Op->getNumOperands());
 }
 
 static bool isShared(Value Pointer) {
@@ -136,13 +111,16 @@ std::optional<ClusterCopy> dialects::matchClusterCopy(Operation *Op) {
     return ClusterCopy{Copy.getDstMem(), Copy.getMbar(), Value(),
                        bool(Copy.getMulticastMask()),
                        Copy.getGroup() == NVVM::CTAGroupKind::CTA_2};
-  if (std::optional<CopyCall> Call = matchCopyCall(Op))
-    return ClusterCopy{
-        Op->getOperand(0), Op->getOperand(1), Value(),
-        getConstant(Call->get(CopyCall::UsesMask)) != 0U,
-        Call->IsTensor &&
-            getConstant(Call->get(CopyCall::CTAGroup)).value_or(2) > 1};
-  return std::nullopt;
+  std::optional<CopySignature> Call = matchCopyCall(Op);
+  if (!Call)
+    return std::nullopt;
+  auto GetFlag = [&](CopySignature::Argument Which) {
+    return getConstant(Op->getOperand(Call->getIndex(Which)));
+  };
+  return ClusterCopy{Op->getOperand(0), Op->getOperand(1), Value(),
+                     GetFlag(CopySignature::UsesMask) != 0U,
+                     Call->hasCTAGroup() &&
+                         GetFlag(CopySignature::CTAGroup).value_or(2) > 1};
 }
 
 /// Casts the first operand of \p Copy to `.shared::cta`. That goes by way of a
@@ -177,11 +155,7 @@ static LogicalResult rewritePredicated(PatternRewriter &Rewriter,
       return failure();
   LLVM::InlineAsmOp Asm = Builder.build();
   Copy.erase();
-
-  auto Text = llvm::cantFail(ptx::readInlineAsm(Asm.getAsmString()));
-  ptx::TextEdits Edits;
-  ptx::rewriteToCTAForm(Text->Functions.front().Body.front(), Edits);
-  Asm.setAsmString(Edits.apply(Text->Text));
+  Asm.setAsmString(common::withCTAForms(Asm.getAsmString(), {true}));
   return success();
 }
 
@@ -195,14 +169,14 @@ static LogicalResult rewriteCopy(Operation *Op) {
       return rewritePredicated(Rewriter, Copy);
     Copy.setIsCTAOnly(true);
     Copy.removeGroupAttr();
-  } else if (std::optional<CopyCall> Call = matchCopyCall(Op)) {
-    SmallVector<Value> Arguments(
-        Op->getOperands().take_front(Call->getIndex(CopyCall::Mask)));
-    Arguments.append(
-        {Call->get(CopyCall::Hint), Call->get(CopyCall::UsesHint)});
-    LLVM::CallIntrinsicOp::create(Rewriter, Op->getLoc(),
-                                  Rewriter.getStringAttr(Call->CTAForm),
-                                  Arguments);
+  } else if (std::optional<CopySignature> Call = matchCopyCall(Op)) {
+    SmallVector<Value> Arguments;
+    for (unsigned Index : Call->getCTAArguments())
+      Arguments.push_back(Op->getOperand(Index));
+    LLVM::CallIntrinsicOp::create(
+        Rewriter, Op->getLoc(),
+        Rewriter.getStringAttr(llvm::Intrinsic::getName(Call->getCTAForm())),
+        Arguments);
     Op->erase();
   }
   return success();

@@ -77,45 +77,9 @@ uint64_t Layout::getFieldOffset(Type Struct, unsigned Field) {
       ->getElementOffset(Field);
 }
 
-ArrayRef<Layout::Scalar> Layout::getScalars(Type T) {
-  constexpr unsigned MaxScalars = 64;
+common::Shape Layout::getScalars(Type T) {
   auto [It, IsNew] = Scalars.try_emplace(T);
-  llvm::Type *Whole = IsNew ? translate(T) : nullptr;
-  if (!Whole)
-    return It->second;
-
-  const llvm::DataLayout &DL = State->DL;
-  std::vector<Scalar> Found;
-  SmallVector<std::pair<llvm::Type *, uint32_t>> Worklist{{Whole, 0}};
-  for (unsigned Visits = 0; !Worklist.empty(); ++Visits) {
-    auto [Part, At] = Worklist.pop_back_val();
-    uint64_t Bits = DL.getTypeSizeInBits(Part);
-    if (Visits > 4 * MaxScalars)
-      return {};
-    if (auto *Struct = dyn_cast<llvm::StructType>(Part)) {
-      for (unsigned I : llvm::reverse(llvm::seq(Struct->getNumElements())))
-        Worklist.emplace_back(Struct->getElementType(I),
-                              At + DL.getStructLayout(Struct)
-                                       ->getElementOffset(I)
-                                       .getFixedValue());
-    } else if (Part->isArrayTy() || Part->isVectorTy()) {
-      llvm::Type *Element = Part->getContainedType(0);
-      uint64_t Stride = DL.getTypeAllocSize(Element);
-      uint64_t Count = Stride ? Bits / 8 / Stride : 0;
-      if (Count > MaxScalars ||
-          (Part->isVectorTy() && DL.getTypeSizeInBits(Element) != 8 * Stride))
-        return {};
-      for (uint64_t I : llvm::reverse(llvm::seq(Count)))
-        Worklist.emplace_back(Element, At + I * Stride);
-    } else if (Bits && Bits <= 64 && Found.size() != MaxScalars) {
-      Found.push_back({unsigned(Bits), At,
-                       !Part->isPointerTy() ? ValueType::Bits
-                       : Part->getPointerAddressSpace() == ADDRESS_SPACE_SHARED
-                           ? ValueType::SharedPointer
-                           : ValueType::Pointer});
-    } else {
-      return {};
-    }
-  }
-  return It->second = std::move(Found);
+  if (llvm::Type *Whole = IsNew ? translate(T) : nullptr)
+    It->second = common::findScalars(Whole, State->DL);
+  return It->second;
 }

@@ -5,8 +5,8 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "LLVM/AddressSpaces.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 #include <mutex>
 
 using namespace mlir;
@@ -80,22 +80,10 @@ std::optional<unsigned> dialects::getAddressSpace(Type T) {
       .Default(std::nullopt);
 }
 
+/// A number with no name here is neither shared memory nor the stack.
 MemorySpace dialects::getSpace(Type T) {
-  switch (getAddressSpace(T).value_or(ADDRESS_SPACE_GENERIC)) {
-  case ADDRESS_SPACE_GENERIC:
-    return MemorySpace::Generic;
-  case ADDRESS_SPACE_SHARED:
-  case ADDRESS_SPACE_SHARED_CLUSTER:
-    return MemorySpace::Shared;
-  case ADDRESS_SPACE_CONST:
-    return MemorySpace::Const;
-  case ADDRESS_SPACE_LOCAL:
-    return MemorySpace::Local;
-  case ADDRESS_SPACE_PARAM:
-    return MemorySpace::Param;
-  default:
-    return MemorySpace::Global;
-  }
+  return toMemorySpace(getAddressSpace(T).value_or(ADDRESS_SPACE_GENERIC))
+      .value_or(MemorySpace::Global);
 }
 
 /// Whether a vector transfer does no more than a load or a store.

@@ -22,6 +22,7 @@ add_tilefit_library(TileFitPTX
   Qualifiers.cpp
   Reader.cpp
   Scopes.cpp
+  SpecialRegisters.cpp
   TensorLoads.cpp
   TextEdits.cpp
   LINK_LIBS TileFitCore

@@ -27,6 +27,16 @@ define ptx_kernel void @through_float(float %n) {
   ret void
 }
 
+; CHECK-LABEL: Locality in 'dot_product':
+; CHECK: %at: peer
+define ptx_kernel void @dot_product(i32 %n) {
+  %byte = and i32 %n, 128
+  %product = call i32 @llvm.nvvm.idp2a.u.u(i32 32768, i32 %byte, i1 false, i32 0)
+  %delta = shl i32 %product, 2
+  %at = getelementptr i8, ptr addrspace(3) @tiles, i32 %delta
+  ret void
+}
+
 ; CHECK-LABEL: Locality in 'copied_from_peer':
 ; CHECK: %at: unknown
 define ptx_kernel void @copied_from_peer() {
@@ -37,7 +47,7 @@ define ptx_kernel void @copied_from_peer() {
   ret void
 }
 
-; In these three, another CTA's own address can arrive in this one's memory.
+; In these four, another CTA's own address can arrive in this one's memory.
 ; CHECK-LABEL: Locality in 'copied_to_peer':
 ; CHECK: %at: unknown
 define ptx_kernel void @copied_to_peer() {
@@ -56,11 +66,28 @@ define ptx_kernel void @exchanged(ptr %box) {
   ret void
 }
 
+; CHECK-LABEL: Locality in 'exchanged_by_intrinsic':
+; CHECK: %at: unknown
+define ptx_kernel void @exchanged_by_intrinsic(ptr %box) {
+  call i64 @llvm.nvvm.atomic.exch.gen.i.sys(ptr %box, i64 ptrtoint (ptr addrspace(3) @tiles to i64))
+  %at = load volatile ptr addrspace(3), ptr %box
+  ret void
+}
+
 ; CHECK-LABEL: Locality in 'sent':
 ; CHECK: %at: unknown
 define ptx_kernel void @sent() {
   %theirs = call ptr addrspace(7) @llvm.nvvm.mapa.shared.cluster(ptr addrspace(3) @tiles, i32 1)
   call void asm sideeffect "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [$0], $1, [$0+8];", "l,l"(ptr addrspace(7) %theirs, ptr addrspace(3) @tiles)
+  %at = load ptr addrspace(3), ptr addrspace(3) @tiles
+  ret void
+}
+
+; CHECK-LABEL: Locality in 'mapa_in_a_fragment':
+; CHECK: %at: unknown
+define ptx_kernel void @mapa_in_a_fragment() {
+  call void asm sideeffect "{ .reg .b64 r; mapa.shared::cluster.u64 r, $0, 1; st.shared.u64 [$0], r;", "l,~{memory}"(ptr addrspace(3) @tiles)
+  call void asm sideeffect "}", ""()
   %at = load ptr addrspace(3), ptr addrspace(3) @tiles
   ret void
 }

@@ -3,8 +3,7 @@
 #include "IRAddresses.h"
 #include "Accesses.h"
 #include "Copies.h"
-#include "tilefit/PTX/Addresses.h"
-#include "tilefit/PTX/ControlFlow.h"
+#include "Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -13,25 +12,6 @@
 
 using namespace llvm;
 using namespace tilefit;
-
-static unsigned getSM(const Function &F) {
-  return parseSM(F.getFnAttribute("target-cpu").getValueAsString());
-}
-
-bool tilefit::isForNVPTX(const Module &M) {
-  return M.getTargetTriple().empty() ? any_of(M, getSM)
-                                     : M.getTargetTriple().isNVPTX();
-}
-
-static unsigned getPTXVersion(const Function &F) {
-  unsigned Newest = 0;
-  for (StringRef Feature :
-       split(F.getFnAttribute("target-features").getValueAsString(), ','))
-    if (unsigned Version = 0;
-        Feature.consume_front("+ptx") && !Feature.getAsInteger(10, Version))
-      Newest = std::max(Newest, Version);
-  return Newest;
-}
 
 static bool isClusterOfOne(const Function &F) {
   return any_of(
@@ -58,7 +38,8 @@ static void describeHeader(const Function &F, AddressFunction &Into) {
   Into.Discardable = F.hasLinkOnceODRLinkage() && !Into.IsKernel &&
                      (!F.hasComdat() || F.getComdat()->getUsers().size() == 1);
   Into.SM = getSM(F);
-  Into.PTXVersion = getPTXVersion(F);
+  Into.PTXVersion =
+      parsePTXVersion(F.getFnAttribute("target-features").getValueAsString());
 }
 
 namespace {
@@ -76,7 +57,6 @@ private:
   void describeStore(ValueId Address, const Value *Data);
   void describeCall(const CallBase &Call);
   void describeIntrinsic(const CallBase &Call);
-  void describeAsm(const CallBase &Call);
   void leak(const Value *V, ValueId To = NoValue);
   const Constant *getCopiedConstant(const MemTransferInst &Transfer);
 
@@ -94,16 +74,8 @@ void BodyDescriber::leak(const Value *V, ValueId To) {
 }
 
 void BodyDescriber::describeStore(ValueId Address, const Value *Data) {
-  IRValueBuilder::Nodes Parts = Builder.getAll(Data);
-  ArrayRef<IRValueBuilder::Scalar> Scalars =
-      Builder.getScalars(Data->getType());
-  for (auto [Part, Scalar] : zip(Parts, Scalars))
-    Into.Steps.push_back(
-        Step::store(Builder.addOffset(Address, Scalar.Offset), Part));
-  if (Scalars.empty()) {
-    Into.Steps.push_back(Step::expose(Address));
-    leak(Data, Address);
-  }
+  common::describeStore(Into, Address, Builder.getScalars(Data->getType()),
+                        Builder.getAll(Data));
 }
 
 void BodyDescriber::describeCall(const CallBase &Call) {
@@ -114,8 +86,7 @@ void BodyDescriber::describeCall(const CallBase &Call) {
     Site.Callee = Indices.at(Callee);
   for (const Use &Operand : Call.data_ops()) {
     unsigned Param = Operand.getOperandNo();
-    ArrayRef<IRValueBuilder::Scalar> Scalars =
-        Builder.getScalars(Operand->getType());
+    common::Shape Scalars = Builder.getScalars(Operand->getType());
     if (Scalars.empty() || !Call.isArgOperand(&Operand)) {
       leak(Operand);
     } else if (Call.isByValArgument(Param)) {
@@ -171,35 +142,20 @@ void BodyDescriber::describeIntrinsic(const CallBase &Call) {
   }
   if (!Call.mayReadOrWriteMemory() || Call.onlyAccessesInaccessibleMemory())
     return;
+  // It may write its values through its first pointer, as an atomic does.
+  const Use *Pointer = find_if(Call.args(), [](const Value *Argument) {
+    return Argument->getType()->isPointerTy();
+  });
+  ValueId To = Pointer != Call.arg_end() ? Builder.get(*Pointer) : NoValue;
   // NVVM's intrinsics take pointers to use them, never to store them.
   bool IsTarget = Call.getCalledFunction()->isTargetIntrinsic();
   for (const Value *Argument : Call.args())
-    if (IsTarget && Argument->getType()->isPointerTy())
+    if (!Argument->getType()->isPointerTy())
+      leak(Argument, To);
+    else if (IsTarget)
       Into.Steps.push_back(Step::expose(Builder.get(Argument)));
     else
       leak(Argument);
-}
-
-void BodyDescriber::describeAsm(const CallBase &Call) {
-  const IRValueBuilder::AsmCall *Asm = Builder.getAsm(Call);
-  if (!Asm || ptx::sharesRegisters(*Asm->Body) ||
-      !Asm->Builder->getControlFlow().IsComplete) {
-    // It may write through what other asm was given, or be jumped into.
-    Into.Steps.push_back(Step::merge());
-    for (const Value *Argument : Call.args())
-      leak(Argument);
-  }
-  if (!Asm) {
-    leak(&Call);
-    if (mayBeClusterCopy(Call))
-      Into.Copies.push_back({.Readable = false, .Origin = &Call});
-    StringRef Text = cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
-    Into.Cloneable &= !Text.contains(".shared ");
-    return;
-  }
-
-  Into.Cloneable &= !ptx::ownsStaticVariable(*Asm->Body);
-  ptx::describeBody(*Asm->Body, *Asm->Builder, Into);
 }
 
 void BodyDescriber::describe(const Instruction &I) {
@@ -217,7 +173,7 @@ void BodyDescriber::describe(const Instruction &I) {
     if (IRValueBuilder::isPlainCall(*Call))
       describeCall(*Call);
     else if (Call->isInlineAsm())
-      describeAsm(*Call);
+      Builder.describeAsm(*Call, Into);
     else
       describeIntrinsic(*Call);
   } else if (const auto *Store = dyn_cast<StoreInst>(&I)) {
@@ -259,19 +215,6 @@ void BodyDescriber::run(const Function &F) {
   }
 }
 
-/// Asm can call a function by its name, which is no use of it in the IR.
-static void markNamedFunctions(const Module &M, StringRef Text,
-                               function_ref<void(const Function &)> Mark) {
-  auto IsNamePart = [](char C) { return isAlnum(C) || C == '_'; };
-  while (!Text.empty()) {
-    StringRef Word = Text.take_while(IsNamePart);
-    if (const Function *F = Word.empty() ? nullptr : M.getFunction(Word);
-        F && !F->isDeclaration())
-      Mark(*F);
-    Text = Text.drop_front(std::max<size_t>(Word.size(), 1));
-  }
-}
-
 IRAddresses::IRAddresses(Module &M) {
   DenseMap<const Function *, unsigned> Indices;
   for (Function &F : M)
@@ -286,16 +229,15 @@ IRAddresses::IRAddresses(Module &M) {
     BodyDescriber(*Builders.back(), Into, Indices).run(*F);
   }
 
-  auto Mark = [&](const Function &F) {
-    Program.Functions[Indices.at(&F)].AddressTaken = true;
+  auto Mark = [&](StringRef Name) {
+    if (auto It = Indices.find(M.getFunction(Name)); It != Indices.end())
+      Program.Functions[It->second].AddressTaken = true;
   };
-  markNamedFunctions(M, M.getModuleInlineAsm(), Mark);
+  common::forEachWord(M.getModuleInlineAsm(), Mark);
   for (const Function *F : Functions)
     for (const Instruction &I : instructions(*F))
-      if (const auto *Call = dyn_cast<CallBase>(&I);
-          Call && Call->isInlineAsm())
-        if (StringRef Text =
-                cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
-            Text.contains("call") || Text.contains("mov"))
-          markNamedFunctions(M, Text, Mark);
+      if (const auto *Call = dyn_cast<CallBase>(&I))
+        if (const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
+            Asm && common::mayNameFunction(Asm->getAsmString()))
+          common::forEachWord(Asm->getAsmString(), Mark);
 }

@@ -23,10 +23,6 @@ struct IRAddresses {
   explicit IRAddresses(llvm::Module &M);
 };
 
-/// Whether \p M is for NVPTX: by its triple or, with none, by its functions'
-/// CPU.
-bool isForNVPTX(const llvm::Module &M);
-
 } // namespace tilefit
 
 #endif // TILEFIT_LIB_LLVM_LOCALIZE_IRADDRESSES_H

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_LOCALIZE_IRVALUEBUILDER_H
 #define TILEFIT_LIB_LLVM_LOCALIZE_IRVALUEBUILDER_H
 
-#include "tilefit/PTX/ValueBuilder.h"
+#include "Common/InlineAsm.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace llvm {
@@ -12,7 +12,6 @@ class Constant;
 class DataLayout;
 class Function;
 class GEPOperator;
-class InlineAsm;
 class IntrinsicInst;
 class LoadInst;
 class Operator;
@@ -26,38 +25,19 @@ namespace tilefit {
 
 /// Adds nodes for a function's values to a graph, as they are asked for. The
 /// Origin of a node is its llvm::Value; that of a Symbol only tells it apart.
-///
-/// A struct, array or vector has a node for each scalar in it. One that is too
-/// large for that, or has a scalar of over 64 bits, is a single Opaque "blob".
 class IRValueBuilder {
 public:
-  using Nodes = llvm::SmallVector<ValueId, 1>;
-
-  struct Scalar {
-    llvm::Type *Ty;
-    uint32_t Offset;
-  };
-
-  /// A call of inline asm that could be read.
-  struct AsmCall {
-    const ptx::Function *Body = nullptr;
-    ptx::AsmContext Context;
-    std::unique_ptr<ptx::ValueBuilder> Builder;
-  };
+  using Nodes = common::Nodes;
 
   IRValueBuilder(const llvm::Function &F, ValueGraph &Graph);
 
   /// The node for \p V, an integer or a pointer.
   ValueId get(const llvm::Value *V) { return getAll(V).front(); }
-  /// The nodes for the scalars in \p V; for a blob or for void, just one.
+  /// The nodes for the scalars in \p V; for a blob, just one.
   Nodes getAll(const llvm::Value *V);
-  /// The scalars in \p Ty, in memory order. Empty for a blob.
-  llvm::ArrayRef<Scalar> getScalars(llvm::Type *Ty);
-  /// Null unless \p Call is inline asm that could be read.
-  const AsmCall *getAsm(const llvm::CallBase &Call);
-
-  ValueId addOffset(ValueId Address, uint64_t Offset,
-                    const void *Origin = nullptr);
+  common::Shape getScalars(llvm::Type *Ty);
+  /// Adds what the inline asm \p Call does to the function that owns the graph.
+  void describeAsm(const llvm::CallBase &Call, AddressFunction &Into);
 
   /// Whether \p Call is neither an intrinsic nor inline asm. A CallResult names
   /// such a call by its place among them.
@@ -70,21 +50,27 @@ private:
   Nodes lower(const llvm::Value *V);
   Nodes lowerLoad(const llvm::LoadInst &Load);
   Nodes lowerConstant(const llvm::Constant &C);
-  Nodes lowerAggregate(const llvm::Operator &Op);
-  ValueId lowerScalar(const llvm::Operator &Op, unsigned Lane);
-  ValueId lowerGEP(const llvm::GEPOperator &GEP);
   /// A node for each scalar of \p V's type, made from \p Model and its offset.
-  Nodes addForEachScalar(const llvm::Value *V, const ValueNode &Model);
+  Nodes addForEachScalar(const llvm::Value *V, ValueNode Model);
   Nodes addOpaque(const llvm::Value *V, OpaqueSource Source,
                   llvm::ArrayRef<ValueId> Inputs);
   ValueId addVariable(const llvm::Value *V, MemorySpace Space, uint64_t Align);
   Nodes lookupOperands(const llvm::User &U);
+  bool hasBlobOperand(const llvm::User &U);
   unsigned getBits(llvm::Type *Ty) const;
+  static MemorySpace getSpace(llvm::Type *Pointer);
+
+  // OperatorLowering.cpp
+  Nodes lowerOperator(const llvm::Operator &Op);
+  Nodes lowerAggregate(const llvm::Operator &Op);
+  ValueId lowerScalar(const llvm::Operator &Op, unsigned Lane);
+  ValueId lowerGEP(const llvm::GEPOperator &GEP);
 
   // CallLowering.cpp
   Nodes lowerCall(const llvm::CallBase &Call);
   Nodes lowerIntrinsic(const llvm::IntrinsicInst &Call);
   Nodes lowerAsm(const llvm::CallBase &Call);
+  ValueId findVariable(llvm::StringRef Name);
 
   const llvm::Function &F;
   const llvm::DataLayout &DL;
@@ -92,11 +78,9 @@ private:
   llvm::DenseMap<const llvm::Value *, Nodes> Lowered;
   llvm::DenseSet<const llvm::Value *> Entered;
   std::vector<const llvm::PHINode *> PendingPhis;
-  llvm::DenseMap<llvm::Type *, std::vector<Scalar>> Scalars;
+  llvm::DenseMap<llvm::Type *, std::vector<common::Scalar>> Scalars;
   llvm::DenseMap<const llvm::CallBase *, unsigned> CallNumbers;
-  llvm::DenseMap<const llvm::InlineAsm *, std::unique_ptr<ptx::Module>>
-      AsmTexts;
-  llvm::DenseMap<const llvm::CallBase *, std::unique_ptr<AsmCall>> AsmCalls;
+  common::AsmLowering Asm;
 };
 
 } // namespace tilefit

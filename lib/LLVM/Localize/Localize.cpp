@@ -1,8 +1,6 @@
 //===- Localize.cpp - CTA forms for LLVM IR -------------------------------===//
 //
 //   opt -load-pass-plugin=TileFitLLVM.so -passes=tilefit-localize in.ll
-//   opt -load-pass-plugin=TileFitLLVM.so -passes='print<tilefit-locality>'
-//   in.ll
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,11 +10,11 @@
 #include "IRAddresses.h"
 #include "Remarks.h"
 #include "RoundTrips.h"
+#include "Target.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ModuleSlotTracker.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -76,13 +74,11 @@ void Rewriter::nameCauses() {
       const Function &F = *Addresses.Functions[Cause.Function];
       const auto *V = static_cast<const Value *>(N.Origin);
       std::string Place;
-      raw_string_ostream OS(Place);
       if (const auto *I = dyn_cast<Instruction>(V); I && I->getDebugLoc()) {
-        const DILocation *Loc = I->getDebugLoc();
-        OS << Loc->getFilename() << ':' << Loc->getLine() << ':'
-           << Loc->getColumn();
+        Place = spellLocation(*I->getDebugLoc());
       } else {
         Slots.incorporateFunction(F);
+        raw_string_ostream OS(Place);
         V->print(OS, Slots);
         Place = "`" + StringRef(Place).trim().str() + "`";
       }
@@ -186,53 +182,11 @@ static bool rewriteSites(Module &M, const LocalizeOptions &Options) {
 PreservedAnalyses LocalizePass::run(Module &M, ModuleAnalysisManager &) {
   if (!isForNVPTX(M))
     return PreservedAnalyses::all();
-  for_each(M, prepareRoundTrips);
-  bool Changed = rewriteSites(M, Options);
+  bool Changed = false;
+  for (Function &F : M)
+    Changed |= prepareRoundTrips(F);
+  Changed |= rewriteSites(M, Options);
   for (Function &F : M)
     Changed |= foldRoundTrips(F);
   return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
-}
-
-static void print(raw_ostream &OS, const Proof &P) {
-  OS << toString(P.getAnswer());
-  if (!P.isLocal())
-    OS << " (" << P.getReason() << ')';
-  OS << '\n';
-}
-
-PreservedAnalyses LocalityPrinterPass::run(Module &M, ModuleAnalysisManager &) {
-  if (!isForNVPTX(M))
-    return PreservedAnalyses::all();
-  IRAddresses Addresses(M);
-  LocalityAnalysis Analysis(Addresses.Program, Options);
-  ModuleSlotTracker Slots(&M);
-  for (unsigned Index = 0; Index != Addresses.Functions.size(); ++Index) {
-    const Function &F = *Addresses.Functions[Index];
-    Slots.incorporateFunction(F);
-    OS << "Locality in '" << F.getName() << "':\n";
-    auto PrintPointer = [&](const Value &V) {
-      if (!V.getType()->isPointerTy())
-        return;
-      unsigned Space = V.getType()->getPointerAddressSpace();
-      bool IsGeneric = Space == NVPTXAS::ADDRESS_SPACE_GENERIC;
-      if (!IsGeneric && Space != NVPTXAS::ADDRESS_SPACE_SHARED &&
-          Space != NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER)
-        return;
-      NodeRef Ref{Index, Addresses.Builders[Index]->get(&V)};
-      V.printAsOperand(OS << "  ", /*PrintType=*/false, Slots);
-      print(OS << ": ",
-            IsGeneric ? Analysis.proveGeneric(Ref) : Analysis.proveShared(Ref));
-    };
-    for_each(F.args(), PrintPointer);
-    for_each(instructions(F), PrintPointer);
-
-    for (auto [I, Copy] : enumerate(Addresses.Program.Functions[Index].Copies))
-      if (Copy.Readable) {
-        print(OS << "  copy " << I + 1 << " destination: ",
-              Analysis.proveShared({Index, Copy.Destination}));
-        print(OS << "  copy " << I + 1 << " mbarrier: ",
-              Analysis.proveShared({Index, Copy.Barrier}));
-      }
-  }
-  return PreservedAnalyses::all();
 }

@@ -209,7 +209,7 @@ Value *Twins::build(Value *Root) {
 }
 
 /// Moves the conversions that will fold out of inline asm.
-static void hoistFromAsm(Function &F) {
+static bool hoistFromAsm(Function &F) {
   SmallVector<CallBase *> Calls;
   SmallVector<Value *> Arguments;
   for (Instruction &I : instructions(F))
@@ -218,8 +218,10 @@ static void hoistFromAsm(Function &F) {
       append_range(Arguments, Call->args());
     }
   Twins Found(Arguments);
+  bool Changed = false;
   for (CallBase *Call : Calls)
-    hoistConversions(*Call, [&](Value *V) { return Found.has(V); });
+    Changed |= hoistConversions(*Call, [&](Value *V) { return Found.has(V); });
+  return Changed;
 }
 
 static SmallVector<Value *> findCasts(Function &F) {
@@ -235,18 +237,19 @@ static bool hasWidePointers(const Function &F) {
   return F.getDataLayout().getPointerSizeInBits() == 64;
 }
 
-void tilefit::prepareRoundTrips(Function &F) {
+bool tilefit::prepareRoundTrips(Function &F) {
   if (!hasWidePointers(F))
-    return;
-  hoistFromAsm(F);
+    return false;
+  bool Changed = hoistFromAsm(F);
   if (!wantsRemarks(F.getContext()))
-    return;
+    return Changed;
   SmallVector<Value *> Casts = findCasts(F);
   Twins Found(map_to_vector(Casts, matchToShared));
   RemarksBySource Report;
   for (Value *Cast : Casts)
     if (Found.has(matchToShared(Cast)))
       Report(*cast<Instruction>(Cast), RoundTrips::describeFold());
+  return Changed;
 }
 
 bool tilefit::foldRoundTrips(Function &F) {

@@ -11,8 +11,9 @@ namespace tilefit {
 
 /// Moves the conversions that will fold out of \p F's inline asm, and gives a
 /// remark for each that will. Apart from folding, so that the casts which
-/// rewrites add in between share their twins and get no remark.
-void prepareRoundTrips(llvm::Function &F);
+/// rewrites add in between share their twins and get no remark. Says whether
+/// it moved one.
+bool prepareRoundTrips(llvm::Function &F);
 
 /// Replaces each cast to shared whose operand \p F computes from shared
 /// addresses. Says whether there was one.

@@ -5,8 +5,6 @@
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "tilefit/PTX/Addresses.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace mlir;
@@ -15,12 +13,8 @@ using namespace tilefit::dialects;
 
 bool dialects::mayBeClusterCopy(Operation *Op) {
   std::optional<InlineAsm> Asm = getInlineAsm(Op);
-  if (!Asm)
-    return matchClusterCopy(Op).has_value();
-  return StringRef(Asm->Text)
-      .split("cp.async.bulk")
-      .second.split(".shared::cluster")
-      .second.contains(".global");
+  return Asm ? common::mayHaveClusterCopy(Asm->Text)
+             : matchClusterCopy(Op).has_value();
 }
 
 static std::string getLinkage(Operation *Function) {
@@ -71,7 +65,6 @@ private:
   void describe(Operation *Op);
   void describeStore(ValueId Address, Value Data);
   void describeCall(CallOpInterface Call);
-  void describeAsm(Operation *Op, StringRef Text);
   bool describeTransfer(Operation *Op);
   void describeOther(Operation *Op);
 
@@ -91,15 +84,8 @@ void BodyDescriber::leak(Value V, ValueId To) {
 }
 
 void BodyDescriber::describeStore(ValueId Address, Value Data) {
-  ValueBuilder::Nodes Parts = Builder.getAll(Data);
-  ArrayRef<Layout::Scalar> Scalars = Types.getScalars(Data.getType());
-  for (auto [Part, Scalar] : llvm::zip(Parts, Scalars))
-    Into.Steps.push_back(
-        Step::store(Builder.addOffset(Address, Scalar.Offset), Part));
-  if (Scalars.empty()) {
-    Into.Steps.push_back(Step::expose(Address));
-    leak(Data, Address);
-  }
+  common::describeStore(Into, Address, Types.getScalars(Data.getType()),
+                        Builder.getAll(Data));
 }
 
 void BodyDescriber::describeCall(CallOpInterface Call) {
@@ -115,7 +101,7 @@ void BodyDescriber::describeCall(CallOpInterface Call) {
   }
   for (auto [Number, Operand] : llvm::enumerate(Call.getArgOperands())) {
     unsigned Param = Number;
-    ArrayRef<Layout::Scalar> Scalars = Types.getScalars(Operand.getType());
+    common::Shape Scalars = Types.getScalars(Operand.getType());
     TypeAttr ByValue;
     if (Site.Callee != CallSite::Unknown)
       ByValue = Callee.getArgAttrOfType<TypeAttr>(Param, "llvm.byval");
@@ -132,24 +118,6 @@ void BodyDescriber::describeCall(CallOpInterface Call) {
     }
   }
   Into.addCall(std::move(Site));
-}
-
-void BodyDescriber::describeAsm(Operation *Op, StringRef Text) {
-  const ValueBuilder::AsmCall *Asm = Builder.getAsm(Op);
-  const ptx::Function *Body = Asm ? &Asm->Text->Functions.front() : nullptr;
-  if (!Body || ptx::sharesRegisters(*Body))
-    for (Value Operand : Op->getOperands())
-      leak(Operand);
-  if (Body) {
-    Into.Cloneable &= !ptx::ownsStaticVariable(*Body);
-    ptx::describeBody(*Body, *Asm->Builder, Into);
-    return;
-  }
-  for (Value Result : Op->getResults())
-    leak(Result);
-  if (mayBeClusterCopy(Op))
-    Into.Copies.push_back({.Readable = false, .Origin = Op});
-  Into.Cloneable &= !Text.contains(".shared ");
 }
 
 /// Returns false unless \p Op copies or fills a known number of bytes.
@@ -194,16 +162,17 @@ void BodyDescriber::describeOther(Operation *Op) {
   };
   if (IsTarget && llvm::none_of(Op->getOperandTypes(), IsAddress))
     return;
-  // Any other op may write its values through a pointer that it takes.
+  // An op may write its values through its first pointer, as an atomic does.
   unsigned Index = 0;
   while (Index != Op->getNumOperands() &&
          !IsAddress(Op->getOperand(Index).getType()))
     ++Index;
-  if (!IsTarget && Index != Op->getNumOperands()) {
+  if (Index != Op->getNumOperands()) {
     ValueId To = Builder.getAddress(Op->getOperand(Index));
     for (OpOperand &Use : Op->getOpOperands())
       if (Use.getOperandNumber() != Index &&
-          !isa<MemRefType>(Use.get().getType()))
+          !isa<MemRefType>(Use.get().getType()) &&
+          (!IsTarget || Use.get().getType().isIntOrIndex()))
         leak(Use.get(), To);
   }
   bool Accesses = IsTarget || isOneOf(Op, {"llvm.atomicrmw", "llvm.cmpxchg"});
@@ -230,8 +199,8 @@ void BodyDescriber::describe(Operation *Op) {
   if (Builder.isModelled(Op))
     return;
 
-  if (std::optional<InlineAsm> Asm = getInlineAsm(Op)) {
-    describeAsm(Op, Asm->Text);
+  if (getInlineAsm(Op)) {
+    Builder.describeAsm(Op, Into);
   } else if (ValueBuilder::isPlainCall(Op)) {
     describeCall(cast<CallOpInterface>(Op));
   } else if (std::optional<Access> A = getAccess(Op)) {
@@ -246,7 +215,7 @@ void BodyDescriber::describe(Operation *Op) {
     for (Value Result : Op->getOperands()) {
       ValueId Slot = Into.Graph.add(ValueOp::ParamAddress, 64, {}, nullptr,
                                     ValueNode::ResultSlot);
-      describeStore(Builder.addOffset(Slot, Offset), Result);
+      describeStore(common::addOffset(Into.Graph, Slot, Offset), Result);
       Offset += Types.getSize(Result.getType());
     }
   } else if (!describeTransfer(Op)) {
@@ -279,14 +248,6 @@ static void findTakenAddresses(Operation *Module,
     if (AddressFunction *Function = ByName.lookup(Name))
       Function->AddressTaken = true;
   };
-  auto MarkWords = [&](StringRef Text) {
-    auto IsNamePart = [](char C) { return llvm::isAlnum(C) || C == '_'; };
-    while (!Text.empty()) {
-      StringRef Word = Text.take_while(IsNamePart);
-      Mark(Word);
-      Text = Text.drop_front(std::max<size_t>(Word.size(), 1));
-    }
-  };
 
   llvm::DenseSet<const void *> Followed;
   for (const AddressFunction &Function : Program.Functions)
@@ -295,9 +256,8 @@ static void findTakenAddresses(Operation *Module,
         Followed.insert(Call.Origin);
   Module->walk([&](Operation *Op) {
     if (std::optional<InlineAsm> Asm = getInlineAsm(Op)) {
-      if (StringRef Text = Asm->Text;
-          Text.contains("call") || Text.contains("mov"))
-        MarkWords(Text);
+      if (common::mayNameFunction(Asm->Text))
+        common::forEachWord(Asm->Text, Mark);
     } else if (!Followed.contains(Op)) {
       Op->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr Ref) {
         Mark(Ref.getRootReference());
@@ -306,7 +266,7 @@ static void findTakenAddresses(Operation *Module,
     }
   });
   if (auto Lines = Module->getAttrOfType<ArrayAttr>("llvm.module_asm"))
-    Lines.walk([&](StringAttr Line) { MarkWords(Line); });
+    Lines.walk([&](StringAttr Line) { common::forEachWord(Line, Mark); });
 }
 
 ModuleAddresses::ModuleAddresses(Operation *Module, StringRef Chip,

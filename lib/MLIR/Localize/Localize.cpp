@@ -6,8 +6,6 @@
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "tilefit/Core/Locality.h"
 #include "tilefit/MLIR/Passes.h"
-#include "tilefit/PTX/Addresses.h"
-#include "tilefit/PTX/Reader.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace tilefit {
@@ -18,22 +16,6 @@ namespace tilefit {
 using namespace mlir;
 using namespace tilefit;
 using namespace tilefit::dialects;
-
-static Operation *getOp(const void *Origin) {
-  return static_cast<Operation *>(const_cast<void *>(Origin));
-}
-
-/// \p Chosen has an entry for each copy in the inline asm \p Op.
-static void rewriteAsm(Operation *Op, ArrayRef<bool> Chosen) {
-  std::string Text = getInlineAsm(Op)->Text;
-  std::unique_ptr<ptx::Module> M = llvm::cantFail(ptx::readInlineAsm(Text));
-  ptx::TextEdits Edits;
-  for (const ptx::Statement &S :
-       llvm::make_filter_range(M->Functions.front().Body, ptx::isClusterCopy))
-    if (Chosen.consume_front())
-      ptx::rewriteToCTAForm(S, Edits);
-  setInlineAsm(Op, Edits.apply(M->Text));
-}
 
 namespace {
 
@@ -113,10 +95,10 @@ void Rewriter::apply(const FunctionVersion &Version) {
     if (I + 1 != Model.Copies.size() && Model.Copies[I + 1].Origin == Origin)
       continue;
     if (llvm::is_contained(Chosen, true)) {
-      if (matchClusterCopy(Op))
-        Copies.push_back(Op);
+      if (std::optional<InlineAsm> Asm = getInlineAsm(Op))
+        setInlineAsm(Op, common::withCTAForms(Asm->Text, Chosen));
       else
-        rewriteAsm(Op, Chosen);
+        Copies.push_back(Op);
     }
     Chosen.clear();
   }

@@ -12,7 +12,7 @@
 using namespace mlir;
 using namespace tilefit;
 using namespace tilefit::dialects;
-using Nodes = ValueBuilder::Nodes;
+using common::Nodes;
 
 static MemRefType getMemRefType(Type T) {
   return dyn_cast<MemRefType>(getUnderlyingType(T));

@@ -9,7 +9,7 @@
 using namespace mlir;
 using namespace tilefit;
 using namespace tilefit::dialects;
-using Nodes = ValueBuilder::Nodes;
+using common::Nodes;
 
 /// The name of an op that `arith`, `index` and `llvm` spell in their own ways,
 /// less its dialect. Empty for an op of another dialect.
@@ -45,15 +45,8 @@ static ValueOp getBinaryOp(StringRef Opcode) {
 
 ValueId ValueBuilder::castSpace(ValueId Address, Type From, Type To,
                                 Operation *Op) {
-  unsigned Bits = Types.getScalars(To).front().Bits;
-  MemorySpace Old = getSpace(From), New = getSpace(To);
-  if (Old == New)
-    return Graph.resize(Address, Bits, /*Signed=*/false, Op);
-  if (New == MemorySpace::Generic)
-    return Graph.add(ValueOp::ToGeneric, Bits, Address, Op, 0, Old);
-  if (Old == MemorySpace::Generic)
-    return Graph.add(ValueOp::FromGeneric, Bits, Address, Op, 0, New);
-  return Graph.addOpaque(Bits, OpaqueSource::Instruction, Op, Address);
+  return common::addSpaceCast(Graph, Address, getSpace(From), getSpace(To),
+                              Types.getScalars(To).front().Bits, Op);
 }
 
 ValueId ValueBuilder::lowerGEP(Operation *Op) {
@@ -68,7 +61,8 @@ ValueId ValueBuilder::lowerGEP(Operation *Op) {
                .asArrayRef())) {
     if (Depth) {
       if (auto Struct = dyn_cast<LLVM::LLVMStructType>(T)) {
-        Address = addOffset(Address, Types.getFieldOffset(T, Raw), Op);
+        Address =
+            common::addOffset(Graph, Address, Types.getFieldOffset(T, Raw), Op);
         T = Struct.getBody()[Raw];
         continue;
       }
@@ -180,7 +174,7 @@ Nodes ValueBuilder::lowerAggregate(Operation *Op) {
   if (isOneOf(Op,
               {"builtin.unrealized_conversion_cast", "vector.from_elements"})) {
     Nodes Parts = lookupOperands(Op);
-    auto Fits = [&](ValueId V, const Layout::Scalar &S) {
+    auto Fits = [&](ValueId V, const common::Scalar &S) {
       return Graph[V].Bits == S.Bits;
     };
     return llvm::all_of_zip(Parts, Types.getScalars(T), Fits) ? Parts : Nodes();
@@ -239,16 +233,24 @@ Nodes ValueBuilder::lowerConstant(Operation *Op) {
     return addForEachScalar(T, {.Op = ValueOp::Constant});
 
   SmallVector<APInt> Values;
-  if (auto Integer = Op->getAttrOfType<IntegerAttr>("value"))
+  bool Unsigned = false;
+  if (auto Integer = Op->getAttrOfType<IntegerAttr>("value")) {
     Values.push_back(Integer.getValue());
-  else if (auto Elements = Op->getAttrOfType<DenseIntElementsAttr>("value"))
+    // `llvm.mlir.constant` widens an attribute that is narrower than its
+    // result.
+    Unsigned =
+        Integer.getType().isUnsignedInteger() || Integer.getType().isInteger(1);
+  } else if (auto Elements = Op->getAttrOfType<DenseIntElementsAttr>("value")) {
     llvm::append_range(Values, Elements);
+  }
   if (Values.size() != Types.getScalars(T).size())
     return {};
   Nodes Result;
   for (auto [Known, Scalar] : llvm::zip(Values, Types.getScalars(T)))
     Result.push_back(Graph.addConstant(
-        Scalar.Bits, Known.sextOrTrunc(Scalar.Bits).getZExtValue()));
+        Scalar.Bits, (Unsigned ? Known.zextOrTrunc(Scalar.Bits)
+                               : Known.sextOrTrunc(Scalar.Bits))
+                         .getZExtValue()));
   return Result;
 }
 
@@ -274,75 +276,14 @@ Nodes ValueBuilder::lowerVariable(Operation *Op) {
   return isa<MemRefType>(T) ? makeMemRef(T, Address, Op) : Nodes{Address};
 }
 
-static ValueNode describeSpecialRegister(StringRef Name) {
-  auto [Base, Part] = Name.split('.');
-  if (Base == "tid" && (Part == "x" || Part == "y" || Part == "z"))
-    return {.Op = ValueOp::ThreadId, .Imm = uint64_t(Part[0] - 'x')};
-  if (Base == "laneid")
-    return {.Op = ValueOp::LaneId};
-  if (Base == "warpsize")
-    return {.Op = ValueOp::Constant, .Imm = 32};
-  if (Base == "cluster" && Part.starts_with("cta"))
-    return {.Op = ValueOp::ClusterRank};
-  bool Uniform = llvm::is_contained<StringRef>(
-      {"ntid", "ctaid", "nctaid", "clusterid", "nclusterid", "cluster"}, Base);
-  return {.Source = OpaqueSource::SpecialRegister, .Uniform = Uniform};
-}
-
-/// The special register that \p Op reads, as NVVM names it, or nothing.
-static std::string getSpecialRegister(Operation *Op) {
-  if (StringRef Name = getIntrinsicName(Op);
-      Name.consume_front("nvvm.read.ptx.sreg."))
-    return Name.str();
-  StringRef Base = llvm::StringSwitch<StringRef>(getName(Op))
-                       .Case("gpu.thread_id", "tid.")
-                       .Case("gpu.lane_id", "laneid")
-                       .Case("gpu.block_id", "ctaid.")
-                       .Case("gpu.block_dim", "ntid.")
-                       .Case("gpu.grid_dim", "nctaid.")
-                       .Case("gpu.cluster_id", "clusterid.")
-                       .Case("gpu.cluster_block_id", "cluster.ctaid.")
-                       .Default("");
-  return Base.empty() ? "" : Base.str() + getKeyword(Op->getAttr("dimension"));
-}
-
-/// Special registers, mapa and shuffles.
-Nodes ValueBuilder::lowerGPU(Operation *Op) {
-  Type T = Op->getResult(0).getType();
-  if (std::string Register = getSpecialRegister(Op); !Register.empty()) {
-    ValueNode Model = describeSpecialRegister(Register);
-    Model.Origin = Op;
-    return addForEachScalar(T, Model);
-  }
-  StringRef Name = getIntrinsicName(Op);
-  if (Name.starts_with("nvvm.mapa"))
-    return addForEachScalar(T,
-                            {.Op = ValueOp::MapToPeer,
-                             .Operands = llvm::to_vector<2>(lookupOperands(Op)),
-                             .Origin = Op});
-
-  bool IsNVVM = Name.starts_with("nvvm.shfl.sync") && Op->getNumOperands() == 4;
-  if (!IsNVVM && !isOneOf(Op, {"gpu.shuffle", "gpu.subgroup_broadcast"}))
-    return {};
-  Nodes Data = lookup(Op->getOperand(IsNVVM));
-  // A flag may follow the value.
-  Nodes Result = addOpaque(Op, OpaqueSource::Instruction, {});
-  if (Data.size() != 1 || Graph[Data[0]].Bits != Graph[Result[0]].Bits)
-    return {};
-  std::optional<uint64_t> Lane;
-  if (IsNVVM && getConstant(Op->getOperand(0)) == UINT32_MAX &&
-      getConstant(Op->getOperand(3)) == 31U &&
-      (Name.contains("idx") || getKeyword(Op->getAttr("kind")) == "idx"))
-    Lane = getConstant(Op->getOperand(2));
-  Result[0] = Graph.add(ValueOp::Shuffle, Graph[Data[0]].Bits, Data, Op,
-                        Lane ? *Lane % 32 : ValueNode::AnyLane);
-  return Result;
+bool ValueBuilder::hasBlob(Operation *Op) {
+  auto IsBlob = [&](Type T) { return Types.getScalars(T).empty(); };
+  return llvm::any_of(Op->getOperandTypes(), IsBlob) ||
+         llvm::any_of(Op->getResultTypes(), IsBlob);
 }
 
 Nodes ValueBuilder::lowerExactly(Operation *Op) {
-  auto IsBlob = [&](Type T) { return Types.getScalars(T).empty(); };
-  if (llvm::any_of(Op->getOperandTypes(), IsBlob) ||
-      llvm::any_of(Op->getResultTypes(), IsBlob))
+  if (hasBlob(Op))
     return {};
   if (Op->getNumResults() == 1 || getDialect(Op) == "gpu")
     if (Nodes Result = lowerGPU(Op); !Result.empty())

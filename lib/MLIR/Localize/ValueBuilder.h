@@ -5,23 +5,21 @@
 
 #include "Layout.h"
 #include "mlir/IR/SymbolTable.h"
-#include "tilefit/PTX/ValueBuilder.h"
+#include "LLVM/Common/InlineAsm.h"
 
 namespace tilefit::dialects {
+
+/// The op behind an Origin.
+inline Operation *getOp(const void *Origin) {
+  return static_cast<Operation *>(const_cast<void *>(Origin));
+}
 
 /// Adds nodes for a function's values to a graph, as they are asked for: one
 /// for each scalar, or a single Opaque for a blob. The Origin of a node is an
 /// Operation; that of a Symbol only tells it apart.
 class ValueBuilder {
 public:
-  using Nodes = SmallVector<ValueId, 1>;
-
-  /// Inline asm that could be read.
-  struct AsmCall {
-    std::unique_ptr<ptx::Module> Text;
-    ptx::AsmContext Context;
-    std::unique_ptr<ptx::ValueBuilder> Builder;
-  };
+  using Nodes = common::Nodes;
 
   ValueBuilder(Operation *Function, ValueGraph &Graph, Layout &Types,
                mlir::SymbolTableCollection &Symbols);
@@ -30,8 +28,8 @@ public:
   /// The address that a pointer holds, or that of an element of a memref.
   ValueId getAddress(Value Base, mlir::ValueRange Indices = {});
   ValueId getAddress(Operation *Op, const Access &A);
-  /// Null unless \p Op is inline asm that could be read.
-  const AsmCall *getAsm(Operation *Op);
+  /// Adds what the inline asm \p Op does to the function that owns the graph.
+  void describeAsm(Operation *Op, AddressFunction &Into);
 
   /// Whether the nodes of its results say all that \p Op does with its
   /// operands. Asks for those nodes.
@@ -40,9 +38,6 @@ public:
   bool isForwarded(mlir::OpOperand &Use) const {
     return Forwarded.contains(&Use);
   }
-
-  ValueId addOffset(ValueId Address, uint64_t Offset,
-                    const void *Origin = nullptr);
 
   /// Whether \p Op calls something other than an intrinsic. A CallResult names
   /// such a call by its place among them.
@@ -68,15 +63,21 @@ private:
                     Operation *Op);
   Nodes lowerArgument(mlir::BlockArgument Arg);
   Nodes lowerOp(Operation *Op);
+  SmallVector<common::Shape, 1> getResultShapes(Operation *Op);
+
+  // CallLowering.cpp
   Nodes lowerCall(Operation *Op);
-  Nodes lowerAsm(Operation *Op, const InlineAsm &Asm);
+  Nodes lowerGPU(Operation *Op);
+  Nodes lowerUnmodelled(Operation *Op);
+  Nodes lowerAsm(Operation *Op, const InlineAsm &Text);
+  ValueId findVariable(StringRef Name);
 
   // OpLowering.cpp
+  bool hasBlob(Operation *Op);
   Nodes lowerExactly(Operation *Op);
   Nodes lowerConstant(Operation *Op);
   Nodes lowerVariable(Operation *Op);
   Nodes lowerAggregate(Operation *Op);
-  Nodes lowerGPU(Operation *Op);
   ValueId lowerScalar(Operation *Op, unsigned Lane);
   ValueId lowerGEP(Operation *Op);
   ValueId lowerAffine(Operation *Op);
@@ -112,7 +113,7 @@ private:
     bool IsStep = false;
   };
   std::vector<PendingPhi> PendingPhis;
-  DenseMap<Operation *, std::unique_ptr<AsmCall>> AsmCalls;
+  common::AsmLowering Asm;
 };
 
 } // namespace tilefit::dialects

@@ -1,0 +1,17 @@
+//===- SpecialRegisters.h - What a special register holds -------*- C++ -*-===//
+
+#ifndef TILEFIT_PTX_SPECIALREGISTERS_H
+#define TILEFIT_PTX_SPECIALREGISTERS_H
+
+#include "tilefit/Core/ValueGraph.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace tilefit::ptx {
+
+/// The node, of 32 bits and with no Origin, for a name such as `%tid.x` or
+/// `WARP_SZ`. Empty if nothing is known of that name's value.
+std::optional<ValueNode> describeSpecialRegister(llvm::StringRef Name);
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_PTX_SPECIALREGISTERS_H
