@@ -154,6 +154,9 @@ void BodyDescriber::describeOther(Operation *Op) {
       Intrinsic.starts_with("dbg.") ||
       (!Op->getNumRegions() && isMemoryEffectFree(Op)))
     return;
+  // An op from elsewhere may write through what another op was given.
+  if (!ValueBuilder::isFamiliar(Op))
+    Into.Steps.push_back(Step::merge());
   // NVIDIA's ops take pointers to use them, never to store them, and keep
   // nothing if they take none.
   bool IsTarget = Intrinsic.starts_with("nvvm.") || getDialect(Op) == "nvgpu";

@@ -18,3 +18,15 @@ func.func @f(%own: !llvm.ptr<3>, %from: !llvm.ptr<1>, %n: i32) {
   }) : () -> ()
   return
 }
+
+func.func @kept_slot(%own: !llvm.ptr<3>, %from: !llvm.ptr<1>, %n: i32) {
+  %slot = llvm.alloca %n x !llvm.ptr<7> : (i32) -> !llvm.ptr
+  "dsl.keep"(%slot) : (!llvm.ptr) -> ()
+  %mine = llvm.addrspacecast %own : !llvm.ptr<3> to !llvm.ptr<7>
+  llvm.store %mine, %slot : !llvm.ptr<7>, !llvm.ptr
+  "dsl.overwrite_kept"() : () -> ()
+  %to = llvm.load %slot : !llvm.ptr -> !llvm.ptr<7>
+  // CHECK: :[[@LINE+1]]:3: remark: [Missed]
+  nvvm.cp.async.bulk.shared.cluster.global %to, %from, %own, %n : !llvm.ptr<7>, !llvm.ptr<1>
+  return
+}
