@@ -1,4 +1,5 @@
 add_tilefit_library(TileFitCore
+  Drain/AddressForms.cpp
   Drain/Chains.cpp
   Drain/Cuts.cpp
   Drain/DrainPlanner.cpp
