@@ -7,19 +7,12 @@
 using namespace llvm;
 using namespace tilefit;
 
-/// Eight registers, the narrowest chunk.
-static constexpr unsigned SliceBits = 256;
-/// A narrower slice of a store would waste bandwidth.
-static constexpr unsigned StoreBits = 128;
-/// Wiring takes memory for each lane, so a longer value stays whole.
-static constexpr unsigned MaxLanes = 1024;
-
 bool tilefit::hasLanes(const Type *T) {
   if (const auto *Vector = dyn_cast<FixedVectorType>(T))
-    return Vector->getNumElements() <= MaxLanes;
+    return Vector->getNumElements() <= slices::MaxLanes;
   const auto *Struct = dyn_cast<StructType>(T);
   return Struct && Struct->getNumElements() &&
-         Struct->getNumElements() <= MaxLanes &&
+         Struct->getNumElements() <= slices::MaxLanes &&
          all_of(Struct->elements(), [](const Type *Element) {
            return Element->isSingleValueType() && !Element->isVectorTy();
          });
@@ -75,8 +68,7 @@ unsigned Slicing::getWidth(const Value *V) const {
   Type *T = getDataType(V);
   if (!isVector(T))
     return 1;
-  return std::clamp(bit_floor(SliceBits / getLaneBits(DL, T)), 1U,
-                    getNumLanes(T));
+  return slices::getDefaultWidth(getLaneBits(DL, T), getNumLanes(T));
 }
 
 bool Slicing::isWide(const Value *V) const {
@@ -93,15 +85,15 @@ unsigned Slicing::chooseWidth(const Instruction &I) const {
   if (const auto *Load = dyn_cast<LoadInst>(&I))
     return Load->isSimple() && Width * Bits % 8 == 0 ? Width : 0;
   if (const auto *Store = dyn_cast<StoreInst>(&I)) {
-    Width = std::max(getWidth(Store->getValueOperand()), StoreBits / Bits);
+    Width = slices::getAccessWidth(Bits, getWidth(Store->getValueOperand()));
     return Store->isSimple() && Width * Bits % 8 == 0 ? Width : 0;
   }
   if (isa<BitCastInst>(I)) {
     const Value *From = I.getOperand(0);
     if (!isVector(From->getType()))
       return 0;
-    unsigned FromBits = getWidth(From) * getLaneBits(DL, From->getType());
-    return FromBits % Bits == 0 ? FromBits / Bits : 0;
+    return slices::getCastWidth(Bits, getWidth(From) *
+                                          getLaneBits(DL, From->getType()));
   }
   if (!isElementwise(I))
     return 0;
@@ -143,7 +135,7 @@ bool Slicing::addPermutation(Instruction &I) {
     if (isWide(Operand))
       Width = std::min(Width, getWidth(Operand));
   Widths[&I] = Width;
-  Wires[&I] = std::move(Lanes);
+  Wires.set(&I, std::move(Lanes));
   return true;
 }
 
@@ -154,10 +146,7 @@ Slicing::Kind Slicing::add(Instruction &I) {
     return getIndex(I) ? Kind::Extract : Kind::Whole;
 
   unsigned Width = chooseWidth(I);
-  if (!Width)
-    return Kind::Whole;
-  unsigned NumLanes = getNumLanes(getDataType(&I));
-  if (Width >= NumLanes || NumLanes % Width)
+  if (!slices::cutsEvenly(Width, getNumLanes(getDataType(&I))))
     return Kind::Whole;
   Widths[&I] = Width;
   return Kind::Sliced;
@@ -167,7 +156,7 @@ void Slicing::addWiring(Instruction &I, ArrayRef<Value *> Inputs) {
   std::vector<Lane> Lanes;
   for (Value *Input : Inputs)
     Lanes.push_back(getLane(Input, 0));
-  Wires[&I] = std::move(Lanes);
+  Wires.set(&I, std::move(Lanes));
 }
 
 unsigned Slicing::getNumSlices(const Instruction &I) const {
@@ -183,10 +172,7 @@ LaneRange Slicing::getRange(const Instruction &I, unsigned Slice,
 }
 
 Lane Slicing::getLane(Value *V, unsigned Index) const {
-  if (isa<PoisonValue>(V))
-    return {};
-  auto It = Wires.find(V);
-  return It == Wires.end() ? Lane{V, Index} : It->second[Index];
+  return isa<PoisonValue>(V) ? Lane() : Wires.resolve({V, Index});
 }
 
 Lane Slicing::getExtracted(const Instruction &I) const {

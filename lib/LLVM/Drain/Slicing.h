@@ -1,7 +1,6 @@
 //===- Slicing.h - Wide values, seen as slices ------------------*- C++ -*-===//
 //
-// A chunk of a load is only worth moving if its share of every wide consumer
-// can move with it. This analysis says how each instruction would be cut up. It
+// Says how each instruction would be cut up, by the rules of Core/Slices.h. It
 // changes nothing: Splitter does the cutting, once there is a plan.
 //
 //===----------------------------------------------------------------------===//
@@ -9,18 +8,13 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_SLICING_H
 #define TILEFIT_LIB_LLVM_DRAIN_SLICING_H
 
-#include "llvm/ADT/DenseMap.h"
+#include "tilefit/Core/Slices.h"
 #include "llvm/IR/Instruction.h"
-#include <vector>
 
 namespace tilefit {
 
-/// An element of a vector or of a flat struct. Any other value is its own only
-/// lane. A lane without a source is poison.
-struct Lane {
-  llvm::Value *Source = nullptr;
-  unsigned Index = 0;
-};
+/// Vectors and flat structs have lanes.
+using Lane = slices::Lane<llvm::Value *>;
 
 /// The lanes [Begin, Begin + Size) of some value.
 struct LaneRange {
@@ -34,12 +28,7 @@ llvm::Type *getLaneType(llvm::Type *T, unsigned Index);
 
 class Slicing {
 public:
-  enum class Kind : uint8_t {
-    Whole,   ///< Needs all of its operands.
-    Sliced,  ///< Works lane by lane, so each slice can be done alone.
-    Wiring,  ///< Only renames lanes, so its users can read their sources.
-    Extract, ///< Reads one lane.
-  };
+  using Kind = slices::Kind;
 
   explicit Slicing(const llvm::DataLayout &DL) : DL(DL) {}
 
@@ -66,7 +55,7 @@ private:
 
   const llvm::DataLayout &DL;
   llvm::DenseMap<const llvm::Value *, unsigned> Widths;
-  llvm::DenseMap<const llvm::Value *, std::vector<Lane>> Wires;
+  slices::LaneMap<llvm::Value *> Wires;
 };
 
 } // namespace tilefit

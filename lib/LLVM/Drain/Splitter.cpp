@@ -9,6 +9,7 @@
 #include "Drain/Splitter.h"
 #include "Drain/TensorLoads.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -29,7 +30,6 @@ public:
 
 private:
   void emitInto(InstructionList &List, Instruction *Before);
-  Lane resolve(Lane L) const;
   Value *read(Lane L, Type *T);
   Value *gatherVector(ArrayRef<Lane> Lanes, Type *Element);
   Value *gather(Value *V, LaneRange Range);
@@ -52,8 +52,9 @@ private:
   DenseMap<unsigned, SmallVector<TensorChunk>> ChunksOf;
   /// The instructions that a plan may move.
   SmallPtrSet<const Value *, 32> Moving;
-  /// What is to be erased, with the new home of each lane that it computes.
-  MapVector<Value *, std::vector<Lane>> Dissolved;
+  /// What is to be erased, and the new home of each lane that it computes.
+  SetVector<Value *> Dissolved;
+  slices::LaneMap<Value *> Homes;
   /// Extracts, and what takes their place.
   SmallVector<std::pair<Instruction *, Value *>> Replacements;
 };
@@ -63,11 +64,6 @@ private:
 void Splitter::emitInto(InstructionList &List, Instruction *Before) {
   Current = &List;
   Builder.SetInsertPoint(Before);
-}
-
-Lane Splitter::resolve(Lane L) const {
-  const auto *It = Dissolved.find(L.Source);
-  return It == Dissolved.end() ? L : It->second[L.Index];
 }
 
 /// The lane \p L as a scalar of type \p T.
@@ -85,25 +81,21 @@ Value *Splitter::gatherVector(ArrayRef<Lane> Lanes, Type *Element) {
   int Size = static_cast<int>(Lanes.size());
   Value *Result = PoisonValue::get(FixedVectorType::get(Element, Size));
 
-  // One shuffle brings a source's lanes into place, and another blends them in.
   SmallMapVector<Value *, SmallVector<int>, 2> Masks;
   for (auto [At, L] : enumerate(Lanes))
     if (L.Source && L.Source->getType()->isVectorTy())
       Masks.try_emplace(L.Source, Size, PoisonMaskElem).first->second[At] =
           static_cast<int>(L.Index);
   for (auto &[Source, Mask] : Masks) {
-    bool InPlace = Source->getType() == Result->getType() &&
-                   all_of(seq(Size), [&](int At) {
-                     return Mask[At] == At || Mask[At] == PoisonMaskElem;
-                   });
+    bool InPlace =
+        Source->getType() == Result->getType() && slices::isInPlace(Mask);
     Value *Placed =
         InPlace ? Source : Builder.CreateShuffleVector(Source, Mask);
     if (isa<PoisonValue>(Result)) {
       Result = Placed;
       continue;
     }
-    for (int At : seq(Size))
-      Mask[At] = Mask[At] == PoisonMaskElem ? At : Size + At;
+    slices::makeBlend(Mask);
     Result = Builder.CreateShuffleVector(Result, Placed, Mask);
   }
 
@@ -120,7 +112,7 @@ Value *Splitter::gather(Value *V, LaneRange Range) {
     return gatherAll(V);
   SmallVector<Lane> Lanes;
   for (unsigned Index : seq(Range.Begin, Range.Begin + Range.Size))
-    Lanes.push_back(resolve(Slices.getLane(V, Index)));
+    Lanes.push_back(Homes.resolve(Slices.getLane(V, Index)));
   return gatherVector(Lanes, T->getScalarType());
 }
 
@@ -132,23 +124,21 @@ Value *Splitter::gatherAll(Value *V) {
   if (T->isVectorTy())
     return gather(V, {0, getNumLanes(T)});
   if (!T->isStructTy())
-    return read(resolve(Slices.getLane(V, 0)), T);
+    return read(Homes.resolve(Slices.getLane(V, 0)), T);
   Value *Result = PoisonValue::get(T);
   for (unsigned Index : seq(getNumLanes(T))) {
     Value *Element =
-        read(resolve(Slices.getLane(V, Index)), getLaneType(T, Index));
+        read(Homes.resolve(Slices.getLane(V, Index)), getLaneType(T, Index));
     Result = Builder.CreateInsertValue(Result, Element, Index);
   }
   return Result;
 }
 
 void Splitter::addPiece(Instruction &Whole, unsigned Begin, Value *Piece) {
-  std::vector<Lane> &Lanes = Dissolved[&Whole];
-  Lanes.resize(getNumLanes(Whole.getType()));
-  if (Piece->getType()->isVoidTy())
-    return;
-  for (unsigned Index : seq(getNumLanes(Piece->getType())))
-    Lanes[Begin + Index] = {Piece, Index};
+  Dissolved.insert(&Whole);
+  if (!Piece->getType()->isVoidTy())
+    Homes.addPiece(&Whole, getNumLanes(Whole.getType()), Begin, Piece,
+                   getNumLanes(Piece->getType()));
 }
 
 void Splitter::makeSlice(Instruction &I, unsigned Slice) {
@@ -229,7 +219,7 @@ void Splitter::visit(unsigned Op) {
   if (How == Slicing::Kind::Extract) {
     if (!IsDissolved(I->getOperand(0)))
       return Current->push_back(I);
-    Lane Source = resolve(Slices.getExtracted(*I));
+    Lane Source = Homes.resolve(Slices.getExtracted(*I));
     Replacements.emplace_back(I, read(Source, I->getType()));
     if (!Current->empty())
       Current->back()->takeName(I);
@@ -241,7 +231,7 @@ void Splitter::visit(unsigned Op) {
     return;
   if (How == Slicing::Kind::Sliced)
     return makeSlice(*I, Slice);
-  Dissolved.try_emplace(I);
+  Dissolved.insert(I);
   if (Model.Drain.Ops[Op].Effects == Effect::TensorWait)
     createWait(Builder, /*AsAsm=*/true);
 }
@@ -253,7 +243,7 @@ void Splitter::eraseDissolved() {
     Extract->eraseFromParent();
   }
   // Only unreachable code and debug records still name these.
-  for (Value *V : reverse(Dissolved.keys())) {
+  for (Value *V : reverse(Dissolved)) {
     if (!V->getType()->isVoidTy())
       V->replaceAllUsesWith(PoisonValue::get(V->getType()));
     cast<Instruction>(V)->eraseFromParent();

@@ -9,17 +9,10 @@ using namespace mlir;
 using namespace tilefit;
 using namespace tilefit::dialects;
 
-/// Eight registers, the narrowest chunk.
-static constexpr unsigned SliceBits = 256;
-/// A narrower slice of a store would waste bandwidth.
-static constexpr unsigned StoreBits = 128;
-/// Wiring takes memory for each lane, so a longer vector stays whole.
-static constexpr unsigned MaxLanes = 1024;
-
 bool dialects::hasLanes(Type T) {
   auto Vector = dyn_cast<VectorType>(T);
   return Vector && Vector.getRank() == 1 && !Vector.isScalable() &&
-         Vector.getNumElements() <= MaxLanes &&
+         Vector.getNumElements() <= slices::MaxLanes &&
          Vector.getElementType().isIntOrFloat() &&
          Vector.getElementTypeBitWidth();
 }
@@ -72,8 +65,7 @@ unsigned Slicing::getWidth(Value V) const {
   if (!hasLanes(V.getType()))
     return 1;
   return Widths.lookup_or(
-      V, std::clamp(llvm::bit_floor(SliceBits / getLaneBits(V)), 1U,
-                    getNumLanes(V.getType())));
+      V, slices::getDefaultWidth(getLaneBits(V), getNumLanes(V.getType())));
 }
 
 /// The lanes in a slice of what \p Op computes or stores; 0 if it has no
@@ -88,7 +80,7 @@ unsigned Slicing::chooseWidth(Operation *Op) const {
     unsigned Bits = getLaneBits(A->Data);
     if (Bits < 8 || !llvm::isPowerOf2_32(Bits))
       return 0;
-    return std::max(getWidth(A->Data), StoreBits / Bits);
+    return slices::getAccessWidth(Bits, getWidth(A->Data));
   }
   if (Op->getNumResults() != 1 || !hasLanes(Op->getResult(0).getType()))
     return 0;
@@ -98,7 +90,7 @@ unsigned Slicing::chooseWidth(Operation *Op) const {
     Value From = Op->getOperand(0);
     unsigned Bits =
         hasLanes(From.getType()) ? getWidth(From) * getLaneBits(From) : 0;
-    return Bits % getLaneBits(Result) ? 0 : Bits / getLaneBits(Result);
+    return slices::getCastWidth(getLaneBits(Result), Bits);
   }
   if (!isElementwise(Op))
     return 0;
@@ -178,7 +170,7 @@ Slicing::Kind Slicing::add(Operation *Op) {
       for (Value Operand : llvm::make_filter_range(Op->getOperands(), IsWide))
         Width = std::min(Width, getWidth(Operand));
       Widths[Op->getResult(0)] = Width;
-      Wires[Op->getResult(0)] = std::move(Lanes);
+      Wires.set(Op->getResult(0), std::move(Lanes));
       return Kind::Wiring;
     }
 
@@ -188,7 +180,7 @@ Slicing::Kind Slicing::add(Operation *Op) {
   Value Data =
       Op->getNumResults() ? Value(Op->getResult(0)) : Op->getOperand(0);
   unsigned NumLanes = getNumLanes(Data.getType());
-  if (Width >= NumLanes || NumLanes % Width)
+  if (!slices::cutsEvenly(Width, NumLanes))
     return Kind::Whole;
   if (Op->getNumResults())
     Widths[Data] = Width;
@@ -196,23 +188,18 @@ Slicing::Kind Slicing::add(Operation *Op) {
   return Kind::Sliced;
 }
 
-Lane Slicing::getLane(Value V, unsigned Index) const {
-  auto It = Wires.find(V);
-  return It == Wires.end() ? Lane{V, Index} : It->second[Index];
-}
-
 SmallVector<Lane> Slicing::getLanes(Value V, unsigned Slice,
                                     unsigned Count) const {
   if (!hasLanes(V.getType()))
     return {{V, 0}};
   unsigned Size = getNumLanes(V.getType()) / Count;
-  return llvm::map_to_vector(llvm::seq(Slice * Size, (Slice + 1) * Size),
-                             [&](unsigned Index) { return getLane(V, Index); });
+  return llvm::map_to_vector(
+      llvm::seq(Slice * Size, (Slice + 1) * Size),
+      [&](unsigned Index) { return Wires.resolve({V, Index}); });
 }
 
 Lane Slicing::getExtracted(Operation *Op, unsigned Result) const {
   Value Vector = Op->getOperand(0);
-  return getLane(Vector, getName(Op) == "vector.to_elements"
-                             ? Result
-                             : *getIndex(Op, Vector));
+  bool IsAll = getName(Op) == "vector.to_elements";
+  return Wires.resolve({Vector, IsAll ? Result : *getIndex(Op, Vector)});
 }

@@ -1,7 +1,6 @@
 //===- Slicing.h - Wide vectors, seen as slices -----------------*- C++ -*-===//
 //
-// A chunk of a load is only worth moving if its share of every wide consumer
-// can move with it. This analysis says how each op would be cut up. It changes
+// Says how each op would be cut up, by the rules of Core/Slices.h. It changes
 // nothing: Splitter does the cutting, once there is a plan.
 //
 //===----------------------------------------------------------------------===//
@@ -10,27 +9,20 @@
 #define TILEFIT_LIB_MLIR_DRAIN_SLICING_H
 
 #include "Operations.h"
+#include "tilefit/Core/Slices.h"
 
 namespace tilefit::dialects {
 
-/// An element of a vector of one dimension. Any other value is its own only
-/// lane. A lane without a source is poison.
-struct Lane {
-  Value Source;
-  unsigned Index = 0;
-};
+/// Only vectors of one dimension have lanes.
+using Lane = slices::Lane<Value>;
 
 bool hasLanes(Type T);
 unsigned getNumLanes(Type T);
 
 class Slicing {
 public:
-  enum class Kind : uint8_t {
-    Whole,   ///< Needs all of its operands.
-    Sliced,  ///< Works lane by lane, so each slice can be done alone.
-    Wiring,  ///< Only renames lanes, so its users can read their sources.
-    Extract, ///< Each result is one lane, and counts as a slice.
-  };
+  /// Each result of an Extract counts as a slice.
+  using Kind = slices::Kind;
 
   /// Classifies \p Op, after the ops that dominate it.
   Kind add(Operation *Op);
@@ -48,13 +40,12 @@ public:
   Lane getExtracted(Operation *Op, unsigned Result) const;
 
 private:
-  Lane getLane(Value V, unsigned Index) const;
   std::vector<Lane> getWires(Operation *Op) const;
   unsigned chooseWidth(Operation *Op) const;
 
   DenseMap<Value, unsigned> Widths;
   DenseMap<Operation *, unsigned> NumSlices;
-  DenseMap<Value, std::vector<Lane>> Wires;
+  slices::LaneMap<Value> Wires;
 };
 
 } // namespace tilefit::dialects

@@ -35,7 +35,6 @@ private:
       Current->push_back(Op);
   }
   void emitInto(Code &List, Operation *Before);
-  Lane resolve(Lane L) const;
   Value read(Lane L, Type T);
   Value sliceConstant(ArrayRef<Lane> Lanes, VectorType T);
   Value gather(Value V, unsigned Slice = 0, unsigned Count = 1);
@@ -63,7 +62,7 @@ private:
   llvm::DenseSet<Operation *> Moving;
   llvm::SetVector<Operation *> Dissolved;
   /// The new home of each lane that a dissolved op computes.
-  DenseMap<Value, std::vector<Lane>> Homes;
+  slices::LaneMap<Value> Homes;
 };
 
 } // namespace
@@ -87,11 +86,6 @@ void Splitter::emitInto(Code &List, Operation *Before) {
   Current = &List;
   Builder.setInsertionPoint(Before);
   Builder.setLoc(Before->getLoc());
-}
-
-Lane Splitter::resolve(Lane L) const {
-  auto It = Homes.find(L.Source);
-  return It == Homes.end() ? L : It->second[L.Index];
 }
 
 /// The resolved lane \p L as a scalar of type \p T.
@@ -126,7 +120,7 @@ Value Splitter::sliceConstant(ArrayRef<Lane> Lanes, VectorType T) {
 Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
   SmallVector<Lane> Lanes = Slices.getLanes(V, Slice, Count);
   for (Lane &L : Lanes)
-    L = resolve(L);
+    L = Homes.resolve(L);
   if (!hasLanes(V.getType()))
     return read(Lanes.front(), V.getType());
   int32_t Size = Lanes.size();
@@ -134,7 +128,6 @@ Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
   if (Value Constant = sliceConstant(Lanes, T))
     return Constant;
 
-  // One shuffle brings a source's lanes into place, and another blends them in.
   llvm::SmallMapVector<Value, SmallVector<int32_t>, 2> Masks;
   for (auto [At, L] : llvm::enumerate(Lanes))
     if (L.Source)
@@ -151,12 +144,9 @@ Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
       }
       Placed = Builder.createInsert(Builder.createPlaceholder(T), Source, 0);
     }
-    if (Placed.getType() != T || llvm::any_of(llvm::seq(Size), [&](int32_t At) {
-          return Mask[At] != At && Mask[At] != -1;
-        }))
+    if (Placed.getType() != T || !slices::isInPlace(Mask))
       Placed = Builder.createShuffle(Placed, Placed, Mask);
-    for (int32_t At : llvm::seq(Size))
-      Mask[At] = Mask[At] == -1 ? At : Size + At;
+    slices::makeBlend(Mask);
     Result = Result ? Builder.createShuffle(Result, Placed, Mask) : Placed;
   }
   return Result ? Result : Builder.createPlaceholder(T);
@@ -168,10 +158,8 @@ Value Splitter::gatherIfDissolved(Value V) {
 
 /// Notes that \p Piece holds the lanes of \p Whole from \p Begin on.
 void Splitter::dissolve(Value Whole, unsigned Begin, Value Piece) {
-  std::vector<Lane> &Lanes = Homes[Whole];
-  Lanes.resize(getNumLanes(Whole.getType()));
-  for (unsigned Index : llvm::seq(getNumLanes(Piece.getType())))
-    Lanes[Begin + Index] = {Piece, Index};
+  Homes.addPiece(Whole, getNumLanes(Whole.getType()), Begin, Piece,
+                 getNumLanes(Piece.getType()));
 }
 
 /// A copy of \p Whole that computes \p Width of its lanes, if it has a result.
@@ -247,8 +235,9 @@ void Splitter::visit(unsigned Index) {
     makeSlice(Op, Slice);
   } else if (How == Slicing::Kind::Extract) {
     Value Old = Op->getResult(Slice);
-    dissolve(Old, 0,
-             read(resolve(Slices.getExtracted(Op, Slice)), Old.getType()));
+    dissolve(
+        Old, 0,
+        read(Homes.resolve(Slices.getExtracted(Op, Slice)), Old.getType()));
   }
 }
 
