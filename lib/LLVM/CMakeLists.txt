@@ -9,6 +9,7 @@ add_tilefit_library(TileFitLLVMPasses
   Drain/DrainPass.cpp
   Drain/FunctionModel.cpp
   Drain/InstructionEffects.cpp
+  Drain/NVVMIntrinsics.cpp
   Drain/Pins.cpp
   Drain/Reorder.cpp
   Drain/Slicing.cpp

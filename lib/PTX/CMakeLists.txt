@@ -1,4 +1,5 @@
 add_tilefit_library(TileFitPTX
+  AsmEffects.cpp
   ControlFlow.cpp
   DeclarationParser.cpp
   Drain/Description.cpp

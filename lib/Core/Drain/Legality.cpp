@@ -3,8 +3,8 @@
 // Every rule about effects, each as edges from earlier nodes to later ones.
 //
 // Anchors (guards, barriers, fences, waits and releases) keep their order, and
-// pure nodes cross them all, except that no branch rises above a guard. For the
-// rest:
+// pure nodes cross them all, except that no branch rises above one that may
+// abort. For the rest:
 //
 // A tensor-memory load never rises above an anchor, and never sinks past a
 // release. It may sink past a barrier of the whole CTA only while it stays
@@ -202,10 +202,10 @@ void EffectOrder::run() {
     if (Index > G.InheritedWait)
       addEdge(G.InheritedWait, Index, "below-inherited-wait");
 
-    // A branch on poison is undefined, and a guard may be what rules that out.
+    // A branch on poison is undefined, and an abort may be what rules that out.
     if (N.Origin->Step.Join != DrainStep::NoBlock && LastGuard != NoNode)
       N.Preds.push_back(LastGuard);
-    if (N.is(Node::Kind::Guard) && !N.Origin->Step.Fixed)
+    if (hasAny(N.Origin->Effects, Effect::Abort) && !N.Origin->Step.Fixed)
       LastGuard = Index;
 
     if (N.isAnchor())

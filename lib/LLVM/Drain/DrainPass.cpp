@@ -150,7 +150,8 @@ Expected<bool> tilefit::parseDrainOption(StringRef Parameter,
                                Text + "'");
     Options.Budget = Value;
   } else if (Name == "chunk") {
-    if (!IsNumber || !is_contained({8U, 16U, 32U, 64U, 128U}, Value))
+    if (!IsNumber || !Value ||
+        errorToBool(DrainOptions{.ChunkWidth = Value}.verify()))
       return createStringError("chunk must be 8, 16, 32, 64 or 128, not '" +
                                Text + "'");
     Options.ChunkWidth = Value;

@@ -1,19 +1,11 @@
 //===- InstructionEffects.h - What an LLVM instruction does -----*- C++ -*-===//
-//
-// Inline asm and NVVM intrinsics are looked up in the table of PTX
-// instructions, which is trusted over clobbers and attributes: frontends mark
-// pure asm as having side effects, and stores as not touching memory.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef TILEFIT_LIB_LLVM_DRAIN_INSTRUCTIONEFFECTS_H
 #define TILEFIT_LIB_LLVM_DRAIN_INSTRUCTIONEFFECTS_H
 
-#include "tilefit/Core/DrainModel.h"
-#include "tilefit/PTX/Module.h"
+#include "tilefit/PTX/AsmEffects.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
-#include <memory>
 
 namespace tilefit {
 
@@ -38,19 +30,12 @@ public:
   const ptx::Statement *getOnlyStatement(const llvm::CallInst &Call);
 
 private:
-  struct AsmSummary {
-    std::unique_ptr<ptx::Module> Text;
-    DrainOp Op;
-    unsigned NumOutputs = 0;
-    const ptx::Statement *Only = nullptr, *OnlyAccess = nullptr;
-  };
-
-  const AsmSummary &summarize(const llvm::InlineAsm &Asm);
+  const ptx::AsmSummary &summarize(const llvm::CallInst &Asm);
   DrainOp describeAsm(const llvm::CallInst &Call);
   DrainOp describeNVVM(const llvm::CallInst &Call);
 
-  llvm::DenseMap<const llvm::InlineAsm *, AsmSummary> Summaries;
-  llvm::DenseMap<llvm::Intrinsic::ID, std::optional<Effect>> TableEffects;
+  llvm::DenseMap<const llvm::InlineAsm *, ptx::AsmSummary> Summaries;
+  llvm::DenseMap<llvm::Intrinsic::ID, DrainOp> NVVMOps;
 };
 
 /// Whether \p I only renames or repacks its operands.

@@ -203,10 +203,9 @@ std::vector<Placed> Reorderer::run() {
     Wait->deleteValue();
 
   // Pure code may have risen above a guard that vouched for its operands.
-  if (!Joins.empty())
-    for (const Placed &P : Order)
-      if (P.Effects == Effect::None && isa<CallInst>(P.Inst))
-        P.Inst->dropUBImplyingAttrsAndMetadata();
+  for (const Placed &P : Order)
+    if (P.Effects == Effect::None && isa<CallInst>(P.Inst))
+      P.Inst->dropUBImplyingAttrsAndMetadata();
   return std::move(Order);
 }
 

@@ -8,32 +8,14 @@ using namespace mlir;
 using namespace tilefit;
 using namespace tilefit::dialects;
 
-/// Whether \p Op has the fast-math flag \p Flag.
-static bool hasFlag(Operation *Op, StringRef Flag) {
-  std::string Text;
-  llvm::raw_string_ostream OS(Text);
-  for (StringRef Name : {"fastmath", "fastmathFlags"})
-    if (Attribute Flags = Op->getAttr(Name))
-      OS << Flags;
-  return StringRef(Text).contains(Flag) || StringRef(Text).contains("<fast>");
-}
-
 /// A division counts if it may become a product with the reciprocal.
 static bool isProduct(Operation *Op) {
   if (!isOneOf(Op, {"arith.divf", "llvm.fdiv"}))
     return isOneOf(Op, {"arith.mulf", "llvm.fmul"});
   Operation *Divisor = Op->getOperand(1).getDefiningOp();
-  return hasFlag(Op, "arcp") || isOneOf(Divisor, {"vector.broadcast"}) ||
+  return hasFastMathFlag(Op, "arcp") ||
+         isOneOf(Divisor, {"vector.broadcast"}) ||
          (Divisor && Divisor->hasTrait<OpTrait::ConstantLike>());
-}
-
-static bool isSum(Operation *Op) {
-  return isOneOf(Op, {"arith.addf", "arith.subf", "llvm.fadd", "llvm.fsub"});
-}
-
-/// Whether the backend can look through \p Op for a product.
-static bool isTransparent(Operation *Op) {
-  return isCopy(Op) || isOneOf(Op, {"arith.negf", "llvm.fneg", "llvm.freeze"});
 }
 
 BackendModel::BackendModel(const FunctionModel &Model)
@@ -64,19 +46,19 @@ void BackendModel::findLinks() {
   // What an op hands on, or feeds.
   enum Reach : uint8_t { Nothing, Plain, Contracting };
   auto Own = [](Operation *Op) {
-    return hasFlag(Op, "contract") ? Contracting : Plain;
+    return hasFastMathFlag(Op, "contract") ? Contracting : Plain;
   };
   std::vector<Reach> Product(Original.size()), Sum(Original.size());
   for (auto [Index, From] : llvm::enumerate(Model.Origins)) {
     if (isProduct(From.Op))
       Product[Index] = Own(From.Op);
-    else if (isTransparent(From.Op))
+    else if (hasRole(Index, DrainOp::FusionRole::Move))
       for (unsigned Input : Inputs[Index])
         Product[Index] = std::max(Product[Index], Product[Input]);
   }
   for (unsigned Index : llvm::reverse(llvm::seq<unsigned>(Original.size()))) {
     Operation *Op = Model.Origins[Index].Op;
-    if (isSum(Op))
+    if (hasRole(Index, DrainOp::FusionRole::Sum))
       Sum[Index] = Own(Op);
     if (!Product[Index])
       continue;
@@ -85,7 +67,7 @@ void BackendModel::findLinks() {
         continue;
       Links[Index].push_back(
           {User, std::min(Product[Index], Sum[User]) == Contracting});
-      if (isTransparent(Op))
+      if (hasRole(Index, DrainOp::FusionRole::Move))
         Sum[Index] = std::max(Sum[Index], Sum[User]);
     }
   }
@@ -160,7 +142,7 @@ bool BackendModel::keepsLinks(const DrainPlan &Plan) const {
 }
 
 /// Delays each product that stood with its sums until just before its first
-/// use.
+/// use. Core has already placed those that ptxas fuses.
 void BackendModel::sinkProducts(DrainPlan &Plan) const {
   std::vector<DrainStep> Order;
   // From an op to its place in the plan.
@@ -181,6 +163,7 @@ void BackendModel::sinkProducts(DrainPlan &Plan) const {
   for (auto [Index, Step] : llvm::enumerate(Plan.After)) {
     unsigned Op = Step.First;
     if (Step.What == DrainStep::Kind::Ops && !Links[Op].empty() &&
+        !hasRole(Op, DrainOp::FusionRole::Product) &&
         llvm::all_of(Links[Op], [&](const Link &L) {
           return areTogether(Op, L.To, L.Contracts, Places());
         })) {

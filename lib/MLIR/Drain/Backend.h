@@ -11,7 +11,7 @@
 #define TILEFIT_LIB_MLIR_DRAIN_BACKEND_H
 
 #include "Drain/FunctionModel.h"
-#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace tilefit::dialects {
 
@@ -43,6 +43,9 @@ private:
     bool Contracts = false;
   };
 
+  bool hasRole(unsigned Op, DrainOp::FusionRole Role) const {
+    return Model.Drain.Ops[Op].Fusion == Role;
+  }
   void findLinks();
   void advance(Place &At, unsigned Op) const;
   Places place(ArrayRef<DrainStep> Steps, const DrainPlan &Plan) const;

@@ -130,6 +130,7 @@ void FunctionModel::addExit(Operation *Op) {
   DrainOp Exit{.Place = DrainOp::Role::Exit};
   Operation *Parent = Op->getParentOp();
   if (isStructured(Op)) {
+    Exit.Predicated = true;
     Link(Op);
     LinkRegions(Op);
   } else if (Op->getNumSuccessors()) {

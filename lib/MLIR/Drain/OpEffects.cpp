@@ -1,17 +1,15 @@
 //===- OpEffects.cpp - What an op does ------------------------------------===//
 
 #include "Drain/OpEffects.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
-#include "tilefit/PTX/Instructions.h"
-#include "tilefit/PTX/Reader.h"
+#include "tilefit/PTX/AsmEffects.h"
 
 using namespace mlir;
 using namespace tilefit;
 using namespace tilefit::dialects;
-
-static constexpr Effect Accesses = Effect::Read | Effect::Write;
 
 bool dialects::isCopy(Operation *Op) {
   return isOneOf(Op,
@@ -22,6 +20,15 @@ bool dialects::isCopy(Operation *Op) {
                   "vector.from_elements", "vector.insert",
                   "vector.insert_strided_slice", "vector.shape_cast",
                   "vector.shuffle", "vector.to_elements"});
+}
+
+bool dialects::hasFastMathFlag(Operation *Op, StringRef Flag) {
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  for (StringRef Name : {"fastmath", "fastmathFlags"})
+    if (Attribute Flags = Op->getAttr(Name))
+      OS << Flags;
+  return StringRef(Text).contains(Flag) || StringRef(Text).contains("<fast>");
 }
 
 Value dialects::getUnderlyingObject(Value V) {
@@ -47,51 +54,15 @@ bool dialects::isKernelParameter(Value V, Operation *Function) {
 }
 
 static DrainOp describeAsm(Operation *Call, const InlineAsm &Asm) {
-  DrainOp Op{.Effects = UnknownEffects};
-  auto Text = llvm::expectedToOptional(ptx::readInlineAsm(Asm.Text));
-  StringRef Constraints = Asm.Constraints;
-  if (!Text || !Asm.Exact || Constraints.contains('*'))
-    return Op;
-
-  Op.Effects = Effect::None;
-  SmallVector<const ptx::Statement *> Statements;
-  for (const ptx::Statement &S : (*Text)->Functions.front().Body) {
-    using enum ptx::Statement::Kind;
-    if (llvm::is_contained({Label, ScopeBegin, ScopeEnd}, S.What))
-      continue;
-    ptx::InstructionInfo Info = ptx::describe(S);
-    if (hasAny(Info.Effects, Accesses))
-      Op.Space =
-          hasAny(Op.Effects, Accesses) ? MemorySpace::Generic : Info.Space;
-    bool Jumps = S.is("bra") || S.is("brx") || S.is("ret") || S.is("exit");
-    Op.Effects |= Jumps ? UnknownEffects : Info.Effects;
-    Op.Narrows |= ptx::isNarrowing(S);
-    Statements.push_back(&S);
-  }
-  // Asm that does nothing but clobber memory is meant as a compiler barrier.
-  if (Statements.empty() && Constraints.contains("{memory}"))
-    Op.Effects = Effect::Order;
-
-  // The planner relies on a barrier or a wait being executed, and may drop a
-  // wait.
-  const ptx::Statement *Only =
-      Statements.size() == 1 && !Statements[0]->Guard ? Statements[0] : nullptr;
-  if (!Only && hasAny(Op.Effects, Effect::CTABarrier))
-    Op.Effects =
-        (Op.Effects & ~Effect::CTABarrier) | Effect::Order | Effect::Release;
-  if ((!Only || Call->getNumResults()) &&
-      hasAny(Op.Effects, Effect::TensorWait))
-    Op.Effects |= UnknownEffects;
-  Op.IsFence = Only && ptx::isSchedulingFence(*Only);
-  if (Only && Only->is("setmaxnreg") && Only->Operands.size() == 1)
-    Op.SetsBudget = Only->Operands[0].Value;
+  DrainOp Op = ptx::summarizeAsm(Asm.Text, Asm.Constraints).Op;
+  // The planner may drop a wait, and its results with it.
+  if (!Asm.Exact || (Op.Effects == Effect::TensorWait && Call->getNumResults()))
+    Op.Effects = UnknownEffects;
   return Op;
 }
 
 /// PTX that does what \p Op does. Most names are mnemonics.
 static std::string getMnemonic(Operation *Op) {
-  constexpr StringLiteral SignallingCopy =
-      "cp.async.bulk.mbarrier::complete_tx::bytes";
   StringRef Name = getName(Op).split('.').second;
   if (Name == "tcgen05.wait")
     return getKeyword(Op->getAttr("kind")) == "load" ? "tcgen05.wait::ld"
@@ -104,18 +75,30 @@ static std::string getMnemonic(Operation *Op) {
     return "bar.sync 0";
   return llvm::StringSwitch<StringRef>(Name)
       .StartsWith("cluster.", "barrier.cluster")
+      .Case("clusterlaunchcontrol.query.cancel",
+            "clusterlaunchcontrol.query_cancel")
+      .Case("clusterlaunchcontrol.try.cancel",
+            "clusterlaunchcontrol.try_cancel")
       .StartsWith("convert.", "cvt")
-      .StartsWith("cp.async.bulk.shared.cluster", SignallingCopy)
-      .StartsWith("cp.async.bulk.tensor.shared.cluster", SignallingCopy)
+      .StartsWith("cp.async.bulk.shared.cluster", ptx::SignallingCopy)
+      .StartsWith("cp.async.bulk.tensor.shared.cluster", ptx::SignallingCopy)
+      .Case("cp.async.bulk.tensor.prefetch", "cp.async.bulk.prefetch")
       .StartsWith("device_async", "cp.async")
+      .StartsWith("dot.accumulate.", "dp4a")
       .Cases({"mbarrier.create", "mbarrier.get", "tcgen05.mma_smem_desc"},
              "mov")
       .Case("mbarrier.test.wait", "mbarrier.test_wait")
       .Case("memory.barrier", "membar")
       .Case("setmaxregister", "setmaxnreg")
-      .Cases({"shuffle", "subgroup_broadcast", "subgroup_reduce"}, "shfl")
-      .Case("tma.async.load", SignallingCopy)
+      .Cases({"rotate", "shuffle", "subgroup_broadcast", "subgroup_reduce"},
+             "shfl")
+      .Case("subgroup_mma_compute", "wmma.mma")
+      .Case("subgroup_mma_load_matrix", "wmma.load")
+      .Case("subgroup_mma_store_matrix", "wmma.store")
+      .Case("tma.async.load", ptx::SignallingCopy)
       .Case("tma.async.store", "cp.async.bulk")
+      .Case("tma.fence.descriptor", "fence")
+      .Case("tma.prefetch.descriptor", "prefetch")
       .Default(Name)
       .str();
 }
@@ -133,16 +116,13 @@ static std::optional<TensorLoad> getTensorLoad(Operation *Op) {
 }
 
 static DrainOp describeGPU(Operation *Op) {
-  DrainOp Result{.Effects = isPure(Op) ? Effect::None : UnknownEffects};
-  std::string Source = getMnemonic(Op) + ";";
-  auto Text = llvm::expectedToOptional(ptx::readInlineAsm(Source));
-  if (Text)
-    if (auto Info = ptx::describe((*Text)->Functions.front().Body.front());
-        Info.Known)
-      Result.Effects = Info.Effects;
   StringRef Name = getName(Op);
-  if (!isPure(Op) && Name.starts_with("nvvm.read.ptx.sreg."))
-    Result.Effects = Effect::Sequenced;
+  DrainOp Result;
+  if (std::optional<Effect> Known = ptx::lookUpEffects(getMnemonic(Op)))
+    Result.Effects = *Known;
+  else if (!isPure(Op))
+    Result.Effects = Name.starts_with("nvvm.read.ptx.sreg.") ? Effect::Sequenced
+                                                             : UnknownEffects;
 
   auto Pointers =
       llvm::make_filter_range(Op->getOperandTypes(), getAddressSpace);
@@ -159,6 +139,36 @@ static DrainOp describeGPU(Operation *Op) {
   return Result;
 }
 
+static bool dividesByVariable(AffineMap Map) {
+  bool Divides = false;
+  for (AffineExpr Result : Map.getResults())
+    Result.walk([&](AffineExpr Part) {
+      auto Binary = dyn_cast<AffineBinaryOpExpr>(Part);
+      Divides |= Binary && Part.getKind() != AffineExprKind::Add &&
+                 Part.getKind() != AffineExprKind::Mul &&
+                 !isa<AffineConstantExpr>(Binary.getRHS());
+    });
+  return Divides;
+}
+
+/// MLIR calls these ops speculatable, but they become divisions of integers,
+/// from which LLVM concludes that the divisor is not zero.
+static bool mayDivideByZero(Operation *Op) {
+  if (isOneOf(Op, {"affine.apply", "affine.max", "affine.min"}))
+    return dividesByVariable(
+        Op->getAttrOfType<AffineMapAttr>("map").getValue());
+  if (isOneOf(Op, {"affine.delinearize_index"}))
+    return Op->getNumOperands() > 1;
+  if (!isOneOf(Op, {"arith.floordivsi", "arith.remsi", "arith.remui",
+                    "llvm.intr.vp.sdiv", "llvm.intr.vp.srem",
+                    "llvm.intr.vp.udiv", "llvm.intr.vp.urem", "llvm.sdiv",
+                    "llvm.srem", "llvm.udiv", "llvm.urem"}))
+    return false;
+  APInt Divisor;
+  return !matchPattern(Op->getOperand(1), m_ConstantInt(&Divisor)) ||
+         !Divisor.isStrictlyPositive();
+}
+
 static Effect getOrdinaryEffects(Operation *Op) {
   if (isOneOf(Op, {"cf.assert", "llvm.intr.trap"}))
     return Effect::Abort;
@@ -172,17 +182,29 @@ static Effect getOrdinaryEffects(Operation *Op) {
                    "llvm.intr.masked.store", "vector.maskedstore",
                    "vector.scatter", "vector.store", "vector.transfer_write"}))
     return Effect::Write;
-  if (isOneOf(Op, {"llvm.atomicrmw", "llvm.cmpxchg", "memref.atomic_rmw"}) ||
-      (isa<CallOpInterface>(Op) && getIntrinsicName(Op).empty()))
+  if (isOneOf(Op, {"llvm.atomicrmw", "llvm.cmpxchg", "memref.atomic_rmw"}))
     return CallEffects;
+  // A call that may not return is a guard for the branches behind it.
+  if (isa<CallOpInterface>(Op) && getIntrinsicName(Op).empty())
+    return CallEffects | Effect::Abort;
   if (isOneOf(Op, {"llvm.fence"}))
     return Effect::Order;
   if (Op->getNumRegions() || !isMemoryEffectFree(Op))
     return UnknownEffects;
-  // The `llvm` dialect calls its divisions speculatable, which they are not.
-  bool Divides =
-      isOneOf(Op, {"llvm.sdiv", "llvm.srem", "llvm.udiv", "llvm.urem"});
-  return isSpeculatable(Op) && !Divides ? Effect::None : Effect::Sequenced;
+  return isSpeculatable(Op) && !mayDivideByZero(Op) ? Effect::None
+                                                    : Effect::Sequenced;
+}
+
+/// LLVM fuses its own products; see Backend.h. That leaves to ptxas the one
+/// with which an approximate division ends.
+static DrainOp::FusionRole getFusionRole(Operation *Op) {
+  if (isOneOf(Op, {"arith.divf", "llvm.fdiv"}) && hasFastMathFlag(Op, "afn"))
+    return DrainOp::FusionRole::Product;
+  if (isOneOf(Op, {"arith.addf", "arith.subf", "llvm.fadd", "llvm.fsub"}))
+    return DrainOp::FusionRole::Sum;
+  return isCopy(Op) || isOneOf(Op, {"arith.negf", "llvm.fneg", "llvm.freeze"})
+             ? DrainOp::FusionRole::Move
+             : DrainOp::FusionRole::None;
 }
 
 DrainOp dialects::describeEffects(Operation *Op) {
@@ -204,5 +226,6 @@ DrainOp dialects::describeEffects(Operation *Op) {
   Result.Effects = getOrdinaryEffects(Op);
   Result.Narrows = isOneOf(Op, {"arith.truncf", "llvm.fptrunc"});
   Result.IsCopy = isCopy(Op);
+  Result.Fusion = getFusionRole(Op);
   return Result;
 }

@@ -20,6 +20,9 @@ DrainOp describeEffects(Operation *Op);
 /// Whether \p Op only renames or repacks its operands.
 bool isCopy(Operation *Op);
 
+/// Whether \p Op has \p Flag, such as "contract", or has them all.
+bool hasFastMathFlag(Operation *Op, StringRef Flag);
+
 /// The value that the pointer or memref \p V is a view of.
 Value getUnderlyingObject(Value V);
 /// Whether \p V is a parameter of a kernel, as a launch's captures are.

@@ -16,14 +16,22 @@ def asm(text, constraints="", args=""):
 STOPS = {
     "arrive": f"call i64 @llvm.nvvm.mbarrier.arrive.shared({SHARED})",
     "arrive_asm": asm("mbarrier.arrive.shared.b64 _, [$0];", "r", SHARED),
+    "arrive_later": f"call void @llvm.nvvm.cp.async.mbarrier.arrive.shared({SHARED})",
     "atomic": f"atomicrmw add {SHARED}, i32 1 monotonic",
     "call": "call void @unseen()",
     "cluster_barrier": "call void @llvm.nvvm.barrier.cluster.arrive()",
+    "commit": f"call void @llvm.nvvm.tcgen05.commit.shared.cg1({SHARED})",
+    "complete": (
+        f"call void @llvm.nvvm.mbarrier.complete.tx.scope.cta.space.cta({SHARED}, i32 4)"
+    ),
     "counted_barrier": "call void @llvm.nvvm.barrier.cta.sync.aligned.count(i32 1, i32 128)",
     "dealloc": f"call void @llvm.nvvm.tcgen05.dealloc.cg1({TENSOR}, i32 64)",
     "exit_asm": asm("@$0 exit;", "b", "i1 %condition"),
     "foreign_register": asm("mov.b32 declared_elsewhere, 0;"),
     "overwrite": f"call void @llvm.nvvm.tcgen05.st.32x32b.x1({TENSOR}, i32 0, i1 false)",
+    "reducing_barrier": (
+        "call i1 @llvm.nvvm.barrier.cta.red.or.aligned.all(i32 0, i1 %condition)"
+    ),
     "release_store": f"store atomic i32 1, {SHARED} release, align 4",
     "second_statement": asm(
         "{ .reg .b32 t; mov.b32 t, 1; st.volatile.shared.b32 [$0], t; }", "r", SHARED
@@ -33,6 +41,7 @@ STOPS = {
         f"({SHARED}, {SHARED}, ptr addrspace(1) %out, i32 16, i64 0, i1 false)"
     ),
     "skipped_barrier": asm("{ @$0 bra over; bar.sync 0; over: }", "b", "i1 %condition"),
+    "unaligned_barrier": "call void @llvm.nvvm.barrier.cta.sync.all(i32 0)",
     "unknown_asm": asm("frobnicate;"),
     "unreadable_asm": asm("}"),
     "volatile_store": f"store volatile i32 1, {SHARED}",
@@ -47,6 +56,7 @@ PASSES = {
         "@$0 st.shared.b32 [$1], 1;", "b,r", f"i1 %condition, {SHARED}"
     ),
     "lifetime": "call void @llvm.lifetime.start.p0(ptr %local)",
+    "pending_count": "call i32 @llvm.nvvm.mbarrier.pending.count(i64 0)",
     "shuffle": "call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 0, i32 0, i32 31)",
     "volatile_load": f"load volatile i32, {SHARED}",
 }
