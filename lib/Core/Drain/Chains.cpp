@@ -10,6 +10,10 @@ using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::drain;
 
+/// Keeps the search for links linear however deep they nest, and is far beyond
+/// any main loop.
+static constexpr size_t MaxInterior = 2048;
+
 namespace {
 
 class ChainFinder {
@@ -21,12 +25,15 @@ private:
   static constexpr unsigned Unreached = ~0U;
 
   bool isDeadEnd(unsigned Block) const;
+  bool isOutOfReach(unsigned From, unsigned Block) const;
   std::optional<Link> findLink(unsigned From) const;
 
   const DrainFunction &F;
   PredecessorLists Preds;
   /// The reverse post-order, and each block's place in it.
   std::vector<unsigned> Order, Rank;
+  /// The least rank among each block's predecessors.
+  std::vector<unsigned> FirstPred;
 };
 
 } // namespace
@@ -40,7 +47,8 @@ PredecessorLists drain::getPredecessors(const DrainFunction &F) {
 }
 
 ChainFinder::ChainFinder(const DrainFunction &F)
-    : F(F), Preds(getPredecessors(F)), Rank(F.Blocks.size(), Unreached) {
+    : F(F), Preds(getPredecessors(F)), Rank(F.Blocks.size(), Unreached),
+      FirstPred(Rank) {
   BitVector Seen(F.Blocks.size());
   SmallVector<std::pair<unsigned, unsigned>> Stack = {{0, 0}};
   Seen.set(0);
@@ -54,8 +62,11 @@ ChainFinder::ChainFinder(const DrainFunction &F)
     }
   }
   std::reverse(Order.begin(), Order.end());
-  for (auto [Place, Block] : enumerate(Order))
+  for (auto [Place, Block] : enumerate(Order)) {
     Rank[Block] = Place;
+    for (unsigned To : F.Blocks[Block].Succs)
+      FirstPred[To] = std::min(FirstPred[To], Rank[Block]);
+  }
 }
 
 bool ChainFinder::isDeadEnd(unsigned Block) const {
@@ -67,13 +78,18 @@ bool ChainFinder::isDeadEnd(unsigned Block) const {
                 });
 }
 
+/// Whether no link that begins at \p From can hold \p Block or end there. It
+/// saves code that may leave at every step from being searched once per step.
+bool ChainFinder::isOutOfReach(unsigned From, unsigned Block) const {
+  ArrayRef<unsigned> Succs = F.Blocks[Block].Succs;
+  bool JumpsBack = Succs.size() == 1 && Rank[Succs[0]] < Rank[Block];
+  return FirstPred[Block] < Rank[From] ||
+         (Rank[Block] - Rank[From] > MaxInterior && !JumpsBack);
+}
+
 /// Advances a frontier in reverse post-order until it narrows to one block that
 /// nothing else reaches.
 std::optional<Link> ChainFinder::findLink(unsigned From) const {
-  // Code that leaves early at every step nests as deep as it is long. This
-  // keeps the search linear there, and is far beyond any main loop.
-  constexpr size_t MaxInterior = 2048;
-
   Link L;
   SmallDenseSet<unsigned, 8> Inside = {From};
   std::set<unsigned> Frontier;
@@ -103,7 +119,7 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
       if (isDeadEnd(To)) {
         if (Inside.insert(To).second)
           L.Interior.push_back(To);
-      } else if (Rank[To] <= Rank[From]) {
+      } else if (Rank[To] <= Rank[From] || isOutOfReach(From, To)) {
         return std::nullopt;
       } else if (Inside.contains(To)) {
         L.HasLoop = true;

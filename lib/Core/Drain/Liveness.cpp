@@ -12,7 +12,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SparseSet.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -117,21 +117,45 @@ std::vector<unsigned> drain::findEntryBudgets(const DrainFunction &F) {
   return Budgets;
 }
 
-void drain::analyzeRegisters(const DrainFunction &F,
-                             MutableArrayRef<Run> Runs) {
-  auto LiveOutOfBlocks = findLiveOutOfBlocks(F, Runs);
+static void findBudgets(const DrainFunction &F, MutableArrayRef<Run> Runs) {
   std::vector<unsigned> EntryBudgets = findEntryBudgets(F);
-  for (Run &R : Runs) {
-    const DrainBlock &Block = F.Blocks[R.EndBlock];
-    R.Budget = applyBudgets(F, Block.Begin, R.EndOp, EntryBudgets[R.EndBlock]);
+  unsigned Op = 0, Budget = 0;
+  for (auto [Index, R] : enumerate(Runs)) {
+    if (Index == 0 || Runs[Index - 1].EndBlock != R.EndBlock) {
+      Op = F.Blocks[R.EndBlock].Begin;
+      Budget = EntryBudgets[R.EndBlock];
+    }
+    R.Budget = Budget = applyBudgets(F, Op, R.EndOp, Budget);
+    Op = R.EndOp;
+  }
+}
 
-    DenseSet<unsigned> Live(from_range, LiveOutOfBlocks[R.EndBlock]);
-    for (unsigned Op : reverse(seq(R.EndOp, Block.End))) {
-      for (unsigned Var : F.Ops[Op].Defs)
+/// Like findBudgets, it goes through a block once, however many runs end there.
+static void findLiveOut(const DrainFunction &F, MutableArrayRef<Run> Runs) {
+  auto LiveOutOfBlocks = findLiveOutOfBlocks(F, Runs);
+  SparseSet<unsigned, unsigned, identity, unsigned> Live;
+  Live.setUniverse(F.VariableBits.size());
+  unsigned Block = None, Op = 0;
+  for (Run &R : reverse(Runs)) {
+    if (std::exchange(Block, R.EndBlock) != R.EndBlock) {
+      Op = F.Blocks[Block].End;
+      Live.clear();
+      for (unsigned Var : LiveOutOfBlocks[Block])
+        Live.insert(Var);
+    }
+    for (; Op > R.EndOp; --Op) {
+      for (unsigned Var : F.Ops[Op - 1].Defs)
         Live.erase(Var);
-      Live.insert_range(F.Ops[Op].Uses);
+      for (unsigned Var : F.Ops[Op - 1].Uses)
+        Live.insert(Var);
     }
     R.LiveOut.assign(Live.begin(), Live.end());
     sort(R.LiveOut);
   }
+}
+
+void drain::analyzeRegisters(const DrainFunction &F,
+                             MutableArrayRef<Run> Runs) {
+  findBudgets(F, Runs);
+  findLiveOut(F, Runs);
 }

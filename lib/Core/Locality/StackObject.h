@@ -74,7 +74,7 @@ private:
   llvm::SmallSetVector<Task, 2> Readers;
   /// The scalars at exact places, by the word that they start in. Unoptimised
   /// PTX keeps all of a function's variables in one object.
-  llvm::DenseMap<int64_t, Bucket> Words;
+  llvm::SmallDenseMap<int64_t, Bucket, 4> Words;
   Bucket Rest;
 };
 

@@ -34,11 +34,10 @@ PassResult ptx::scheduleDrains(const Module &M, const Function &F,
   };
 
   PassResult Result;
-  for (DrainPlan &Plan : planDrains(D.Model, Options)) {
-    if (!Plan.Before.empty())
-      writePlan(M, F, D.StatementOf, Plan, Result.Edits);
+  std::vector<DrainPlan> Plans = planDrains(D.Model, Options);
+  writePlans(M, F, D.StatementOf, Plans, Result.Edits);
+  for (DrainPlan &Plan : Plans)
     Result.Findings.push_back(
         {std::move(Plan.Report), &F, &F.Body[D.StatementOf[Plan.Anchor]]});
-  }
   return Result;
 }

@@ -31,7 +31,7 @@ class PlanWriter {
 public:
   PlanWriter(const Module &M, const Function &F, ArrayRef<unsigned> StatementOf,
              const DrainPlan &Plan);
-  void write(TextEdits &Edits);
+  void write(bool HasInlinedLocs, TextEdits &Edits);
 
 private:
   const Statement &getStatement(unsigned Op) const {
@@ -126,20 +126,18 @@ void PlanWriter::collectGaps(Stretch &Part) {
 SmallVector<const SourceLine *>
 PlanWriter::findLocsToDeclare(ArrayRef<Stretch> Parts) const {
   SmallVector<const SourceLine *> Locs;
-  if (none_of(F.Locs, [](const SourceLine *Loc) {
-        return Loc->Text.contains("inlined_at");
-      }))
-    return Locs;
   const char *Begin = F.Text.end(), *End = F.Text.begin();
   for (const Stretch &Part : Parts) {
     Begin = std::min(Begin, Part.Span.begin());
     End = std::max(End, Part.Span.end());
   }
   DenseSet<StringRef> Seen;
-  for (const SourceLine *Loc : F.Locs)
-    if (Loc->Text.begin() > Begin && Loc->Text.end() < End &&
-        Seen.insert(Loc->Text).second)
-      Locs.push_back(Loc);
+  for (auto It = partition_point(
+           F.Locs,
+           [&](const SourceLine *Loc) { return Loc->Text.begin() <= Begin; });
+       It != F.Locs.end() && (*It)->Text.end() < End; ++It)
+    if (Seen.insert((*It)->Text).second)
+      Locs.push_back(*It);
   return Locs;
 }
 
@@ -174,11 +172,13 @@ void PlanWriter::addStep(const DrainStep &Step) {
     CurrentLoc = Loc->Text;
 }
 
-void PlanWriter::write(TextEdits &Edits) {
+void PlanWriter::write(bool HasInlinedLocs, TextEdits &Edits) {
   SmallVector<Stretch, 1> Parts = findStretches();
   for (Stretch &Part : Parts)
     collectGaps(Part);
-  SmallVector<const SourceLine *> Locs = findLocsToDeclare(Parts);
+  SmallVector<const SourceLine *> Locs;
+  if (HasInlinedLocs)
+    Locs = findLocsToDeclare(Parts);
 
   for (const Stretch &Part : Parts) {
     CurrentLoc = "";
@@ -200,8 +200,13 @@ void PlanWriter::write(TextEdits &Edits) {
   }
 }
 
-void ptx::writePlan(const Module &M, const Function &F,
-                    ArrayRef<unsigned> StatementOf, const DrainPlan &Plan,
-                    TextEdits &Edits) {
-  PlanWriter(M, F, StatementOf, Plan).write(Edits);
+void ptx::writePlans(const Module &M, const Function &F,
+                     ArrayRef<unsigned> StatementOf, ArrayRef<DrainPlan> Plans,
+                     TextEdits &Edits) {
+  bool HasInlinedLocs = any_of(F.Locs, [](const SourceLine *Loc) {
+    return Loc->Text.contains("inlined_at");
+  });
+  for (const DrainPlan &Plan : Plans)
+    if (!Plan.Before.empty())
+      PlanWriter(M, F, StatementOf, Plan).write(HasInlinedLocs, Edits);
 }

@@ -9,11 +9,11 @@
 
 namespace tilefit::ptx {
 
-/// Adds the edit that carries out \p Plan, whose ops are the statements
+/// Adds the edits that carry out \p Plans, whose ops are the statements
 /// \p StatementOf.
-void writePlan(const Module &M, const Function &F,
-               llvm::ArrayRef<unsigned> StatementOf, const DrainPlan &Plan,
-               TextEdits &Edits);
+void writePlans(const Module &M, const Function &F,
+                llvm::ArrayRef<unsigned> StatementOf,
+                llvm::ArrayRef<DrainPlan> Plans, TextEdits &Edits);
 
 } // namespace tilefit::ptx
 
