@@ -41,9 +41,11 @@ static std::string optimize(Module &M, StringRef Input) {
 }
 
 static Outcome runPasses(StringRef Input) {
-  // LLVM's parser corrupts its memory on a value number of 32 bits or more.
-  static const Regex HugeNumber("[%@!#][0-9]{10}|[0-9]{10}:");
-  if (HugeNumber.match(Input))
+  // LLVM's own parser faults on a value number of 32 bits or more, and on some
+  // asm constraints that NVPTX has no use for.
+  static const Regex CrashesLLVM(
+      R"([%@!#][0-9]{10}|[0-9]{10}:|"[[:space:]]*,[[:space:]]*"[^"]*[@^|])");
+  if (CrashesLLVM.match(Input))
     return Outcome::Rejected;
   LLVMContext Context;
   SMDiagnostic Ignored;

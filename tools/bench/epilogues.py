@@ -8,7 +8,7 @@ from pathlib import Path
 from .harness import Command, Setup, compare, install, print_table, run
 
 
-def _compile_triton(setup: Setup) -> list[Path]:
+def compile_triton(setup: Setup) -> list[Path]:
     folder = setup.build / "bench-triton"
     if not folder.exists():
         fresh = setup.scratch / "triton"
@@ -39,7 +39,7 @@ def _spill(ptx: Path) -> int:
 
 def _rows(setup: Setup) -> Iterator[list[object]]:
     fitted = setup.scratch / "fitted.ptx"
-    for ptx in setup.files or _compile_triton(setup):
+    for ptx in setup.files or compile_triton(setup):
         optimize: Command = [setup.tilefit, "opt", "--no-measure", ptx, "-o", fitted]
         stock, tool = compare(setup.runs, _assemble(ptx), optimize)
         yield [

@@ -13,12 +13,12 @@ def _registers(prefix: str, first: int, count: int) -> str:
     return ", ".join(f"%{prefix}{i}" for i in range(first, first + count))
 
 
-def _stages(blocks: int) -> Iterator[str]:
+def _stages(blocks: int, exits: bool) -> Iterator[str]:
     """Copies whose destination passes through a branch each."""
     yield "mov.u32 %at, tile;"
     for i in range(blocks):
         yield f"setp.eq.u32 %p, %tid_x, {i};"
-        yield f"@%p bra stage{i};"
+        yield "@%p bra done;" if exits else f"@%p bra stage{i};"
         yield "xor.b32 %at, %at, 512;"
         yield f"stage{i}:"
         yield (
@@ -46,9 +46,16 @@ def _drain(columns: int, held: bool) -> Iterator[str]:
 
 
 def module(
-    kernels: int = 1, blocks: int = 4, columns: int = 512, held: bool = False
+    kernels: int = 1,
+    blocks: int = 4,
+    columns: int = 512,
+    held: bool = False,
+    exits: bool = False,
 ) -> str:
-    """A held drain releases tensor memory before it stores anything."""
+    """A held drain releases tensor memory before it stores anything.
+
+    With `exits`, each branch leaves the kernel instead of skipping one instruction.
+    """
     body = "\n  ".join(
         [
             f".reg .b32 %f<{columns}>, %h<{columns}>, %tid_x, %at, %tmem;",
@@ -58,8 +65,9 @@ def module(
             "ld.param.u32 %tmem, [tmem];",
             "mov.u32 %tid_x, %tid.x;",
             f"mad.wide.u32 %row, %tid_x, {2 * columns}, %out;",
-            *_stages(blocks),
+            *_stages(blocks, exits),
             *_drain(columns, held),
+            *(["done: ret;"] if exits else []),
         ]
     )
     return HEADER + "".join(
