@@ -142,7 +142,12 @@ bool Lexer::skipWord(bool IsQualifier) {
       return IsInlineAsm
                  ? Rest.consume_front("$$") || Rest.consume_front("${:uid}")
                  : Rest.consume_front("$");
-    return IsQualifier && Rest.begin() != Start && Rest.consume_front("::");
+    // `.shared::cta`, `.sp::2:4`
+    if (!IsQualifier || Rest.begin() == Start || !Rest.starts_with(":"))
+      return false;
+    return Rest.consume_front("::") ||
+           (isDigit(Rest.begin()[-1]) && Rest.size() > 1 && isDigit(Rest[1]) &&
+            Rest.consume_front(":"));
   };
   do
     Rest = dropRun(Rest, InWord);

@@ -81,6 +81,8 @@ struct CopySite {
   /// False if the adapter found the copy but could not read its operands.
   bool Readable = true;
   const void *Origin = nullptr;
+  /// It has a qualifier that the adapter does not know.
+  bool UnknownForm = false;
 };
 
 /// An operation on a generic address that also has a form for shared memory.

@@ -1,6 +1,7 @@
 //===- CopyRules.cpp - Whether a copy may take the CTA form ---------------===//
 
 #include "CopyRules.h"
+#include "tilefit/Core/Resources.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -9,10 +10,9 @@ using namespace tilefit;
 static constexpr unsigned MinSM = 90, MinPTXVersion = 86;
 
 unsigned tilefit::parseSM(StringRef Target) {
-  unsigned SM = 0;
-  if (!Target.consume_front("sm_") || Target.consumeInteger(10, SM))
-    return 0;
-  return SM;
+  // No rule here depends on the suffix, so a new one is no obstacle.
+  StringRef Plain = Target.take_front(Target.find_last_of("0123456789") + 1);
+  return Architecture::parse(Plain).value_or(Architecture()).SM;
 }
 
 static Finding refuse(StringRef Code, const Twine &Reason,
@@ -30,6 +30,9 @@ std::optional<Finding> locality::checkForm(const CopySite &Copy) {
   if (Copy.CTAPair)
     return refuse("copy-cta-pair",
                   "with cta_group::2 it may signal the other CTA of its pair");
+  if (Copy.UnknownForm)
+    return refuse("copy-unknown-form",
+                  "it has a qualifier that is newer than PTX 9.4");
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 //===- Description.cpp - A PTX function in the planner's terms ------------===//
 
 #include "Description.h"
+#include "../Qualifiers.h"
 #include "tilefit/PTX/Drain.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/BitVector.h"
@@ -140,15 +141,11 @@ static DrainOp::FusionRole getFusionRole(const Statement &S) {
   if (S.is("mov") || S.is("neg"))
     return DrainOp::FusionRole::Move;
   // A stated rounding forbids fusion.
-  bool IsFloat = any_of(S.Qualifiers, [](StringRef Q) {
-    return getTypeBits(Q) && Q.contains('f');
-  });
-  if (!IsFloat || S.has("rn") || S.has("rz") || S.has("rm") || S.has("rp"))
+  if ((!S.is("mul") && !S.is("add") && !S.is("sub")) ||
+      none_of(S.Qualifiers, isFloatType) || S.has("rn") || S.has("rz") ||
+      S.has("rm") || S.has("rp"))
     return DrainOp::FusionRole::None;
-  if (S.is("mul"))
-    return DrainOp::FusionRole::Product;
-  return S.is("add") || S.is("sub") ? DrainOp::FusionRole::Sum
-                                    : DrainOp::FusionRole::None;
+  return S.is("mul") ? DrainOp::FusionRole::Product : DrainOp::FusionRole::Sum;
 }
 
 DrainOp Describer::describeStatement(unsigned Index) {

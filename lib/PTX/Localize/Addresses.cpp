@@ -5,6 +5,7 @@
 #include "tilefit/PTX/ControlFlow.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -20,6 +21,26 @@ static const StringRef *findClusterQualifier(const Statement &S) {
     return nullptr;
   const StringRef *From = std::find_if(To + 1, S.Qualifiers.end(), getSpace);
   return From != S.Qualifiers.end() && *From == "global" ? To : nullptr;
+}
+
+/// Whether the ISA has \p Qualifier for such a copy. A newer one may, as a
+/// multicast does, reach beyond the addresses that the copy names.
+static bool isCopyQualifier(StringRef Qualifier) {
+  return getSpace(Qualifier) ||
+         StringSwitch<bool>(Qualifier)
+             .Cases({"async", "bulk", "tensor", "1d", "2d", "3d", "4d", "5d"},
+                    true)
+             .Cases({"tile", "tile::gather4", "im2col", "im2col::w",
+                     "im2col::w::128"},
+                    true)
+             .Cases({"weak", "relaxed", "cta", "cluster", "gpu", "sys", "b128"},
+                    true)
+             .Cases({"mbarrier::complete_tx::bytes", "L2::cache_hint"}, true)
+             .StartsWith("cta_group::", true)
+             .StartsWith("mbarrier::report::", true)
+             .StartsWith("multicast::", true)
+             .StartsWith("override::global_", true)
+             .Default(false);
 }
 
 bool ptx::isClusterCopy(const Statement &S) { return findClusterQualifier(S); }
@@ -145,6 +166,7 @@ void BodyDescriber::describeCopy(const Statement &S) {
     Copy.Multicast |= Qualifier.starts_with("multicast");
     Copy.CTAPair |=
         Qualifier.starts_with("cta_group") && Qualifier != "cta_group::1";
+    Copy.UnknownForm |= !isCopyQualifier(Qualifier);
   }
   // The destination, the source and the mbarrier.
   Copy.Readable = Addresses.size() == 3;
@@ -255,9 +277,7 @@ static void describeHeader(const Module &M, const Function &F,
   Into.AddressTaken = F.Sym->InInitializer;
   // Debug sections describe each function by the labels in it.
   Into.Cloneable = !M.IsDebug && !ownsStaticVariable(F);
-  StringRef Target = M.Target;
-  Into.SM = Target.consume_front("compute_") ? parseSM("sm_" + Target.str())
-                                             : parseSM(Target);
+  Into.SM = parseSM(M.Target);
   Into.PTXVersion = M.Version;
 }
 

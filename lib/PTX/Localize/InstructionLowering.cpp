@@ -29,9 +29,12 @@ static bool permutesBits(const Statement &S, ArrayRef<StringRef> Types) {
   if (S.Opcode == "cvt")
     return Types.size() == 2 && isIntegerType(Types[0]) &&
            !isIntegerType(Types[1]);
-  return is_contained<StringRef>({"bfi", "bmsk", "brev", "clmad", "dp2a", "mad",
-                                  "mad24", "madc", "mov", "movmatrix", "mul",
-                                  "mul24", "prmt", "shf", "spdecompress"},
+  // Those that move bits, then those that multiply.
+  return is_contained<StringRef>({"bfi",          "bmsk",  "brev",  "mov",
+                                  "movmatrix",    "prmt",  "shf",   "shl",
+                                  "spdecompress", "clmad", "dp2a",  "dp4a",
+                                  "mad",          "mad24", "madc",  "mma",
+                                  "mul",          "mul24", "wgmma", "wmma"},
                                  S.Opcode) &&
          all_of(Types, isIntegerType);
 }

@@ -3,6 +3,7 @@
 #include "tilefit/PTX/ValueBuilder.h"
 #include "InstructionLowering.h"
 #include "ReachingDefs.h"
+#include "tilefit/PTX/SpecialRegisters.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -121,30 +122,20 @@ ValueId ValueBuilder::getVariable(const Symbol &Variable, unsigned Bits) {
 
 ValueId ValueBuilder::getUndeclared(const Statement &S, StringRef Name) {
   const void *Origin = getOrigin(S);
-  auto [Base, Part] = Name.split('.');
-  if (Base == "%tid" && Part.size() == 1 && Part[0] >= 'x')
-    return Graph.add(ValueOp::ThreadId, 32, {}, Origin, Part[0] - 'x');
-  if (Base == "%laneid")
-    return Graph.add(ValueOp::LaneId, 32, {}, Origin);
-  if (Base == "%cluster_ctarank" || Base == "%cluster_ctaid")
-    return Graph.add(ValueOp::ClusterRank, 32, {}, Origin);
-  if (Base == "WARP_SZ")
-    return Graph.addConstant(32, 32);
-
-  if (is_contained<StringRef>(
-          {"%ntid", "%ctaid", "%nctaid", "%clusterid", "%nclusterid"}, Base) ||
-      Base.starts_with("%cluster_n") ||
-      (Base.starts_with("%") && Base.ends_with("_smem_size"))) {
+  if (std::optional<ValueNode> N = describeSpecialRegister(Name)) {
+    N->Origin = N->Op == ValueOp::Constant ? nullptr : Origin;
+    if (!N->Uniform)
+      return Graph.add(*N);
+    // Two reads cancel only if they are one node.
     auto [It, IsNew] = UniformRegisters.try_emplace(Name, NoValue);
     if (IsNew)
-      It->second = Graph.addOpaque(32, OpaqueSource::SpecialRegister, Origin,
-                                   {}, /*Uniform=*/true);
+      It->second = Graph.add(*N);
     return It->second;
   }
   if (Asm && Asm->FindVariable)
     if (ValueId Address = Asm->FindVariable(Name); Address != NoValue)
       return Address;
-  bool Special = !Asm || Base == "%warpid";
+  bool Special = !Asm || Name == "%warpid";
   return Graph.addOpaque(
       64, Special ? OpaqueSource::SpecialRegister : OpaqueSource::InlineAsm,
       Origin);
