@@ -30,14 +30,27 @@ public:
 private:
   MemoryRange peelOffsets(MemoryRange Access) const;
   bool compare(const MemoryRange &A, const MemoryRange &B);
+  ArrayRef<uint64_t> getResidues(ValueId Address, uint64_t Modulus);
   const Ranges &getRanges(const MemoryRange &Access, uint64_t Modulus);
 
   const ValueGraph &Graph;
   AddressForms Forms;
+  DenseMap<std::pair<ValueId, uint64_t>, std::vector<uint64_t>> Residues;
   std::map<std::tuple<ValueId, int64_t, unsigned, uint64_t>, Ranges> Covered;
   /// By both addresses, both sizes, and the distance between the offsets.
   DenseMap<std::tuple<uint64_t, uint64_t, uint32_t>, bool> Answers;
 };
+
+ArrayRef<uint64_t> Footprints::Impl::getResidues(ValueId Address,
+                                                 uint64_t Modulus) {
+  std::vector<uint64_t> &Sorted = Residues[{Address, Modulus}];
+  if (Sorted.empty()) {
+    for (uint64_t Entry : Forms.get(Address).Table)
+      Sorted.push_back(Entry & (Modulus - 1));
+    sort(Sorted);
+  }
+  return Sorted;
+}
 
 const Ranges &Footprints::Impl::getRanges(const MemoryRange &Access,
                                           uint64_t Modulus) {
@@ -46,21 +59,23 @@ const Ranges &Footprints::Impl::getRanges(const MemoryRange &Access,
   Ranges &Merged = It->second;
   if (!IsNew)
     return Merged;
-  Ranges Pieces;
-  for (uint64_t Entry : Forms.get(Access.Address).Table) {
-    uint64_t Begin = (Entry + Access.Offset) % Modulus,
-             End = Begin + Access.Bytes;
-    Pieces.emplace_back(Begin, End);
-    if (End > Modulus)
-      Pieces.emplace_back(0, End - Modulus);
-  }
-  sort(Pieces);
-  for (auto [Begin, End] : Pieces) {
+  auto Cover = [&](uint64_t Begin, uint64_t End) {
     if (!Merged.empty() && Begin <= Merged.back().second)
       Merged.back().second = std::max(Merged.back().second, End);
     else
       Merged.emplace_back(Begin, End);
-  }
+  };
+  // An offset only rotates the order of the residues.
+  SmallVector<uint64_t, 128> Begins(getResidues(Access.Address, Modulus));
+  for (uint64_t &Begin : Begins)
+    Begin = (Begin + Access.Offset) & (Modulus - 1);
+  std::rotate(Begins.begin(),
+              std::is_sorted_until(Begins.begin(), Begins.end()), Begins.end());
+  Merged.reserve(Begins.size() + 1);
+  if (uint64_t End = Begins.back() + Access.Bytes; End > Modulus)
+    Cover(0, End - Modulus);
+  for (uint64_t Begin : Begins)
+    Cover(Begin, Begin + Access.Bytes);
   return Merged;
 }
 
