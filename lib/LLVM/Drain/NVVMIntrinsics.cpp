@@ -27,6 +27,7 @@ static StringRef getMnemonic(StringRef Name) {
       .StartsWith("cp.async.bulk.shared.cta.to.cluster", ptx::SignallingCopy)
       .StartsWith("cp.async.bulk.tensor.g2s.", ptx::SignallingCopy)
       .StartsWith("cp.async.bulk.tensor.prefetch.", "cp.async.bulk.prefetch")
+      .StartsWith("cp.async.bulk.tensor.reduce", "cp.reduce.async.bulk")
       .StartsWith("mbarrier.complete.tx", "mbarrier.complete_tx")
       .StartsWith("mbarrier.expect.tx", "mbarrier.expect_tx")
       .Case("mbarrier.pending.count", "mbarrier.pending_count")

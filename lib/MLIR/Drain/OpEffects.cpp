@@ -83,6 +83,7 @@ static std::string getMnemonic(Operation *Op) {
       .StartsWith("cp.async.bulk.shared.cluster", ptx::SignallingCopy)
       .StartsWith("cp.async.bulk.tensor.shared.cluster", ptx::SignallingCopy)
       .Case("cp.async.bulk.tensor.prefetch", "cp.async.bulk.prefetch")
+      .Case("cp.async.bulk.tensor.reduce", "cp.reduce.async.bulk")
       .StartsWith("device_async", "cp.async")
       .StartsWith("dot.accumulate.", "dp4a")
       .Cases({"mbarrier.create", "mbarrier.get", "tcgen05.mma_smem_desc"},

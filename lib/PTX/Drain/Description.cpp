@@ -140,12 +140,14 @@ void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
 static DrainOp::FusionRole getFusionRole(const Statement &S) {
   if (S.is("mov") || S.is("neg"))
     return DrainOp::FusionRole::Move;
+  // A division ends in a multiply, and so does an rcp that handles subnormals.
+  bool IsProduct = S.is("mul") || S.is("div") || (S.is("rcp") && !S.has("ftz"));
   // A stated rounding forbids fusion.
-  if ((!S.is("mul") && !S.is("add") && !S.is("sub")) ||
+  if ((!IsProduct && !S.is("add") && !S.is("sub")) ||
       none_of(S.Qualifiers, isFloatType) || S.has("rn") || S.has("rz") ||
       S.has("rm") || S.has("rp"))
     return DrainOp::FusionRole::None;
-  return S.is("mul") ? DrainOp::FusionRole::Product : DrainOp::FusionRole::Sum;
+  return IsProduct ? DrainOp::FusionRole::Product : DrainOp::FusionRole::Sum;
 }
 
 DrainOp Describer::describeStatement(unsigned Index) {

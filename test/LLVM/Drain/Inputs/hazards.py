@@ -18,6 +18,10 @@ STOPS = {
     "arrive_asm": asm("mbarrier.arrive.shared.b64 _, [$0];", "r", SHARED),
     "arrive_later": f"call void @llvm.nvvm.cp.async.mbarrier.arrive.shared({SHARED})",
     "atomic": f"atomicrmw add {SHARED}, i32 1 monotonic",
+    "bulk_reduction": (
+        "call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d"
+        f"({SHARED}, ptr null, i32 0, i64 0, i1 false)"
+    ),
     "call": "call void @unseen()",
     "cluster_barrier": "call void @llvm.nvvm.barrier.cluster.arrive()",
     "commit": f"call void @llvm.nvvm.tcgen05.commit.shared.cg1({SHARED})",
