@@ -120,7 +120,7 @@ Error PtxasJob::rewrite(Input &In) {
   In.Text = In.Original->getBuffer();
   if (!Result)
     return createStringError(In.Original->getBufferIdentifier() +
-                             ": this file shows a bug in tilefit");
+                             ": tilefit crashed or ran out of memory");
   if (!*Result)
     return Result->takeError();
   In.Text = std::move((*Result)->PTX);

@@ -5,6 +5,8 @@
 #include "tilefit/Driver/Settings.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -12,6 +14,13 @@ using namespace tilefit;
 /// Only for --help: the arguments are nvcc's, which cl must not see.
 static cl::SubCommand
     NvccCommand("nvcc", "Run nvcc, and fix the device code that it compiles");
+
+/// A large input on a small machine is no bug, and deserves no stack trace.
+static void reportOutOfMemory(void *, const char *, bool) {
+  errs() << "tilefit: error: out of memory\n";
+  sys::RunInterruptHandlers();
+  sys::Process::Exit(1, /*NoCleanup=*/true);
+}
 
 int main(int Argc, char **Argv) {
   if (std::optional<int> Status = runNvccStep(Argv[0], {Argv + 1, Argv + Argc}))
@@ -21,6 +30,7 @@ int main(int Argc, char **Argv) {
 
   stopPtxasOnInterrupt();
   InitLLVM Init(Argc, Argv);
+  install_bad_alloc_error_handler(reportOutOfMemory);
   setBugReportMsg("This is a bug in tilefit. Please report it with the input "
                   "and the trace below.\n");
   cl::SetVersionPrinter(
