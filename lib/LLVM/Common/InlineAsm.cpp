@@ -26,6 +26,10 @@ static unsigned getConstraintBits(StringRef Code) {
 /// understood.
 std::optional<Nodes> AsmLowering::follow(const AsmCall &Call,
                                          const ptx::Module &Text, Record &R) {
+  // NVPTX has no long codes or alternatives. MLIR does not verify them, and
+  // LLVM's parser faults on malformed ones.
+  if (Call.Constraints.find_first_of("@^|") != StringRef::npos)
+    return std::nullopt;
   const ptx::Function &Body = Text.Functions.front();
   DenseMap<unsigned, const ptx::Symbol *> Named;
   for (const ptx::Symbol *Reg : Body.Registers)
