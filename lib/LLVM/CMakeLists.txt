@@ -5,6 +5,7 @@ add_tilefit_library(TileFitLLVMPasses
   Common/Intrinsics.cpp
   Common/Scalars.cpp
   Drain/Contractions.cpp
+  Drain/DebugValues.cpp
   Drain/Disjointness.cpp
   Drain/DrainPass.cpp
   Drain/FunctionModel.cpp

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Drain/Splitter.h"
+#include "Drain/DebugValues.h"
 #include "Drain/TensorLoads.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -237,6 +238,10 @@ void Splitter::visit(unsigned Op) {
 }
 
 void Splitter::eraseDissolved() {
+  for (Value *V : Dissolved)
+    splitDebugValues(*cast<Instruction>(V), [&](unsigned Index) {
+      return Homes.resolve(Slices.getLane(V, Index));
+    });
   // Last to first, since a replacement may itself be an earlier extract.
   for (auto [Extract, Replacement] : reverse(Replacements)) {
     Extract->replaceAllUsesWith(Replacement);
