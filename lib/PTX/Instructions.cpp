@@ -80,8 +80,11 @@ static Effect getSpecialRegisterEffects(StringRef Name) {
 
 /// `bar` is `barrier.aligned`. Without a thread count, all threads take part.
 static bool isCTABarrier(const Statement &S) {
+  auto IsPlain = [](StringRef Qualifier) {
+    return is_contained<StringRef>({"cta", "sync", "aligned"}, Qualifier);
+  };
   return (S.Opcode == "bar" || (S.Opcode == "barrier" && S.has("aligned"))) &&
-         S.has("sync") && !S.has("warp") && !S.has("cluster") &&
+         S.has("sync") && all_of(S.Qualifiers, IsPlain) &&
          S.Operands.size() == 1 && !S.Guard;
 }
 
@@ -89,6 +92,10 @@ static bool callsAbort(const Statement &S) {
   const Operand *Callee = S.Opcode == "call" ? getCallee(S) : nullptr;
   return Callee && Callee->Sym->Name == "__assertfail" &&
          Callee->Sym->Link == Linkage::Extern;
+}
+
+static bool isMBarrierSignal(StringRef Qualifier) {
+  return Qualifier.starts_with("mbarrier::");
 }
 
 static Effect refineEffects(const Statement &S, Effect Effects) {
@@ -103,7 +110,7 @@ static Effect refineEffects(const Statement &S, Effect Effects) {
       Effects |= hasAny(Effects, Effect::Write)
                      ? Effect::Order | Effect::Release
                      : Effect::Order;
-    if (S.has("mbarrier::complete_tx::bytes"))
+    if (any_of(S.Qualifiers, isMBarrierSignal))
       Effects |= Effect::Order | Effect::Release;
   }
   if (S.Opcode == "bra" || S.Opcode == "brx")
@@ -121,9 +128,9 @@ static Effect refineEffects(const Statement &S, Effect Effects) {
 
 /// The bytes behind each thread's address; 0 if that is not a fixed range.
 static unsigned getAccessBytes(const Statement &S) {
-  // Each address is that of one row.
+  // Each address is that of one row: 8 elements of 16 bits, or 16 smaller ones.
   if (S.Opcode == "ldmatrix" || S.Opcode == "stmatrix")
-    return 16;
+    return S.has("m8n8") || !S.has("b16") ? 16 : 0;
   if (!is_contained<StringRef>({"ld", "ldu", "st"}, S.Opcode) ||
       S.has("bulk") || S.has("async"))
     return 0;
@@ -155,10 +162,14 @@ static bool isCoveredBy(const Statement &S, const TableRow &Row) {
   if (Address != S.Operands.end() &&
       Address - S.Operands.begin() > int(Row.HasResult))
     return false;
-  if (Row.Mnemonic == "ld" || Row.Mnemonic == "st")
-    return all_of(S.Qualifiers, isAccessQualifier);
-  return Row.Effects != Effect::TensorRead ||
-         all_of(S.Qualifiers, isTensorLoadQualifier);
+  // An access without operands is the name of an intrinsic or of an MLIR op,
+  // which ends in words of its own.
+  if (S.Operands.empty() && hasAny(Row.Effects, Effect::Read | Effect::Write))
+    return true;
+  return none_of(S.Qualifiers.drop_front(Row.Mnemonic.count('.')),
+                 [&](StringRef Qualifier) {
+                   return isNovelQualifier(Row.Mnemonic, Qualifier);
+                 });
 }
 
 InstructionInfo ptx::describe(const Statement &S) {

@@ -42,6 +42,45 @@ TEST(InstructionsTest, AnUnknownQualifierMayMeanAnything) {
       UnknownEffects | Effect::TensorRead);
 }
 
+TEST(InstructionsTest, AnUnknownQualifierIsNoPlainAccessOrWait) {
+  for (const char *Asm :
+       {"ldu.novel.b32 $0, [$1];",
+        "ldmatrix.sync.aligned.m8n32.x1.b16 {$0}, [$1];",
+        "stmatrix.sync.aligned.m8n8.x1.b32 [$0], {$1, $2};",
+        "wmma.store.d.sync.aligned.row.m8n8k4.novel.f64 [$0], {$1, $2};",
+        "mbarrier.test_wait.novel.b64 $0, [$1], $2;",
+        "tcgen05.wait::ld.novel.sync.aligned;"})
+    EXPECT_EQ(getEffects(Asm), UnknownEffects) << Asm;
+}
+
+TEST(InstructionsTest, OnlyAPlainBarrierIsOneOfTheWholeCTA) {
+  for (const char *Asm : {"bar.cta.sync 1;", "barrier.aligned.sync 0;"})
+    EXPECT_EQ(getEffects(Asm), Effect::CTABarrier) << Asm;
+  for (const char *Asm : {"bar.sync.novel 0;", "barrier.novel.sync.aligned 0;",
+                          "barrier.cluster.wait.aligned;"})
+    EXPECT_EQ(getEffects(Asm), Effect::Order | Effect::Release) << Asm;
+}
+
+TEST(InstructionsTest, AnyCompletionOnAnMBarrierIsARelease) {
+  EXPECT_TRUE(
+      hasAny(getEffects("cp.reduce.async.bulk.shared::cluster.shared::cta."
+                        "mbarrier::novel.add.u32 [$0], [$1], 16, [$2];"),
+             Effect::Release));
+}
+
+TEST(InstructionsTest, AMatrixRowHasSixteenBytesAtMost) {
+  auto BytesOf = [](const std::string &Form) {
+    std::string Asm = "ldmatrix.sync.aligned.x1." + Form + " {$0}, [$1];";
+    return describe(cantFail(readInlineAsm(Asm))->Functions[0].Body[0]).Bytes;
+  };
+  for (const char *Form :
+       {"m8n8.b16", "m8n8.trans.b16", "m16n16.trans.b8", "m8n16.s8.s4",
+        "m8n16.b8x16.b6x16_p32", "m16n16.trans.b8x16.b4x16_p64"})
+    EXPECT_EQ(BytesOf(Form), 16U) << Form;
+  // The ISA has both words, but not together.
+  EXPECT_EQ(BytesOf("m16n16.trans.b16"), 0U);
+}
+
 TEST(InstructionsTest, SpecialRegistersAreKnownByTheirWholeNames) {
   auto EffectsOf = [](const std::string &Name) {
     return getEffects("mov.b32 $0, " + Name + ";");

@@ -22,6 +22,10 @@ struct Form {
 
 static bool isAddress(const Operand &O) { return O.is(Operand::Kind::Address); }
 
+static bool isMulticast(StringRef Qualifier) {
+  return Qualifier.starts_with("multicast");
+}
+
 static const Form *findForm(const Statement &S) {
   using enum AccessSite::Kind;
   static constexpr Form Forms[] = {
@@ -42,7 +46,12 @@ static const Form *findForm(const Statement &S) {
   if (F == std::end(Forms) || S.Qualifiers.empty() ||
       any_of(S.Qualifiers, getSpace) || count_if(S.Operands, isAddress) != 1)
     return nullptr;
-  return describe(S).Known ? F : nullptr;
+  InstructionInfo Info = describe(S);
+  // ptxas lets only the generic form of a multicast return a state.
+  if (any_of(S.Qualifiers, isMulticast) && Info.HasResult &&
+      !S.Operands[0].is(Operand::Kind::Sink))
+    return nullptr;
+  return Info.Known ? F : nullptr;
 }
 
 std::optional<AccessSite::Kind> ptx::matchGenericAccess(const Statement &S) {
@@ -64,10 +73,6 @@ AddressBase ptx::getAddressBase(const Statement &Access) {
       (!First.Sym->isRegister() && First.Sym->What != Symbol::Kind::Variable))
     return {};
   return {First.Sym, Text, Address};
-}
-
-static bool isMulticast(StringRef Qualifier) {
-  return Qualifier.starts_with("multicast");
 }
 
 void ptx::addSharedQualifier(const Statement &Access, TextEdits &Edits) {
