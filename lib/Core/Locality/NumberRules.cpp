@@ -24,9 +24,10 @@ Operation locality::simplify(ValueOp Op, const Provenance &A,
     return P.is(Kind::Number) && P.Known.isConstant();
   };
   Operation O{Op, A, B};
-  bool Commutes = is_contained(
-      {ValueOp::Add, ValueOp::Mul, ValueOp::And, ValueOp::Or, ValueOp::Xor},
-      Op);
+  bool Commutes =
+      is_contained({ValueOp::Add, ValueOp::Mul, ValueOp::MulHiU,
+                    ValueOp::MulHiS, ValueOp::And, ValueOp::Or, ValueOp::Xor},
+                   Op);
   if (Commutes &&
       (IsConstant(A) || (A.is(Kind::Number) && !B.is(Kind::Number))))
     std::swap(O.A, O.B);
@@ -180,9 +181,16 @@ static uint64_t computeScale(const Operation &O) {
       return A.Scale;
     break;
   case ValueOp::MulHiU:
-  case ValueOp::MulHiS:
-    // A division by a constant, or at any rate no larger than a factor.
-    return std::min(A.Scale, B.Scale);
+  case ValueOp::MulHiS: {
+    if (!B.Known.isConstant())
+      return std::min(A.Scale, B.Scale);
+    // A division by a constant. Unless the scale shrinks by as much, that of
+    // `stage = (stage + 1) % 3` grows with each trip.
+    APInt Factor = B.Known.getConstant();
+    if (O.Op == ValueOp::MulHiS)
+      Factor = Factor.abs();
+    return (Factor.zext(128) * A.Scale).lshr(B.getBits()).getLimitedValue();
+  }
   default:
     break;
   }
