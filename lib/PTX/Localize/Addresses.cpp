@@ -1,6 +1,8 @@
 //===- Addresses.cpp - Describing PTX to the solver -----------------------===//
 
 #include "tilefit/PTX/Addresses.h"
+#include "../Lexer.h"
+#include "InstructionLowering.h"
 #include "tilefit/PTX/Accesses.h"
 #include "tilefit/PTX/ControlFlow.h"
 #include "tilefit/PTX/Instructions.h"
@@ -50,12 +52,14 @@ void ptx::rewriteToCTAForm(const Statement &Copy, TextEdits &Edits) {
 }
 
 bool ptx::ownsStaticVariable(const Function &F) {
-  return any_of(F.Body, [](const Statement &S) {
-    return S.What == Statement::Kind::Declaration &&
-           any_of(S.Operands, [](const Operand &O) {
-             return O.Sym->Space != MemorySpace::Local &&
-                    O.Sym->Space != MemorySpace::Param;
-           });
+  return any_of(F.Body, [&](const Statement &S) {
+    if (S.What != Statement::Kind::Declaration)
+      return false;
+    // By its text, since a range such as `full<4>` is not among the operands.
+    for (Lexer Lex(S.Text, /*IsInlineAsm=*/!F.Sym); !Lex.atEnd(); Lex.take())
+      if (Lex.at(".reg") || Lex.at(".local") || Lex.at(".param"))
+        return false;
+    return true;
   });
 }
 
@@ -233,7 +237,9 @@ void BodyDescriber::describeInstruction(const Statement &S) {
   } else if (S.Opcode == "call") {
     describeCall(S);
   } else if (!describeStore(S, Info)) {
-    describeOperands(S, Info, hasAny(Info.Effects, Effect::Write));
+    // Effect::Write does not cover tensor memory.
+    describeOperands(S, Info,
+                     hasAny(Info.Effects, Effect::Write) || S.is("tcgen05.st"));
   }
   if (!Followed)
     for (ValueId V : Results)
@@ -275,10 +281,27 @@ static void describeHeader(const Module &M, const Function &F,
                                      F.getProduct("maxclusterrank") == 1);
   Into.Visible = F.Sym->Link != Linkage::Internal;
   Into.AddressTaken = F.Sym->InInitializer;
-  // Debug sections describe each function by the labels in it.
-  Into.Cloneable = !M.IsDebug && !ownsStaticVariable(F);
+  // Debug sections describe each function by the labels in it, and .unified
+  // gives one an identifier that no other may have.
+  bool IsUnified =
+      F.Text.take_front(F.Name.begin() - F.Text.begin()).contains(".unified");
+  Into.Cloneable = !M.IsDebug && !IsUnified && !ownsStaticVariable(F);
   Into.SM = parseSM(M.Target);
   Into.PTXVersion = M.Version;
+}
+
+/// Whether \p Call is sure to run \p Callee, and hands over nothing that the
+/// description leaves out.
+static bool isFollowed(const Statement &Call, const Function &Callee) {
+  bool Compound =
+      any_of(concat<const Symbol *const>(Callee.Params, Callee.Results),
+             [](const Symbol *Sym) { return isCompoundRegister(*Sym); });
+  for (const Operand &O : Call.Operands)
+    O.forEachName([&](const Operand &Name) {
+      Compound |= isCompoundRegister(*Name.Sym);
+    });
+  // The linker may pick another body for a weak function.
+  return !Compound && Callee.Sym->Link != Linkage::Weak;
 }
 
 ModuleAddresses::ModuleAddresses(const Module &M) {
@@ -307,8 +330,7 @@ ModuleAddresses::ModuleAddresses(const Module &M) {
           auto It = Indices.find(Name.Sym);
           if (It == Indices.end())
             return;
-          // The linker may pick another body for a weak function.
-          if (&Name == Callee && Name.Sym->Link != Linkage::Weak)
+          if (&Name == Callee && isFollowed(S, *Functions[It->second]))
             Call->Callee = It->second;
           else
             Program.Functions[It->second].AddressTaken = true;

@@ -70,7 +70,7 @@ SmallVector<ValueId, 2> InstructionLowering::run() {
   auto IsPlain = [](const Operand &O) {
     if (!O.is(Operand::Kind::Name))
       return O.is(Operand::Kind::Sink);
-    return !O.Partial && !O.Sym->IsVector && O.Sym->Bits <= 64;
+    return !O.Partial && !isCompoundRegister(*O.Sym);
   };
   Values Results;
   if (!Targets.empty() && all_of(Targets, IsPlain))

@@ -8,6 +8,11 @@
 
 namespace tilefit::ptx {
 
+/// Whether \p Sym is a register that no one node describes exactly.
+inline bool isCompoundRegister(const Symbol &Sym) {
+  return Sym.isRegister() && (Sym.IsVector || Sym.Bits > 64);
+}
+
 /// Gives an instruction its exact meaning, or else Opaque results. The
 /// instructions that it reads from must have been lowered.
 class InstructionLowering {

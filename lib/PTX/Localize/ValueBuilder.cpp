@@ -164,7 +164,7 @@ ValueId ValueBuilder::readName(const Statement &S, const Operand &O,
   }
 
   Bits = Bits ? Bits : Graph[V].Bits;
-  if (O.Partial || (Sym.isRegister() && (Sym.IsVector || Sym.Bits > 64)))
+  if (O.Partial || isCompoundRegister(Sym))
     return getUnknown(S, Bits, V);
   V = Graph.resize(V, Bits, /*Signed=*/false, Origin);
   if (O.Value)
@@ -192,20 +192,16 @@ ValueId ValueBuilder::read(const Statement &S, const Operand &Whole,
   bool IsAddress =
       Whole.is(Operand::Kind::Address) && Whole.Elements.size() == 1;
   const Operand &O = IsAddress ? Whole.Elements[0] : Whole;
-  if (O.is(Operand::Kind::Name)) {
-    ValueId V = readName(S, O, Bits);
-    return Bits ? Graph.resize(V, Bits) : V;
-  }
+  if (O.is(Operand::Kind::Name))
+    return readName(S, O, Bits);
   if (O.is(Operand::Kind::Integer))
     return Graph.addConstant(Bits ? Bits : 64,
                              Bits == 1 ? O.Value != 0 : O.Value);
   if (isSumOfNames(O)) {
     ValueId Base = readName(S, O.Elements[0], Bits);
     Bits = Graph[Base].Bits;
-    return Graph.add(
-        ValueOp::Add, Bits,
-        {Base, Graph.resize(readName(S, O.Elements[1], Bits), Bits)},
-        getOrigin(S));
+    return Graph.add(ValueOp::Add, Bits,
+                     {Base, readName(S, O.Elements[1], Bits)}, getOrigin(S));
   }
   SmallVector<ValueId> Inputs;
   O.forEachName(
