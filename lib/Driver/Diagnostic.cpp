@@ -76,6 +76,20 @@ Location Locator::locate(size_t Offset) {
           unsigned(Offset - LineStarts[Line - 1] + 1)};
 }
 
+/// nvcc and clang spell a byte of a path that is not ASCII as `\303`. To ptxas
+/// a backslash escapes nothing, so any other is part of the name.
+static std::string decodePath(StringRef Spelled) {
+  std::string Path;
+  while (!Spelled.empty()) {
+    uint8_t Byte = 0;
+    bool IsEscape = Spelled.starts_with('\\') &&
+                    to_integer(Spelled.substr(1, 3), Byte, 8) && !isASCII(Byte);
+    Path += IsEscape ? char(Byte) : Spelled.front();
+    Spelled = Spelled.drop_front(IsEscape ? 4 : 1);
+  }
+  return Path;
+}
+
 Site Locator::locate(const ptx::Module &M, const ptx::Statement &S,
                      const ptx::TextEdits *Earlier) {
   size_t Offset = S.Text.begin() - M.Text.begin();
@@ -84,7 +98,7 @@ Site Locator::locate(const ptx::Module &M, const ptx::Statement &S,
                          : Offset)};
   if (S.Loc && S.Loc->Line)
     if (auto File = M.Files.find(S.Loc->File); File != M.Files.end())
-      Result.InSource = {File->second.str(), S.Loc->Line, S.Loc->Column};
+      Result.InSource = {decodePath(File->second), S.Loc->Line, S.Loc->Column};
   return Result;
 }
 

@@ -67,12 +67,27 @@ void Lexer::skipLine() {
   take();
 }
 
+/// The lines from `.source_begin` to `.source_end` are in another language.
+void Lexer::skipEmbeddedSource() {
+  for (StringRef Line; Line.trim() != ".source_end";) {
+    if (Rest.empty())
+      return fail(Current.Text, "this '.source_begin' has no '.source_end'");
+    Line = Rest.take_until([](char C) { return C == '\n'; });
+    Rest = Rest.substr(Line.size() + 1);
+  }
+  take();
+}
+
 void Lexer::skipBalanced(char Open, char Close) {
   StringRef Start = Current.Text;
   expect(Open, "here");
   for (size_t Depth = 1; Depth != 0;) {
     if (atEnd())
       return fail(Start, "this '" + Twine(Open) + "' is never closed");
+    if (at(".source_begin")) {
+      skipEmbeddedSource();
+      continue;
+    }
     Token T = take();
     Depth += T.is(Open);
     Depth -= T.is(Close);
@@ -157,8 +172,10 @@ bool Lexer::skipWord(bool IsQualifier) {
 
 Token::Kind Lexer::lexNumber() {
   StringRef Start = Rest;
-  auto InNumber = [](char C) { return isAlnum(C) || C == '.'; };
+  auto InNumber = [](char C) { return isAlnum(C); };
   Rest = Rest.drop_while(InNumber);
+  if (Rest.consume_front("."))
+    Rest = Rest.drop_while(InNumber);
   StringRef Digits = Start.drop_back(Rest.size());
   if (toLower(Digits.back()) == 'e' &&
       Digits.drop_back().find_first_not_of("0123456789.") == StringRef::npos &&

@@ -81,6 +81,7 @@ public:
 private:
   void advance();
   void skipTrivia();
+  void skipEmbeddedSource();
   bool skipWord(bool IsQualifier);
   Token::Kind lexToken();
   Token::Kind lexNumber();

@@ -3,8 +3,10 @@
 #include "tilefit/PTX/Reader.h"
 #include "DeclarationParser.h"
 #include "tilefit/PTX/Instructions.h"
+#include "tilefit/PTX/TextEdits.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -27,6 +29,7 @@ private:
   void parseTarget();
   void parseFile();
   void parseLoc();
+  void parseIntermediateLoc(const Function &F);
   void parseTopLevel();
 
   void parseFunction(StringRef Start, Linkage Link);
@@ -44,6 +47,7 @@ private:
   OperandParser Operands;
   DeclarationParser Declarations;
   bool IsInlineAsm;
+  StringRef Newline = getNewline(M.Text);
   const SourceLine *Loc = nullptr;
 };
 
@@ -56,6 +60,11 @@ static std::optional<Linkage> getLinkage(StringRef Directive) {
       .Case(".weak", Linkage::Weak)
       .Case(".common", Linkage::Common)
       .Default(std::nullopt);
+}
+
+static bool isSection(StringRef Directive) {
+  return Directive == ".section" ||
+         Directive == ".nv_intermediate_source_section";
 }
 
 static Operand nameOf(const Symbol *Sym) {
@@ -115,6 +124,18 @@ void Parser::parseLoc() {
   Loc = Line;
 }
 
+/// Joins it to its `.loc`, so that an instruction that moves takes both along.
+void Parser::parseIntermediateLoc(const Function &F) {
+  StringRef Start = Lex.take().Text;
+  for (const char *What : {"a file number", "a line number", "a column number"})
+    Lex.expectInteger(What);
+  auto *Line = new (M.Storage)
+      SourceLine(F.Locs.empty() ? SourceLine() : *F.Locs.back());
+  Line->Text = StringSaver(M.Storage).save(Line->Text + Newline + "\t" +
+                                           Lex.spanFrom(Start));
+  Loc = Line;
+}
+
 //===----------------------------------------------------------------------===//
 // Functions
 //===----------------------------------------------------------------------===//
@@ -128,9 +149,9 @@ void Parser::parseAttributes(Function &F) {
     // ptxas lets a prototype end without its semicolon.
     if (Declarations.atDeclaration() ||
         is_contained<StringRef>(
-            {".func", ".entry", ".alias", ".file", ".section", ".target"},
+            {".func", ".entry", ".alias", ".file", ".target"},
             Lex.peek().Text) ||
-        getLinkage(Lex.peek().Text))
+        isSection(Lex.peek().Text) || getLinkage(Lex.peek().Text))
       return;
     Attribute &A = F.Attributes.emplace_back();
     A.Name = Lex.take().Text.drop_front();
@@ -161,7 +182,7 @@ void Parser::parseFunction(StringRef Start, Linkage Link) {
     parseBody(F);
     if (!Lex.consume('}'))
       Lex.fail(Open, "the body of '" + F.Name + "' is never closed");
-  } else if (!Lex.atDotWord()) {
+  } else if (!Lex.atDotWord() && !Lex.atEnd()) {
     Lex.expect(';', "or '{' after the function's header");
   }
   Names.leaveFunction();
@@ -217,6 +238,8 @@ void Parser::parseLabel(Statement &S, StringRef Name, unsigned Index) {
 void Parser::parseLabelOrInstruction(Statement &S, unsigned Index) {
   if (Lex.consume('@'))
     S.Guard = Operands.parseGuard();
+  // ptxas ignores a backslash here.
+  Lex.consume('\\');
   StringRef Word = Lex.expect(Token::Kind::Word, "an instruction").Text;
   if (!S.Guard && Lex.consume(':'))
     return parseLabel(S, Word, Index);
@@ -236,6 +259,10 @@ void Parser::parseBody(Function &F) {
     if (Lex.at(".loc")) {
       parseLoc();
       F.Locs.push_back(Loc);
+      continue;
+    }
+    if (Lex.at(".loc_intermediate")) {
+      parseIntermediateLoc(F);
       continue;
     }
     if (Lex.consume(';'))
@@ -307,7 +334,7 @@ void Parser::parseTopLevel() {
     parseFile();
   } else if (Lex.at(".loc")) {
     parseLoc();
-  } else if (Lex.at(".section")) {
+  } else if (isSection(Lex.peek().Text)) {
     while (!Lex.atEnd() && !Lex.peek().is('{'))
       Lex.take();
     Lex.skipBalanced('{', '}');
@@ -350,6 +377,9 @@ static StringRef describeOtherFormat(StringRef Text) {
   if (Text.ltrim().starts_with("//") && Text.contains('\r') &&
       !Text.contains('\n'))
     return "the lines end with a bare CR, so the first comment never ends";
+  StringRef Other;
+  if (!Text.contains(".version") && Text.contains("__global__"))
+    Other = "this is CUDA source, not PTX; compile it with 'nvcc -ptx'";
   return StringSwitch<StringRef>(Text)
       .StartsWith("\177ELF", "this is a cubin or an object file, not PTX")
       .StartsWith("\x50\xED\x55\xBA", "this is a fat binary, not PTX")
@@ -359,7 +389,7 @@ static StringRef describeOtherFormat(StringRef Text) {
                   "the text begins with a byte-order mark, which ptxas rejects")
       .StartsWith("\xFF\xFE", "the text is in UTF-16, but PTX is ASCII")
       .StartsWith("\xFE\xFF", "the text is in UTF-16, but PTX is ASCII")
-      .Default("");
+      .Default(Other);
 }
 
 static Expected<std::unique_ptr<Module>> readText(StringRef Text,

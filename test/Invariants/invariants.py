@@ -73,7 +73,7 @@ class PTX:
 
     @staticmethod
     def strip(text):
-        return re.sub(r"\.(loc|file)\s.*", "", text).split()
+        return re.sub(r"\.(loc|loc_intermediate|file)\s.*", "", text).split()
 
     @staticmethod
     def get_lines(text):
