@@ -31,6 +31,18 @@ void DeclarationParser::skipDirective() {
   Lex.expect(';', "after the directive");
 }
 
+/// A word may be its argument or may begin an instruction, which no pass may
+/// miss. So it is left to be read as one.
+void DeclarationParser::skipUnknownDirective() {
+  do
+    Lex.take();
+  while (Lex.peek().is(Token::Kind::Number) ||
+         Lex.peek().is(Token::Kind::String) || Lex.peek().is(','));
+  if (Lex.peek().is(Token::Kind::Word))
+    Names.markEscaping(Lex.peek().Text);
+  Lex.consume(';');
+}
+
 void DeclarationParser::skipInitializer() {
   size_t Depth = 0;
   while (!Lex.atEnd() && !Lex.peek().is(';') &&

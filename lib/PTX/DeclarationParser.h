@@ -19,6 +19,8 @@ public:
   void parseParameters(llvm::SmallVectorImpl<const Symbol *> &Into);
   /// Skips a directive that no pass reads, up to and including its semicolon.
   void skipDirective();
+  /// Skips a directive in a body that may end without a semicolon.
+  void skipUnknownDirective();
 
 private:
   Symbol parseHead(Linkage Link);

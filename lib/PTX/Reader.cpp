@@ -210,7 +210,9 @@ void Parser::parseDirective(Statement &S) {
   if (!Declarations.atDeclaration()) {
     S.What = Statement::Kind::Directive;
     S.Opcode = Lex.peek().Text.substr(1);
-    return Declarations.skipDirective();
+    if (is_contained<StringRef>({"pragma", "alias", "func", "entry"}, S.Opcode))
+      return Declarations.skipDirective();
+    return Declarations.skipUnknownDirective();
   }
   S.What = Statement::Kind::Declaration;
   auto Variables = map_to_vector(
