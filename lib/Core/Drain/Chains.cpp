@@ -136,9 +136,10 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
     if (Frontier.empty())
       return std::nullopt;
     Block = Order[Frontier.extract(Frontier.begin()).value()];
-    // A return leads to no code, and dead code must not sink below it.
+    // A return leads to no code, so nothing may sink below it: what no op reads
+    // may still be the function's result.
     if (const DrainBlock &B = F.Blocks[Block];
-        L.Interior.empty() && B.Begin == B.End && B.Succs.empty())
+        B.Begin == B.End && B.Succs.empty())
       return std::nullopt;
     if (Frontier.empty() && IsEnclosed(Block) && IsInteriorEnclosed()) {
       L.Join = Block;

@@ -2,10 +2,10 @@
 //
 // PTX lets ptxas fuse `mul.f32` and `add.f32` into one rounding. It does so
 // within what it takes for a basic block, and across blocks only by a
-// heuristic. Branches, predicated instructions and the scheduling fence end
-// such a block, as do some anchors. Either result is allowed, but users expect
-// the same bits as before. So each pair keeps exactly the dividers that it had
-// between.
+// heuristic. Branches, predicated instructions, those that ptxas expands into
+// branches, and the scheduling fence end such a block, as do some anchors.
+// Either result is allowed, but users expect the same bits as before. So each
+// pair keeps exactly the dividers that it had between.
 //
 //===----------------------------------------------------------------------===//
 

@@ -118,6 +118,9 @@ void Describer::describePragma(unsigned Index, DrainOp &Op) {
 /// that holds them all, or not at all.
 void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
                                     DrainOp &Op) {
+  // A device function reaches its own through their local addresses as well.
+  if (!F.IsKernel)
+    Op.Space = MemorySpace::Local;
   const Symbol *Param =
       Info.Address->Elements.empty() ? nullptr : Info.Address->Elements[0].Sym;
   if (!Param || Param->What != Symbol::Kind::Variable)
@@ -137,8 +140,16 @@ void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
   Op.Effects |= Effect::Boundary;
 }
 
+/// Whether ptxas may expand \p S into code with a branch or a call, as it does
+/// for the slow path of an exact division.
+static bool hidesBranch(const Statement &S) {
+  if (S.is("div") || S.is("rem") || S.is("rcp") || S.is("sqrt"))
+    return !S.has("approx") && !S.has("full");
+  return (S.is("rsqrt") && S.has("f64")) || S.is("createpolicy.range");
+}
+
 static DrainOp::FusionRole getFusionRole(const Statement &S) {
-  if (S.is("mov") || S.is("neg"))
+  if (S.is("mov") || S.is("neg") || (S.is("cvt") && all_equal(S.Qualifiers)))
     return DrainOp::FusionRole::Move;
   // A division ends in a multiply, and so does an rcp that handles subnormals.
   bool IsProduct = S.is("mul") || S.is("div") || (S.is("rcp") && !S.has("ftz"));
@@ -172,7 +183,7 @@ DrainOp Describer::describeStatement(unsigned Index) {
           .Space = Info.Space,
           .Narrows = isNarrowing(S),
           .IsFence = isSchedulingFence(S),
-          .Predicated = S.Guard != nullptr || S.is("brx"),
+          .Predicated = S.Guard != nullptr || S.is("brx") || hidesBranch(S),
           .Fusion = getFusionRole(S),
           .Load = getTensorLoad(S)};
     if (S.is("setmaxnreg") && !S.Operands.empty())
@@ -209,11 +220,17 @@ void Describer::addBlocks() {
   for (const BasicBlock *B : Kept) {
     DrainBlock &Block = Model.Blocks.emplace_back();
     Block.Begin = Model.Ops.size();
+    // Omitted braces hold no label and no branch, so they close in this block.
+    unsigned Braces = 0;
     for (unsigned Index : seq(B->Begin, B->End)) {
-      if (Omitted[Index])
+      if (Omitted[Index]) {
+        Braces += F.Body[Index].What == Statement::Kind::ScopeBegin;
+        Braces -= F.Body[Index].What == Statement::Kind::ScopeEnd;
         continue;
+      }
       Model.Ops.push_back(describeStatement(Index));
       Result.StatementOf.push_back(Index);
+      Result.BracesAround.push_back(Braces);
     }
     Block.End = Model.Ops.size();
     for (unsigned Succ : B->Succs)

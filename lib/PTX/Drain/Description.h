@@ -13,6 +13,8 @@ struct DrainDescription {
   /// The statement of each op. Those that are no op mean nothing to the
   /// program: labels for debug info, and braces that scope no name.
   std::vector<unsigned> StatementOf;
+  /// How many pairs of such braces lie around each op.
+  std::vector<unsigned> BracesAround;
 };
 
 /// Leaves Model.AreDisjoint empty.

@@ -35,7 +35,7 @@ PassResult ptx::scheduleDrains(const Module &M, const Function &F,
 
   PassResult Result;
   std::vector<DrainPlan> Plans = planDrains(D.Model, Options);
-  writePlans(M, F, D.StatementOf, Plans, Result.Edits);
+  writePlans(M, F, D, Plans, Result.Edits);
   for (DrainPlan &Plan : Plans)
     Result.Findings.push_back(
         {std::move(Plan.Report), &F, &F.Body[D.StatementOf[Plan.Anchor]]});

@@ -23,23 +23,24 @@ struct Stretch {
   /// The `.loc` that the text behind it expects.
   const SourceLine *LocAtEnd = nullptr;
   ArrayRef<DrainStep> Old, New;
-  /// Braces whose partners lie outside it.
+  /// The braces around its two ends. The new text steps out of them, since they
+  /// would hide a label that moves there.
   unsigned Closed = 0, Opened = 0;
 };
 
 class PlanWriter {
 public:
-  PlanWriter(const Module &M, const Function &F, ArrayRef<unsigned> StatementOf,
+  PlanWriter(const Module &M, const Function &F, const DrainDescription &D,
              const DrainPlan &Plan);
   void write(bool HasInlinedLocs, TextEdits &Edits);
 
 private:
   const Statement &getStatement(unsigned Op) const {
-    return F.Body[StatementOf[Op]];
+    return F.Body[D.StatementOf[Op]];
   }
   StringRef getText(unsigned FirstOp, unsigned LastOp) const;
   SmallVector<Stretch, 1> findStretches() const;
-  void collectGaps(Stretch &Part);
+  void collectLabels(const Stretch &Part);
   SmallVector<const SourceLine *>
   findLocsToDeclare(ArrayRef<Stretch> Parts) const;
 
@@ -49,7 +50,7 @@ private:
   void addStep(const DrainStep &Step);
 
   const Function &F;
-  ArrayRef<unsigned> StatementOf;
+  const DrainDescription &D;
   const DrainPlan &Plan;
   std::string Text, LineBreak;
   StringRef CurrentLoc;
@@ -67,8 +68,8 @@ static StringRef getIndent(StringRef Text, const Statement &S) {
 }
 
 PlanWriter::PlanWriter(const Module &M, const Function &F,
-                       ArrayRef<unsigned> StatementOf, const DrainPlan &Plan)
-    : F(F), StatementOf(StatementOf), Plan(Plan),
+                       const DrainDescription &D, const DrainPlan &Plan)
+    : F(F), D(D), Plan(Plan),
       LineBreak(
           (getNewline(M.Text) + getIndent(F.Text, getStatement(Plan.Anchor)))
               .str()) {}
@@ -89,6 +90,8 @@ SmallVector<Stretch, 1> PlanWriter::findStretches() const {
     if (!Part.Old.empty()) {
       Part.Span = getText(Part.Old.front().First, Part.Old.back().Last);
       Part.LocAtEnd = getStatement(Part.Old.back().Last).Loc;
+      Part.Closed = D.BracesAround[Part.Old.front().First];
+      Part.Opened = D.BracesAround[Part.Old.back().Last];
     } else {
       const Statement &Next =
           getStatement(Behind ? Behind->Last : Old.front().First);
@@ -103,21 +106,14 @@ SmallVector<Stretch, 1> PlanWriter::findStretches() const {
   }
 }
 
-void PlanWriter::collectGaps(Stretch &Part) {
+void PlanWriter::collectLabels(const Stretch &Part) {
   for (size_t At = 1; At < Part.Old.size(); ++At) {
     unsigned Op = Part.Old[At].First,
-             Begin = StatementOf[Part.Old[At - 1].Last] + 1;
+             Begin = D.StatementOf[Part.Old[At - 1].Last] + 1;
     for (const Statement &S :
-         ArrayRef(F.Body).slice(Begin, StatementOf[Op] - Begin)) {
+         ArrayRef(F.Body).slice(Begin, D.StatementOf[Op] - Begin))
       if (S.What == Statement::Kind::Label)
         Labels[Op].push_back(S.Text);
-      else if (S.What == Statement::Kind::ScopeBegin)
-        ++Part.Opened;
-      else if (Part.Opened)
-        --Part.Opened;
-      else
-        ++Part.Closed;
-    }
   }
 }
 
@@ -174,8 +170,8 @@ void PlanWriter::addStep(const DrainStep &Step) {
 
 void PlanWriter::write(bool HasInlinedLocs, TextEdits &Edits) {
   SmallVector<Stretch, 1> Parts = findStretches();
-  for (Stretch &Part : Parts)
-    collectGaps(Part);
+  for (const Stretch &Part : Parts)
+    collectLabels(Part);
   SmallVector<const SourceLine *> Locs;
   if (HasInlinedLocs)
     Locs = findLocsToDeclare(Parts);
@@ -201,12 +197,12 @@ void PlanWriter::write(bool HasInlinedLocs, TextEdits &Edits) {
 }
 
 void ptx::writePlans(const Module &M, const Function &F,
-                     ArrayRef<unsigned> StatementOf, ArrayRef<DrainPlan> Plans,
+                     const DrainDescription &D, ArrayRef<DrainPlan> Plans,
                      TextEdits &Edits) {
   bool HasInlinedLocs = any_of(F.Locs, [](const SourceLine *Loc) {
     return Loc->Text.contains("inlined_at");
   });
   for (const DrainPlan &Plan : Plans)
     if (!Plan.Before.empty())
-      PlanWriter(M, F, StatementOf, Plan).write(HasInlinedLocs, Edits);
+      PlanWriter(M, F, D, Plan).write(HasInlinedLocs, Edits);
 }

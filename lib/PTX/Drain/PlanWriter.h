@@ -3,16 +3,15 @@
 #ifndef TILEFIT_LIB_PTX_DRAIN_PLANWRITER_H
 #define TILEFIT_LIB_PTX_DRAIN_PLANWRITER_H
 
+#include "Description.h"
 #include "tilefit/Core/DrainPlanner.h"
 #include "tilefit/PTX/Module.h"
 #include "tilefit/PTX/TextEdits.h"
 
 namespace tilefit::ptx {
 
-/// Adds the edits that carry out \p Plans, whose ops are the statements
-/// \p StatementOf.
-void writePlans(const Module &M, const Function &F,
-                llvm::ArrayRef<unsigned> StatementOf,
+/// Adds the edits that carry out \p Plans, whose ops are those of \p D.
+void writePlans(const Module &M, const Function &F, const DrainDescription &D,
                 llvm::ArrayRef<DrainPlan> Plans, TextEdits &Edits);
 
 } // namespace tilefit::ptx
