@@ -194,7 +194,6 @@ DrainStep Planner::getStep(const Schedule::Item &I) const {
   DrainStep Step = N.Origin->Step;
   if (const std::optional<TensorLoad> &Load = F.Ops[Step.First].Load;
       Load && I.Count != N.NumSlices) {
-
     Step.What = DrainStep::Kind::Chunk;
     Step.Chunk = getChunk(*Load, N.Slice * N.Width, I.Count * N.Width);
   }
@@ -281,7 +280,11 @@ std::optional<DrainPlan> Planner::plan() {
 
   Candidate Best = searchAllWidths();
   bool Gains = Best.Peak.total() + Reserve <= Before.total();
-  bool FencesSuffice = Options.Fence && Best.Peak.total() <= Budget;
+  // Keeping the fusion may have cost it every fence.
+  bool FencesSuffice = Best.Peak.total() <= Budget &&
+                       any_of(Best.Order.Items, [](const Schedule::Item &I) {
+                         return I.What == Schedule::Item::Kind::Fence;
+                       });
   if (Best.Cost == Unusable) {
     Plan.Report = {Finding::Kind::Refused, "drain-would-round",
                    "drain is left alone: a new order would change which "
