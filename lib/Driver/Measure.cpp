@@ -10,8 +10,11 @@
 #include "PtxasLog.h"
 #include "tilefit/Core/Resources.h"
 #include "tilefit/PTX/Drain.h"
+#include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -25,6 +28,9 @@ namespace {
 struct Subject {
   const ptx::Function *F = nullptr;
   ptx::PassResult *Model = nullptr;
+  /// F and its callers: ptxas may inline it, and it then spills as part of
+  /// them.
+  SmallSetVector<StringRef, 1> Hosts;
   /// Empty until ptxas has got as far as this function.
   std::optional<uint64_t> OriginalSpill;
   uint64_t BestSpill = 0;
@@ -41,6 +47,7 @@ public:
   Error run(MutableArrayRef<ptx::PassResult> Results);
 
 private:
+  void findHosts();
   void prepareTrial(Subject &S) const;
   std::string spell() const;
   bool addsNote(const Assembly &Result, const Subject &S) const;
@@ -56,6 +63,20 @@ private:
 };
 
 } // namespace
+
+void Judge::findHosts() {
+  StringMap<SmallVector<StringRef, 1>> Callers;
+  if (any_of(Subjects, [](const Subject &S) { return !S.F->IsKernel; }))
+    for (const ptx::Function &F : M.Functions)
+      for (const ptx::Statement &S : F.Body)
+        if (const ptx::Operand *Callee = S.is("call") ? getCallee(S) : nullptr)
+          Callers[Callee->Sym->Name].push_back(F.Name);
+  for (Subject &S : Subjects) {
+    S.Hosts.insert(S.F->Name);
+    for (size_t At = 0; At != S.Hosts.size(); ++At)
+      S.Hosts.insert_range(Callers[S.Hosts[At]]);
+  }
+}
 
 void Judge::prepareTrial(Subject &S) const {
   while (!S.Trial && S.BestSpill != 0 && S.Effort != DrainOptions::MaxEffort) {
@@ -93,14 +114,14 @@ bool Judge::addsNote(const Assembly &Result, const Subject &S) const {
 }
 
 void Judge::record(const Assembly &Result) {
-  // ptxas may inline a function, which then spills as part of its callers.
-  uint64_t Total = 0;
+  StringMap<uint64_t> Spills;
   for (const FunctionUsage &Usage : Result.Functions)
-    Total += Usage.SpillStores;
+    Spills[Usage.Name] += Usage.SpillStores;
 
   for (Subject &S : Subjects) {
-    const FunctionUsage *Usage = Result.getUsage(S.F->Name);
-    uint64_t Spill = Usage && S.F->IsKernel ? Usage->SpillStores : Total;
+    uint64_t Spill = 0;
+    for (StringRef Host : S.Hosts)
+      Spill += Spills.lookup(Host);
     if (!S.OriginalSpill) {
       S.OriginalSpill = S.BestSpill = Spill;
     } else if (S.Trial && Spill < S.BestSpill && !addsNote(Result, S)) {
@@ -177,6 +198,7 @@ Error Judge::run(MutableArrayRef<ptx::PassResult> Results) {
   for (auto [F, Model] : zip(M.Functions, Results))
     if (!Model.Findings.empty())
       Subjects.push_back({&F, &Model});
+  findHosts();
 
   // For a `.target` such as compute_90a, ptxas would only check the text.
   std::optional<Architecture> Arch = Architecture::parse(M.Target);
