@@ -20,7 +20,20 @@ unsigned tilefit::parsePTXVersion(StringRef Features) {
   return Newest;
 }
 
+bool tilefit::hasNVPTXLayout(const Module &M) {
+  const DataLayout &DL = M.getDataLayout();
+  // Only the text lists the address spaces that have a size of their own.
+  return DL.isLittleEndian() &&
+         all_of(split(DL.getStringRepresentation(), '-'), [&](StringRef Spec) {
+           unsigned Space = 0;
+           if (Spec.starts_with("p"))
+             Spec.split(':').first.drop_until(isDigit).getAsInteger(10, Space);
+           return is_contained({32U, 64U}, DL.getPointerSizeInBits(Space));
+         });
+}
+
 bool tilefit::isForNVPTX(const Module &M) {
-  return M.getTargetTriple().empty() ? any_of(M, getSM)
-                                     : M.getTargetTriple().isNVPTX();
+  const Triple &Target = M.getTargetTriple();
+  return (Target.empty() ? any_of(M, getSM) : Target.isNVPTX()) &&
+         hasNVPTXLayout(M);
 }

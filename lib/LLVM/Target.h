@@ -18,8 +18,12 @@ unsigned getSM(const llvm::Function &F);
 /// The newest version among \p Features: 86 for `+ptx86`, and 0 for none.
 unsigned parsePTXVersion(llvm::StringRef Features);
 
-/// Whether \p M is for NVPTX: by its triple or, with none, by its functions'
-/// CPU.
+/// Whether \p M lays data out as the proofs assume: little-endian, with
+/// pointers of 32 or 64 bits.
+bool hasNVPTXLayout(const llvm::Module &M);
+
+/// Whether \p M is for NVPTX: by its layout, and by its triple or, with none,
+/// its functions' CPU.
 bool isForNVPTX(const llvm::Module &M);
 
 } // namespace tilefit

@@ -10,6 +10,7 @@
 #include "Drain/Disjointness.h"
 #include "Drain/Pins.h"
 #include "Remarks.h"
+#include "Target.h"
 #include "tilefit/LLVM/Drain.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -30,6 +31,8 @@ static bool isCandidate(const Function &F) {
   if (Target.empty() ? F.getCallingConv() != CallingConv::PTX_Kernel &&
                            none_of(instructions(F), IsNVVM)
                      : !Target.isNVPTX())
+    return false;
+  if (!hasNVPTXLayout(*F.getParent()))
     return false;
   // New convergent calls would need tokens of their own.
   return none_of(instructions(F),

@@ -30,11 +30,10 @@ static bool permutesBits(const Statement &S, ArrayRef<StringRef> Types) {
     return Types.size() == 2 && isIntegerType(Types[0]) &&
            !isIntegerType(Types[1]);
   // Those that move bits, then those that multiply.
-  return is_contained<StringRef>({"bfi",          "bmsk",  "brev",  "mov",
-                                  "movmatrix",    "prmt",  "shf",   "shl",
-                                  "spdecompress", "clmad", "dp2a",  "dp4a",
-                                  "mad",          "mad24", "madc",  "mma",
-                                  "mul",          "mul24", "wgmma", "wmma"},
+  return is_contained<StringRef>({"bfi", "bmsk", "brev", "mov", "movmatrix",
+                                  "prmt", "shf", "shl", "spdecompress", "clmad",
+                                  "dp2a", "dp4a", "mad", "mad24", "madc", "mma",
+                                  "mul", "mul24", "wmma"},
                                  S.Opcode) &&
          all_of(Types, isIntegerType);
 }
