@@ -131,10 +131,6 @@ static std::error_code writeAndRename(StringRef Path, StringRef Contents) {
   if (!Followed)
     return Followed.getError();
   StringRef Target = *Followed;
-  // Renaming would get round the file's permissions.
-  if (std::error_code EC = fs::access(Target, fs::AccessMode::Write);
-      EC && EC != std::errc::no_such_file_or_directory)
-    return EC;
   ErrorOr<std::string> Temp = makeUnique(sys::path::parent_path(Target), "tmp",
                                          fs::all_read | fs::all_write);
   if (!Temp)

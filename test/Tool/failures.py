@@ -165,7 +165,7 @@ for name in ["opt", "ptxas"]:
     running = start(name, REAL, lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
     finish(running, 0, "ptxas reports" if name == "opt" else "", written=True)
 
-# A read-only output stays, although its folder would allow a rename. Root may write anything.
+# A read-only output is replaced, and stays read-only. Root would prove nothing.
 OUTPUT.write_text("old")
 OUTPUT.chmod(0o444)
 OUTPUT.parent.chmod(0o777)
@@ -178,5 +178,5 @@ done = subprocess.run(
     capture_output=True,
     text=True,
 )
-assert done.returncode == 1 and "Permission denied" in done.stderr, done
-assert OUTPUT.read_text() == "old"
+assert done.returncode == 0 and ".version" in OUTPUT.read_text(), done
+assert OUTPUT.stat().st_mode & 0o777 == 0o444
