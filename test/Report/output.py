@@ -59,6 +59,11 @@ assert (
     and "over" not in after
 )
 
+# The plot's budget follows --maxrregcount, unless the kernel states its own.
+limit = ["--html", "-", "-Xptxas", "--maxrregcount=200"]
+assert "a budget of 168" in run(ptx, *limit).stdout
+assert "a budget of 200" in run(ptx.replace(".maxnreg 168", ""), *limit).stdout
+
 # A ptxas that is too old for the file leaves the findings that need none.
 future = module(kernel(split(), ".reqntid 384"), version="99.0")
 [entry] = report(future, check=1)

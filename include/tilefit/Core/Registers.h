@@ -17,6 +17,16 @@ struct LaunchBounds {
   unsigned MaxRegisters = 0; ///< .maxnreg
   unsigned MaxThreads = 0;   ///< The product of .reqntid or .maxntid.
   unsigned MinBlocks = 0;    ///< .minnctapersm
+
+  /// Whether these alone settle the register count at entry.
+  bool fixesRegisters() const {
+    return MaxRegisters || (MaxThreads && MinBlocks);
+  }
+  /// These under ptxas's --maxrregcount=\p Count, which they override.
+  LaunchBounds withDefault(unsigned Count) const {
+    return fixesRegisters() ? *this
+                            : LaunchBounds{Count, MaxThreads, MinBlocks};
+  }
 };
 
 /// The most registers that ptxas may give a thread at the kernel's entry.

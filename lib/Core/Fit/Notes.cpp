@@ -150,9 +150,7 @@ void Checker::checkSetmaxnreg() {
   }
 
   // --maxrregcount is a bound too, which only ptxas knows of.
-  const LaunchBounds &Bounds = Kernel.Bounds;
-  if (hasNote(NoEntryBound) ||
-      (!Bounds.MaxRegisters && !(Bounds.MaxThreads && Bounds.MinBlocks)))
+  if (hasNote(NoEntryBound) || !Kernel.Bounds.fixesRegisters())
     loseSetmaxnreg(NoEntryBound, First,
                    "nothing fixes the kernel's register count at entry",
                    "give it __launch_bounds__(" +

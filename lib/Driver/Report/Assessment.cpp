@@ -18,6 +18,8 @@ struct Subject {
   Locator Places;
   CheckOptions Checks;
   Trial Tried = Trial();
+  /// What --maxrregcount says, or 0.
+  unsigned MaxRegisters = 0;
 };
 
 class KernelAssessor {
@@ -183,7 +185,8 @@ void KernelAssessor::profile() {
   const ptx::Statement *Peak = nullptr;
   int64_t MostOver = INT64_MIN;
   for (auto [At, Pressure] : ptx::getPressureProfile(
-           F, S.Summaries[Kernel].Bounds, !Result.Figures.LosesSetmaxnreg)) {
+           F, S.Summaries[Kernel].Bounds.withDefault(S.MaxRegisters),
+           !Result.Figures.LosesSetmaxnreg)) {
     Result.Figures.Pressure.push_back(
         {S.Places.locate(At->Text.begin() - S.M.Text.begin()).Line,
          Pressure.Live, Pressure.Budget});
@@ -246,6 +249,7 @@ Expected<Assessment> report::assess(MemoryBufferRef Input, Architecture Arch,
     PtxasCommand Command = Ptxas->getCommand();
     S.Checks.IsDebug = Command.Debug;
     S.Checks.IsRelocatable = Command.Relocatable;
+    S.MaxRegisters = Command.MaxRegisters;
   } else {
     S.Tried.Rejections.resize(M->Functions.size());
     S.Tried.Obstacle = "no ptxas was found";

@@ -21,9 +21,7 @@ PassResult ptx::scheduleDrains(const Module &M, const Function &F,
   if (!Flow.IsComplete)
     return {};
   DrainDescription D = describeForDrains(F, Flow);
-  if (LaunchBounds &Bounds = D.Model.Bounds;
-      !Bounds.MaxRegisters && !(Bounds.MaxThreads && Bounds.MinBlocks))
-    Bounds.MaxRegisters = Options.DefaultMaxRegisters;
+  D.Model.Bounds = D.Model.Bounds.withDefault(Options.DefaultMaxRegisters);
 
   std::optional<OverlapAnalysis> Overlap;
   D.Model.AreDisjoint = [&](unsigned A, unsigned B) {
