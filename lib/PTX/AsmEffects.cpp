@@ -57,7 +57,7 @@ static SmallVector<const Statement *> addStatements(const Function &Asm,
     Effect Effects = getStatementEffects(S, Index);
     Op.Effects |= Effects;
     Op.Narrows |= isNarrowing(S);
-    Op.Predicated |= S.Guard != nullptr;
+    Op.Predicated |= S.Guard || hidesBranch(S);
     Statements.push_back(&S);
     if (!hasAny(Effects, Effect::Read | Effect::Write))
       continue;

@@ -232,6 +232,12 @@ bool ptx::isNarrowing(const Statement &S) {
           getTypeBits(Types[0]) < getTypeBits(Types[1]));
 }
 
+bool ptx::hidesBranch(const Statement &S) {
+  if (S.is("div") || S.is("rem") || S.is("rcp") || S.is("sqrt"))
+    return !S.has("approx") && !S.has("full");
+  return (S.is("rsqrt") && S.has("f64")) || S.is("createpolicy.range");
+}
+
 bool ptx::isSchedulingFence(const Statement &S) {
   return S.is("pmevent.mask") && S.Operands.size() == 1 &&
          S.Operands[0].is(Operand::Kind::Integer) && S.Operands[0].Value == 0;

@@ -51,6 +51,10 @@ const Operand *getCallee(const Statement &Call);
 /// Whether \p S converts floating-point values to a narrower type.
 bool isNarrowing(const Statement &S);
 
+/// Whether ptxas may expand \p S into code with a branch or a call, as it does
+/// for the slow path of an exact division.
+bool hidesBranch(const Statement &S);
+
 /// Whether \p S is `pmevent.mask 0`, which signals nothing, but which ptxas
 /// moves no load across.
 bool isSchedulingFence(const Statement &S);

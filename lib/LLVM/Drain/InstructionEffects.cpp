@@ -164,6 +164,16 @@ DrainOp EffectReader::describeNVVM(const CallInst &Call) {
   return Op;
 }
 
+/// Whether \p I becomes an instruction for which ptx::hidesBranch holds.
+static bool hidesBranch(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  if (I.getOpcode() == Instruction::FDiv ||
+      I.getOpcode() == Instruction::FRem ||
+      (Call && Call->getIntrinsicID() == Intrinsic::sqrt))
+    return !I.hasApproxFunc();
+  return I.isIntDivRem();
+}
+
 static DrainOp describeIntrinsic(const IntrinsicInst &Call) {
   switch (Call.getIntrinsicID()) {
   case Intrinsic::trap:
@@ -180,6 +190,7 @@ static DrainOp describeIntrinsic(const IntrinsicInst &Call) {
         makeOp(Call.hasFnAttr(Attribute::Speculatable) ? Effect::None
                                                        : Effect::Sequenced);
     Op.Narrows = Call.getIntrinsicID() == Intrinsic::fptrunc_round;
+    Op.Predicated = hidesBranch(Call);
     return Op;
   }
   if (!Call.willReturn() || Call.isVolatile() || Call.isConvergent())
@@ -285,6 +296,7 @@ DrainOp EffectReader::describe(const Instruction &I) {
   Op.Narrows = isa<FPTruncInst>(I);
   Op.IsCopy = isCopy(I);
   Op.Fusion = getFusionRole(I);
+  Op.Predicated = hidesBranch(I);
   return Op;
 }
 

@@ -61,5 +61,8 @@ DrainOp tilefit::describeNVVMName(StringRef Name, bool IsPure) {
                                     "f32x4.to.", "ff.to.", "ff2"});
   if (startsWithAny(Name, {"div.approx", "div.full"}))
     Op.Fusion = DrainOp::FusionRole::Product;
+  // See ptx::hidesBranch.
+  Op.Predicated = startsWithAny(
+      Name, {"div.r", "rcp.r", "sqrt.r", "sqrt.f", "rsqrt.approx.d"});
   return Op;
 }

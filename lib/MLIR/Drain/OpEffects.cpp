@@ -208,6 +208,14 @@ static DrainOp::FusionRole getFusionRole(Operation *Op) {
              : DrainOp::FusionRole::None;
 }
 
+/// Whether \p Op becomes an instruction for which ptx::hidesBranch holds.
+static bool hidesBranch(Operation *Op) {
+  if (isOneOf(Op, {"arith.divf", "arith.remf", "llvm.fdiv", "llvm.frem",
+                   "llvm.intr.sqrt", "math.sqrt"}))
+    return !hasFastMathFlag(Op, "afn");
+  return mayDivideByZero(Op);
+}
+
 DrainOp dialects::describeEffects(Operation *Op) {
   if (std::optional<InlineAsm> Asm = getInlineAsm(Op))
     return describeAsm(Op, *Asm);
@@ -228,5 +236,6 @@ DrainOp dialects::describeEffects(Operation *Op) {
   Result.Narrows = isOneOf(Op, {"arith.truncf", "llvm.fptrunc"});
   Result.IsCopy = isCopy(Op);
   Result.Fusion = getFusionRole(Op);
+  Result.Predicated = hidesBranch(Op);
   return Result;
 }

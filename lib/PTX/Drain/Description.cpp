@@ -140,14 +140,6 @@ void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
   Op.Effects |= Effect::Boundary;
 }
 
-/// Whether ptxas may expand \p S into code with a branch or a call, as it does
-/// for the slow path of an exact division.
-static bool hidesBranch(const Statement &S) {
-  if (S.is("div") || S.is("rem") || S.is("rcp") || S.is("sqrt"))
-    return !S.has("approx") && !S.has("full");
-  return (S.is("rsqrt") && S.has("f64")) || S.is("createpolicy.range");
-}
-
 static DrainOp::FusionRole getFusionRole(const Statement &S) {
   if (S.is("mov") || S.is("neg") || (S.is("cvt") && all_equal(S.Qualifiers)))
     return DrainOp::FusionRole::Move;

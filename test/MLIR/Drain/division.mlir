@@ -4,6 +4,10 @@
 // RUN: sed '/^ *cf.assert/d' %s | tilefit-mlir-opt --tilefit-drain=budget=56 %{remarks} \
 // RUN:   | FileCheck %s --check-prefix=TOGETHER
 
+// An exact division parts them too, since ptxas expands it into branches.
+// RUN: sed '/^ *cf.assert/d; s/%one = .*/%one = arith.divf %divisor, %acc : !wide/' %s \
+// RUN:   | tilefit-mlir-opt --tilefit-drain=budget=56 %{remarks} | FileCheck %s --check-prefix=APART
+
 // APART:    [Missed] drain-would-round
 // TOGETHER: [Passed] drain-held
 
