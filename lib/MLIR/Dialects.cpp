@@ -1,6 +1,9 @@
 //===- Dialects.cpp - What needs the dialects' own classes ----------------===//
 
 #include "Dialects.h"
+#include "LLVM/Common/InlineAsm.h"
+#include "LLVM/Common/Intrinsics.h"
+#include "LLVM/Target.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -9,9 +12,6 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "tilefit/Core/AddressProgram.h"
-#include "LLVM/Common/InlineAsm.h"
-#include "LLVM/Common/Intrinsics.h"
-#include "LLVM/Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 

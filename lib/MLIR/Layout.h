@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_MLIR_LAYOUT_H
 #define TILEFIT_LIB_MLIR_LAYOUT_H
 
-#include "Operations.h"
 #include "LLVM/Common/Scalars.h"
+#include "Operations.h"
 #include <memory>
 
 namespace tilefit::dialects {

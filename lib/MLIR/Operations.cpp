@@ -1,11 +1,11 @@
 //===- Operations.cpp - Reading ops without their dialects ----------------===//
 
 #include "Operations.h"
+#include "LLVM/AddressSpaces.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "LLVM/AddressSpaces.h"
 #include "llvm/ADT/StringExtras.h"
 #include <mutex>
 

@@ -1,10 +1,10 @@
 //===- CallLowering.cpp - Calls, intrinsics and asm as nodes --------------===//
 
+#include "LLVM/Common/Intrinsics.h"
 #include "Localize/ValueBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "LLVM/Common/Intrinsics.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace mlir;

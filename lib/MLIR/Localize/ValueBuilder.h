@@ -3,9 +3,9 @@
 #ifndef TILEFIT_LIB_MLIR_LOCALIZE_VALUEBUILDER_H
 #define TILEFIT_LIB_MLIR_LOCALIZE_VALUEBUILDER_H
 
+#include "LLVM/Common/InlineAsm.h"
 #include "Layout.h"
 #include "mlir/IR/SymbolTable.h"
-#include "LLVM/Common/InlineAsm.h"
 
 namespace tilefit::dialects {
 
