@@ -24,15 +24,21 @@ static Effect getStatementEffects(const Statement &S, unsigned Index) {
   return Target->Index < Index ? Effect::Order : Effect::None;
 }
 
+/// The flag may pass from one piece of asm to the next, and llc overwrites it
+/// for a sum of wide integers, which looks pure.
+static bool touchesCarry(const Statement &S) {
+  return S.has("cc") || S.is("addc") || S.is("subc") || S.is("madc");
+}
+
 /// Whether \p Asm does more than its operands and its instructions show: if it
-/// has a name that is there for other asm to use, or overwrites an input.
+/// shares a name or the carry flag with other asm, or overwrites an input.
 static bool reachesOutside(const Function &Asm, unsigned NumOutputs) {
   SmallPtrSet<const Symbol *, 2> Targets;
   for (const Statement &S : Asm.Body)
     if (S.is("bra") && !S.Operands.empty())
       Targets.insert(S.Operands[0].Sym);
 
-  bool Reaches = sharesRegisters(Asm);
+  bool Reaches = sharesRegisters(Asm) || any_of(Asm.Body, touchesCarry);
   for (const Statement &S : Asm.Body) {
     Reaches |= S.What == Statement::Kind::Label &&
                !Targets.contains(S.Operands[0].Sym);
