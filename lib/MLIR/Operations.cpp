@@ -277,7 +277,8 @@ static unsigned getProduct(ArrayRef<unsigned> Sizes) {
   return Product;
 }
 
-/// The exact size of a kernel's CTA, if it is stated.
+/// The exact size of the CTA, if it is stated. llc drops the launch bounds of a
+/// device function, so nothing holds a launch to them.
 static SmallVector<unsigned, 3> getBlockSize(Operation *Function) {
   if (getName(Function) == "gpu.launch") {
     SmallVector<unsigned, 3> Sizes;
@@ -289,7 +290,7 @@ static SmallVector<unsigned, 3> getBlockSize(Operation *Function) {
   for (StringRef Name :
        {"nvvm.reqntid", "known_block_size", "gpu.known_block_size"})
     if (SmallVector<unsigned, 3> Sizes = getSizes(Function, Name);
-        getProduct(Sizes))
+        getProduct(Sizes) && (isKernel(Function) || Name != "nvvm.reqntid"))
       return Sizes;
   return {};
 }
@@ -316,7 +317,7 @@ ThreadShape dialects::getThreadShape(Operation *Function) {
   unsigned Threads = getLaunchBounds(Function).MaxThreads;
   if (SmallVector<unsigned, 3> Sizes = getBlockSize(Function); !Sizes.empty())
     return {Sizes[0], Sizes[0] == Threads};
-  return Threads ? ThreadShape{Threads} : ThreadShape();
+  return Threads && isKernel(Function) ? ThreadShape{Threads} : ThreadShape();
 }
 
 void dialects::emitFinding(Operation *Site, const Finding &Report) {

@@ -33,10 +33,11 @@ LaunchBounds tilefit::getLaunchBounds(const Function &F) {
           getProduct(F, "nvvm.minctasm")};
 }
 
-/// "nvvm.maxntid" bounds only the product of the three sizes.
+/// "nvvm.maxntid" bounds only the product of the three sizes. llc drops the
+/// bounds of a device function, so nothing holds a launch to them.
 static ThreadShape getThreadShape(const Function &F,
                                   const LaunchBounds &Bounds) {
-  if (!Bounds.MaxThreads)
+  if (!Bounds.MaxThreads || F.getCallingConv() != CallingConv::PTX_Kernel)
     return {};
   StringRef Sizes = F.getFnAttribute("nvvm.reqntid").getValueAsString();
   unsigned X = 0;
