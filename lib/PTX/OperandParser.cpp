@@ -196,3 +196,14 @@ Operand OperandParser::parseExpression() {
   Sum.Text = Lex.spanFrom(Start);
   return Sum;
 }
+
+const Operand *tilefit::ptx::getAccessedArray(const Statement &S) {
+  unsigned Position = S.is("ld") || S.is("ldu");
+  if ((!Position && !S.is("st")) || S.Operands.size() <= Position)
+    return nullptr;
+  const Operand &Where = S.Operands[Position];
+  if (!Where.is(Kind::Other) || Where.Elements.empty())
+    return nullptr;
+  const Operand &Base = Where.Elements.front();
+  return Base.Sym && Base.Sym->What == Symbol::Kind::Variable ? &Base : nullptr;
+}

@@ -32,6 +32,10 @@ private:
   unsigned Depth = 0;
 };
 
+/// The variable `a`, if \p S is a load or a store whose address is written as
+/// an array element, `a[1]`. Such an operand is of kind Other.
+const Operand *getAccessedArray(const Statement &S);
+
 } // namespace tilefit::ptx
 
 #endif // TILEFIT_LIB_PTX_OPERANDPARSER_H

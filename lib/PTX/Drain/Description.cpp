@@ -1,6 +1,7 @@
 //===- Description.cpp - A PTX function in the planner's terms ------------===//
 
 #include "Description.h"
+#include "../OperandParser.h"
 #include "../Qualifiers.h"
 #include "tilefit/PTX/Drain.h"
 #include "tilefit/PTX/Instructions.h"
@@ -27,8 +28,7 @@ private:
   void classifyScopes();
   void glueToNext(unsigned Index);
   void describePragma(unsigned Index, DrainOp &Op);
-  void describeParamAccess(unsigned Index, const InstructionInfo &Info,
-                           DrainOp &Op);
+  void describeParamAccess(unsigned Index, const Symbol *Param, DrainOp &Op);
   DrainOp describeStatement(unsigned Index);
   void addBlocks();
   bool isFree(const Statement &S, const DrainOp &Op) const;
@@ -116,13 +116,11 @@ void Describer::describePragma(unsigned Index, DrainOp &Op) {
 /// A kernel's parameters are constants. A call's are part of the call, and PTX
 /// wants their stores and loads right next to it. So they move with the scope
 /// that holds them all, or not at all.
-void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
+void Describer::describeParamAccess(unsigned Index, const Symbol *Param,
                                     DrainOp &Op) {
   // A device function reaches its own through their local addresses as well.
   if (!F.IsKernel)
     Op.Space = MemorySpace::Local;
-  const Symbol *Param =
-      Info.Address->Elements.empty() ? nullptr : Info.Address->Elements[0].Sym;
   if (!Param || Param->What != Symbol::Kind::Variable)
     return;
   bool IsFormal =
@@ -138,6 +136,17 @@ void Describer::describeParamAccess(unsigned Index, const InstructionInfo &Info,
   else
     glueToNext(Index);
   Op.Effects |= Effect::Boundary;
+}
+
+/// What the address of \p S starts from, if \p S accesses a parameter.
+static const Operand *getParamBase(const Statement &S,
+                                   const InstructionInfo &Info) {
+  if (const Operand *Array = getAccessedArray(S))
+    return Array->Sym->Space == MemorySpace::Param ? Array : nullptr;
+  return Info.Space == MemorySpace::Param && Info.Address &&
+                 !Info.Address->Elements.empty()
+             ? &Info.Address->Elements.front()
+             : nullptr;
 }
 
 static DrainOp::FusionRole getFusionRole(const Statement &S) {
@@ -180,9 +189,9 @@ DrainOp Describer::describeStatement(unsigned Index) {
           .Load = getTensorLoad(S)};
     if (S.is("setmaxnreg") && !S.Operands.empty())
       Op.SetsBudget = S.Operands[0].Value;
-    if (Info.Space == MemorySpace::Param && Info.Address &&
-        !hasAny(Op.Effects, Effect::Order))
-      describeParamAccess(Index, Info, Op);
+    if (const Operand *Base = getParamBase(S, Info);
+        Base && !hasAny(Op.Effects, Effect::Order))
+      describeParamAccess(Index, Base->Sym, Op);
     forEachUse(S, Info,
                [&](const Symbol &Reg) { Op.Uses.push_back(Reg.Index); });
     forEachDef(S, Info, [&](const Symbol &Reg, bool Whole) {

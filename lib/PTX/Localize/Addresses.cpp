@@ -2,6 +2,7 @@
 
 #include "tilefit/PTX/Addresses.h"
 #include "../Lexer.h"
+#include "../OperandParser.h"
 #include "InstructionLowering.h"
 #include "tilefit/PTX/Accesses.h"
 #include "tilefit/PTX/ControlFlow.h"
@@ -198,7 +199,8 @@ void BodyDescriber::describeAccess(const Statement &S, AccessSite::Kind What) {
 /// Exposes the instruction's addresses and, if \p Leaks, leaks the rest.
 void BodyDescriber::describeOperands(const Statement &S,
                                      const InstructionInfo &Info, bool Leaks) {
-  ValueId To = NoValue;
+  const Operand *Array = getAccessedArray(S);
+  ValueId To = Array ? Builder.getOperand(S, *Array) : NoValue;
   for (const Operand &O : S.Operands.drop_front(Info.HasResult)) {
     bool IsAddress = O.is(Operand::Kind::Address);
     if (IsAddress || Leaks)
