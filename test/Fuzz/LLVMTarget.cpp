@@ -41,10 +41,10 @@ static std::string optimize(Module &M, StringRef Input) {
 }
 
 static Outcome runPasses(StringRef Input) {
-  // LLVM's own parser faults on a value number of 32 bits or more, and on some
-  // asm constraints that NVPTX has no use for.
-  static const Regex CrashesLLVM(
-      R"([%@!#][0-9]{10}|[0-9]{10}:|"[[:space:]]*,[[:space:]]*"[^"]*[@^|])");
+  // LLVM's own parser faults on a value number of 32 bits or more, on a huge
+  // shuffle mask, and on some asm constraints that NVPTX has no use for.
+  static const Regex CrashesLLVM("[%@!#][0-9]{10}|[0-9]{10}:|<[0-9]{8}|"
+                                 R"("[[:space:]]*,[[:space:]]*"[^"]*[@^|])");
   if (CrashesLLVM.match(Input))
     return Outcome::Rejected;
   LLVMContext Context;
