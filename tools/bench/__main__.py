@@ -1,6 +1,7 @@
 """Prints the tables of docs/benchmarks.md that need no GPU.
 
-Times are CPU time: the median of the runs, with the least and the most.
+Times are CPU time, unless headed "Elapsed": the median of the runs, with the least
+and the most.
 """
 
 import argparse

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Cost:
-    """The CPU seconds of several runs, and the most memory that one took."""
+    """The seconds of several runs, and the most memory that one took."""
 
     samples: list[float]
     megabytes: float
@@ -51,19 +52,28 @@ def run(*command: str | Path) -> str:
     return output
 
 
-def _run_once(command: Command) -> tuple[float, float]:
+def _run_once(command: Command, elapsed: bool) -> tuple[float, float]:
+    start = time.perf_counter()
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         sys.exit(f"error: this failed: {shlex.join(map(str, command))}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    seconds = (
+        time.perf_counter() - start if elapsed else usage.ru_utime + usage.ru_stime
+    )
+    return seconds, usage.ru_maxrss / 1024
 
 
-def compare(runs: int, *commands: Command) -> list[Cost]:
-    """Runs the commands in turns, so that a busy moment hits them all."""
-    rounds = [[_run_once(command) for command in commands] for _ in range(runs)]
+def compare(runs: int, *commands: Command, elapsed: bool = False) -> list[Cost]:
+    """Runs the commands in turns, so that a busy moment hits them all.
+
+    Times are CPU time, unless `elapsed` asks for the clock's.
+    """
+    rounds = [
+        [_run_once(command, elapsed) for command in commands] for _ in range(runs)
+    ]
     return [
         Cost([seconds for seconds, _ in taken], max(size for _, size in taken))
         for taken in zip(*rounds, strict=True)

@@ -42,7 +42,8 @@ def _growth_rows(setup: Setup) -> Iterator[list[object]]:
             f"{count:,} to {10 * count:,} {what}",
             f"{paths[1].stat().st_size / 1e6:.1f} MB",
             f"{large}, {large.megabytes:.0f} MB",
-            f"{large.seconds / small.seconds:.1f}x",
+            # Noise only ever adds, and a ratio would double it.
+            f"{min(large.samples) / min(small.samples):.1f}x",
             f"{large.megabytes / small.megabytes:.1f}x",
         ]
 
@@ -58,16 +59,23 @@ def _repeat_kernel(ptx: str) -> tuple[str, int]:
     return ptx.replace(match[0], "\n".join(copies)), count
 
 
-def _large_rows(setup: Setup) -> Iterator[list[object]]:
-    path = setup.scratch / "large.ptx"
+def _large_files(setup: Setup) -> Iterator[tuple[str, str]]:
+    yield "700 generated", synthetic.module(kernels=700)
     for ptx in compile_triton(setup):
         text, count = _repeat_kernel(ptx.read_text())
-        [cost] = compare(setup.runs, _optimize(setup, path, text))
-        size = f"{path.stat().st_size / 1e6:.1f} MB"
-        yield [f"{count} of {ptx.stem}", size, cost, f"{cost.megabytes:.0f} MB"]
+        yield f"{count} of {ptx.stem}", text
+
+
+def _large_rows(setup: Setup) -> Iterator[list[object]]:
+    for name, text in _large_files(setup):
+        command = _optimize(setup, setup.scratch / "large.ptx", text)
+        [cost] = compare(setup.runs, command, elapsed=True)
+        yield [name, f"{len(text) / 1e6:.1f} MB", cost, f"{cost.megabytes:.0f} MB"]
 
 
 def main(setup: Setup) -> None:
     head = ["Input", "Growth", "Larger input", "Its cost", "Time", "Memory"]
     print_table("Tenfold growth", head, _growth_rows(setup))
-    print_table("Large files", ["Kernels", "PTX", "Time", "Memory"], _large_rows(setup))
+    print_table(
+        "Large files", ["Kernels", "PTX", "Elapsed", "Memory"], _large_rows(setup)
+    )

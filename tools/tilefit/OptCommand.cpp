@@ -3,6 +3,7 @@
 #include "Commands.h"
 #include "tilefit/Driver/Files.h"
 #include "tilefit/Driver/Settings.h"
+#include "llvm/Support/Threading.h"
 #include <deque>
 
 using namespace llvm;
@@ -64,6 +65,11 @@ Expected<int> tilefit::runOpt() {
   Expected<std::unique_ptr<MemoryBuffer>> Input = readInput(InputPath);
   if (!Input)
     return Input.takeError();
+  // Beyond a few threads, reading and Localize take all the time.
+  constexpr unsigned LargeInput = 1 << 20, MaxThreads = 4;
+  if ((*Input)->getBufferSize() >= LargeInput)
+    Options->Threads =
+        std::min(hardware_concurrency().compute_thread_count(), MaxThreads);
   Expected<OptimizeResult> Result = optimizePTX(**Input, *Options);
   if (!Result)
     return Result.takeError();
