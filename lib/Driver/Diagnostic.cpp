@@ -34,11 +34,13 @@ static void printLine(raw_ostream &OS, const Site &At, StringRef Kind,
 }
 
 void Diagnostic::print(raw_ostream &OS) const {
+  // Standard error would make a system call for each piece.
+  buffer_ostream Whole(OS);
   std::string Within = Function.empty() ? "" : "in " + Function + ": ";
-  printLine(OS, At, toString(Report.Outcome),
+  printLine(Whole, At, toString(Report.Outcome),
             Within + Report.str() + " [" + Report.Code + "]");
   if (Cause)
-    printLine(OS, *Cause, "note", "the proof breaks here");
+    printLine(Whole, *Cause, "note", "the proof breaks here");
 }
 
 std::vector<Diagnostic> tilefit::summarize(ArrayRef<Diagnostic> Diagnostics) {
