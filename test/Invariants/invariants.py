@@ -73,7 +73,9 @@ class PTX:
 
     @staticmethod
     def strip(text):
-        return re.sub(r"\.(loc|loc_intermediate|file)\s.*", "", text).split()
+        return re.findall(
+            r"[{}]|[^\s{}]+", re.sub(r"\.(loc|loc_intermediate|file)\s.*", "", text)
+        )
 
     @staticmethod
     def get_lines(text):

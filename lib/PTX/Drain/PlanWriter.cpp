@@ -178,7 +178,8 @@ void PlanWriter::write(bool HasInlinedLocs, TextEdits &Edits) {
 
   for (const Stretch &Part : Parts) {
     CurrentLoc = "";
-    Text.assign(Part.Closed, '}');
+    if (Part.Closed)
+      addLine(std::string(Part.Closed, '}'));
     for (const SourceLine *Loc : Locs)
       setLoc(Loc);
     for (const DrainStep &Step : Part.New)
