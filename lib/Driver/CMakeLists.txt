@@ -6,6 +6,8 @@ add_tilefit_library(TileFitDriver
   Interrupts.cpp
   Measure.cpp
   Nvcc.cpp
+  NvccPlan.cpp
+  NvccSteps.cpp
   Optimize.cpp
   Process.cpp
   PtxasCommand.cpp

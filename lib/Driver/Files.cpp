@@ -4,13 +4,10 @@
 #include "Scratch.h"
 #include "tilefit/PTX/Reader.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
-#include <atomic>
 #include <filesystem>
 
 using namespace llvm;
@@ -80,39 +77,6 @@ std::error_code tilefit::writeInPlace(StringRef Path, StringRef Contents) {
   return EC;
 }
 
-static std::atomic<bool> RemovesOnSignal = true;
-
-void ScratchFile::leaveSignalsAlone() { RemovesOnSignal = false; }
-
-static void forget(StringRef Path) {
-  std::ignore = fs::remove(Path);
-  if (RemovesOnSignal)
-    sys::DontRemoveFileOnSignal(Path);
-}
-
-/// Makes an empty file in \p Folder. LLVM's own functions would take each `%`
-/// in the folder's name for a place to put a random digit.
-static ErrorOr<std::string> makeUnique(StringRef Folder, StringRef Suffix,
-                                       unsigned Permissions) {
-  std::error_code EC = make_error_code(std::errc::file_exists);
-  for (int Try = 0; Try < 16 && EC == std::errc::file_exists; ++Try) {
-    SmallString<128> Name, Path(Folder);
-    fs::createUniquePath("tilefit-%%%%%%%%%%%%." + Suffix, Name,
-                         /*MakeAbsolute=*/false);
-    sys::path::append(Path, Name);
-    Expected<fs::file_t> File = fs::openNativeFileForWrite(
-        Path, fs::CD_CreateNew, fs::OF_None, Permissions);
-    if (File) {
-      if (RemovesOnSignal)
-        sys::RemoveFileOnSignal(Path);
-      std::ignore = fs::closeFile(*File);
-      return std::string(Path);
-    }
-    EC = errorToErrorCode(File.takeError());
-  }
-  return EC;
-}
-
 /// The file that writing to \p Path reaches, even if it does not exist yet.
 static ErrorOr<std::string> followLinks(std::filesystem::path Path) {
   constexpr int MaxLinks = 40; // As in Linux.
@@ -131,11 +95,11 @@ static std::error_code writeAndRename(StringRef Path, StringRef Contents) {
   if (!Followed)
     return Followed.getError();
   StringRef Target = *Followed;
-  ErrorOr<std::string> Temp = makeUnique(sys::path::parent_path(Target), "tmp",
-                                         fs::all_read | fs::all_write);
+  ErrorOr<std::string> Temp = makeUniqueFile(
+      sys::path::parent_path(Target), "tmp", fs::all_read | fs::all_write);
   if (!Temp)
     return Temp.getError();
-  scope_exit Cleanup([&] { forget(*Temp); });
+  scope_exit Cleanup([&] { removeUniqueFile(*Temp); });
   if (std::error_code EC = write(*Temp, Contents))
     return EC;
   if (ErrorOr<fs::perms> Permissions = fs::getPermissions(Target))
@@ -154,29 +118,3 @@ Error tilefit::writeOutput(StringRef Path, StringRef Contents) {
     return fail(Path == "-" ? "<stdout>" : Path, "write", EC.message());
   return Error::success();
 }
-
-ScratchFile::ScratchFile(std::string Path) : Path(std::move(Path)) {}
-
-ScratchFile::~ScratchFile() {
-  if (!Path.empty())
-    forget(Path);
-}
-
-Expected<ScratchFile> ScratchFile::create(StringRef Suffix,
-                                          StringRef Contents) {
-  SmallString<128> Folder;
-  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
-  ErrorOr<std::string> Path =
-      makeUnique(Folder, Suffix, fs::owner_read | fs::owner_write);
-  std::error_code EC = Path.getError();
-  if (!EC) {
-    ScratchFile File(*Path);
-    EC = write(*Path, Contents);
-    if (!EC)
-      return File;
-  }
-  return createStringError(EC,
-                           "cannot write a temporary file: " + EC.message());
-}
-
-std::string ScratchFile::read() const { return readOrEmpty(Path); }

@@ -4,12 +4,14 @@
 #include "Interrupts.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/StringSaver.h"
 #include <chrono>
 #include <csignal>
 #include <fcntl.h>
@@ -25,6 +27,14 @@ static constexpr StringLiteral CalledVariable = "TILEFIT_CALLED";
 
 std::string tilefit::getVariable(StringRef Name) {
   return sys::Process::GetEnv(Name).value_or("");
+}
+
+std::vector<std::string> tilefit::splitWords(StringRef Text) {
+  BumpPtrAllocator Storage;
+  StringSaver Saver(Storage);
+  SmallVector<const char *> Words;
+  cl::TokenizeGNUCommandLine(Text, Saver, Words);
+  return {Words.begin(), Words.end()};
 }
 
 bool tilefit::isCalledByTileFit() {

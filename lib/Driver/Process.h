@@ -18,6 +18,9 @@ namespace tilefit {
 /// An environment variable, or "" if it is not set.
 std::string getVariable(llvm::StringRef Name);
 
+/// Splits \p Text as a shell would, without expanding anything.
+std::vector<std::string> splitWords(llvm::StringRef Text);
+
 /// The program \p Named if that is not empty, or else the first \p Tool on
 /// PATH, under $CUDA_HOME or $CUDA_PATH, or under /usr/local/cuda. It is never
 /// tilefit's stand-in, nor a wrapper through which this process was reached.

@@ -1,27 +1,18 @@
 //===- PtxasCommand.cpp - What a ptxas command line asks for --------------===//
 
 #include "PtxasCommand.h"
+#include "Process.h"
 #include "tilefit/Driver/Optimize.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace tilefit;
 
 /// Ends a cycle of option files.
 static constexpr unsigned MaxOptionFiles = 64;
-
-std::vector<std::string> tilefit::splitWords(StringRef Text) {
-  BumpPtrAllocator Storage;
-  StringSaver Saver(Storage);
-  SmallVector<const char *> Words;
-  cl::TokenizeGNUCommandLine(Text, Saver, Words);
-  return {Words.begin(), Words.end()};
-}
 
 /// Puts the words of \p Path on top of \p Pending. A pipe is not read, since
 /// ptxas could not read it again.

@@ -39,9 +39,6 @@ struct PtxasCommand {
   void adapt(OptimizeOptions &Passes) const;
 };
 
-/// Splits \p Text as a shell would, without expanding anything.
-std::vector<std::string> splitWords(llvm::StringRef Text);
-
 } // namespace tilefit
 
 #endif // TILEFIT_LIB_DRIVER_PTXASCOMMAND_H

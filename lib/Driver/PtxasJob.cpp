@@ -26,10 +26,6 @@ Expected<int> PtxasRun::replay(const PtxasCommand &Command) const {
   return Status;
 }
 
-static void replaceAll(std::string &Text, StringRef From, StringRef To) {
-  Text = join(to_vector(split(Text, From)), To);
-}
-
 std::string PtxasJob::getKey(const PtxasCommand &Command,
                              ArrayRef<StringRef> Texts) {
   BLAKE3 Hash;
@@ -88,7 +84,7 @@ Expected<PtxasRun> PtxasJob::assemble(PtxasCommand Variant, Purpose Why) {
     if (Error E = checkWritten(Run.Binary))
       return E;
   for (auto [Path, Name] : zip(Variant.Inputs, Command.Inputs))
-    replaceAll(Run.Err, Path, Name);
+    Run.Err = join(split(Run.Err, Path), Name);
   if (Why == Purpose::Measure)
     Runs[Key] = Run;
   return Run;
@@ -129,16 +125,10 @@ Error PtxasJob::rewrite(Input &In) {
 }
 
 void PtxasJob::rewrite() {
-  auto GiveUp = [](Error E) {
-    // Build logs are searched for "error:".
-    std::string Why = toString(std::move(E));
-    replaceAll(Why, ": error: ", ": ");
-    warn(Why + "; the file is left as it is");
-  };
   for (const std::string &Path : Command.Inputs) {
     Input &In = Inputs.emplace_back();
     if (Error E = readInput(Path).moveInto(In.Original)) {
-      GiveUp(std::move(E));
+      warnUnchanged(std::move(E), "file");
       continue;
     }
     In.Text = In.Original->getBuffer();
@@ -148,7 +138,7 @@ void PtxasJob::rewrite() {
   for (Input &In : Inputs)
     if (In.Original)
       if (Error E = rewrite(In))
-        GiveUp(std::move(E));
+        warnUnchanged(std::move(E), "file");
 }
 
 bool PtxasJob::isChanged() const {

@@ -1,18 +1,86 @@
-//===- Scratch.cpp - Room for the files of NVIDIA's tools -----------------===//
+//===- Scratch.cpp - Temporary files and folders --------------------------===//
 
 #include "Scratch.h"
+#include "tilefit/Driver/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
+#include <atomic>
 #include <cstdlib>
 
 using namespace llvm;
 using namespace tilefit;
+namespace fs = llvm::sys::fs;
+
+std::string tilefit::getTemporaryRoot() {
+  SmallString<128> Folder;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
+  std::ignore = fs::make_absolute(Folder);
+  return std::string(Folder);
+}
+
+static std::atomic<bool> RemovesOnSignal = true;
+
+void ScratchFile::leaveSignalsAlone() { RemovesOnSignal = false; }
+
+void tilefit::removeUniqueFile(StringRef Path) {
+  std::ignore = fs::remove(Path);
+  if (RemovesOnSignal)
+    sys::DontRemoveFileOnSignal(Path);
+}
+
+/// LLVM's own functions would take each `%` in the folder's name for a place to
+/// put a random digit.
+ErrorOr<std::string> tilefit::makeUniqueFile(StringRef Folder, StringRef Suffix,
+                                             unsigned Permissions) {
+  std::error_code EC = make_error_code(std::errc::file_exists);
+  for (int Try = 0; Try < 16 && EC == std::errc::file_exists; ++Try) {
+    SmallString<128> Name, Path(Folder);
+    fs::createUniquePath("tilefit-%%%%%%%%%%%%." + Suffix, Name,
+                         /*MakeAbsolute=*/false);
+    sys::path::append(Path, Name);
+    Expected<fs::file_t> File = fs::openNativeFileForWrite(
+        Path, fs::CD_CreateNew, fs::OF_None, Permissions);
+    if (File) {
+      if (RemovesOnSignal)
+        sys::RemoveFileOnSignal(Path);
+      std::ignore = fs::closeFile(*File);
+      return std::string(Path);
+    }
+    EC = errorToErrorCode(File.takeError());
+  }
+  return EC;
+}
+
+ScratchFile::ScratchFile(std::string Path) : Path(std::move(Path)) {}
+
+ScratchFile::~ScratchFile() {
+  if (!Path.empty())
+    removeUniqueFile(Path);
+}
+
+Expected<ScratchFile> ScratchFile::create(StringRef Suffix,
+                                          StringRef Contents) {
+  ErrorOr<std::string> Path = makeUniqueFile(getTemporaryRoot(), Suffix,
+                                             fs::owner_read | fs::owner_write);
+  std::error_code EC = Path.getError();
+  if (!EC) {
+    ScratchFile File(*Path);
+    EC = writeInPlace(*Path, Contents);
+    if (!EC)
+      return File;
+  }
+  return createStringError(EC,
+                           "cannot write a temporary file: " + EC.message());
+}
+
+std::string ScratchFile::read() const { return readOrEmpty(Path); }
 
 ScratchFolder::~ScratchFolder() {
   if (!Path.empty())
-    std::ignore = sys::fs::remove_directories(Path);
+    std::ignore = fs::remove_directories(Path);
 }
 
 Expected<std::string> ScratchFolder::makeFolder() {
@@ -24,17 +92,14 @@ Expected<std::string> ScratchFolder::makeFolder() {
     Hold.emplace();
   if (Path.empty()) {
     // createUniqueDirectory would replace each `%` in $TMPDIR too.
-    SmallString<128> Pattern;
-    sys::path::system_temp_directory(/*erasedOnReboot=*/true, Pattern);
-    std::ignore = sys::fs::make_absolute(Pattern);
-    std::string Name = (Pattern + "/tilefit-XXXXXX").str();
+    std::string Name = getTemporaryRoot() + "/tilefit-XXXXXX";
     if (!mkdtemp(Name.data()))
       return Fail(errnoAsErrorCode());
     Path = std::move(Name);
   }
   std::string Folder = Path + "/" + utostr(Count++);
   if (std::error_code EC =
-          sys::fs::create_directory(Folder, /*IgnoreExisting=*/false))
+          fs::create_directory(Folder, /*IgnoreExisting=*/false))
     return Fail(EC);
   return Folder;
 }

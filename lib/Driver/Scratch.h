@@ -1,4 +1,4 @@
-//===- Scratch.h - Room for the files of NVIDIA's tools ---------*- C++ -*-===//
+//===- Scratch.h - Temporary files and folders ------------------*- C++ -*-===//
 
 #ifndef TILEFIT_LIB_DRIVER_SCRATCH_H
 #define TILEFIT_LIB_DRIVER_SCRATCH_H
@@ -9,6 +9,15 @@
 #include <string>
 
 namespace tilefit {
+
+/// $TMPDIR or its default, as an absolute path.
+std::string getTemporaryRoot();
+
+/// Makes an empty file in \p Folder, which a fatal signal removes.
+llvm::ErrorOr<std::string> makeUniqueFile(llvm::StringRef Folder,
+                                          llvm::StringRef Suffix,
+                                          unsigned Permissions);
+void removeUniqueFile(llvm::StringRef Path);
 
 /// A temporary folder, made on first use, that goes away with this object.
 class ScratchFolder {

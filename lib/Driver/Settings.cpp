@@ -2,7 +2,6 @@
 
 #include "tilefit/Driver/Settings.h"
 #include "Process.h"
-#include "PtxasCommand.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -17,7 +17,7 @@ static Expected<int> assemble(PtxasJob &Job, const PtxasCommand &Command,
   Expected<PtxasRun> Run = Job.finish(/*InPlace=*/true);
   if (Run)
     return Run->replay(Command);
-  warn(toString(Run.takeError()) + "; the input is left as it is");
+  warnUnchanged(Run.takeError(), "input");
   return Original.run();
 }
 

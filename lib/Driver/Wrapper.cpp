@@ -29,6 +29,13 @@ void tilefit::warn(const Twine &Message) {
     errs() << ("tilefit: warning: " + Message + "\n").str();
 }
 
+void tilefit::warnUnchanged(Error Why, StringRef What) {
+  // Build logs are searched for "error:".
+  std::string Text = toString(std::move(Why));
+  warn(join(split(Text, ": error: "), ": ") + "; the " + What +
+       " is left as it is");
+}
+
 Expected<int> tilefit::printVersion(const Invocation &Tool,
                                     const Settings &Options) {
   Expected<int> Status = Tool.run();

@@ -17,6 +17,8 @@ int runWrapper(llvm::StringRef Name,
 
 /// Prints a warning of a front end.
 void warn(const llvm::Twine &Message);
+/// Warns that \p What, such as "file", is left as it is because of \p Why.
+void warnUnchanged(llvm::Error Why, llvm::StringRef What);
 
 /// Runs \p Tool's `--version` and adds a line. Compiler caches hash that text,
 /// so the line changes with the build of tilefit and with the options.
