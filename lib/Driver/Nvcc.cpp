@@ -13,8 +13,11 @@
 #include "Wrapper.h"
 #include "tilefit/Driver/FrontEnds.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include <csignal>
 
 using namespace llvm;
 using namespace tilefit;
@@ -49,6 +52,40 @@ static bool isCompiler(StringRef Arg) {
           !is_contained(InputSuffixes, sys::path::extension(Arg)));
 }
 
+/// Removes the temporary files of the nvcc that had the id \p Process. A
+/// $TMPDIR of its own would be simpler, but would show in the host's debug
+/// info.
+static void removeLeftovers(int Process) {
+  std::string Root = getVariable("TMPDIR");
+  std::string Prefix =
+      "tmpxft_" + utohexstr(Process, /*LowerCase=*/true, /*Width=*/8) + "_";
+  std::vector<std::string> Files;
+  StringSet<> Serials;
+  std::error_code EC;
+  for (sys::fs::directory_iterator File(Root.empty() ? "/tmp" : Root, EC), End;
+       !EC && File != End; File.increment(EC)) {
+    StringRef Name = sys::path::filename(File->path());
+    if (!Name.consume_front(Prefix))
+      continue;
+    Serials.insert(Name.take_while(isHexDigit));
+    Files.push_back(File->path());
+  }
+  // In containers that share the folder, another nvcc may have the same id.
+  if (Serials.size() == 1)
+    for (const std::string &Path : Files)
+      std::ignore = sys::fs::remove(Path);
+}
+
+/// nvcc cleans up after SIGINT, but after no other signal.
+static Expected<int> runTidily(const Invocation &Nvcc) {
+  int Process = 0;
+  Expected<int> Status = Nvcc.run(&Process);
+  int Signal = getInterrupt() || !Status ? getInterrupt() : -*Status;
+  if (Process && Signal > 0 && Signal != SIGINT)
+    removeLeftovers(Process);
+  return Status;
+}
+
 /// Turns \p Nvcc into a call that goes through the steps, if it compiles any
 /// device code.
 static Error redirect(Invocation &Nvcc, const Settings &Options,
@@ -60,7 +97,7 @@ static Error redirect(Invocation &Nvcc, const Settings &Options,
                     Folder + "/plan"};
   DryRun.Args.insert(DryRun.Args.begin(), "--dryrun");
   // If nvcc rejects the command, the real run says why.
-  if (Expected<int> Status = DryRun.run(); !Status || *Status != 0)
+  if (Expected<int> Status = runTidily(DryRun); !Status || *Status != 0)
     return Status.takeError();
   NvccPlan Steps(readOrEmpty(DryRun.Err));
   if (!is_contained(Nvcc.Args, "-w") &&
@@ -128,7 +165,7 @@ static Expected<int> wrapNvcc(Words Args) {
   ScratchFolder Scratch;
   if (Error E = redirect(Nvcc, Options, Scratch))
     warnUnchanged(std::move(E), "code");
-  return Nvcc.run();
+  return runTidily(Nvcc);
 }
 
 int tilefit::runNvcc(Words Args) {

@@ -170,7 +170,7 @@ Error Invocation::limitTime(unsigned DefaultSeconds) {
   return createStringError("TILEFIT_TIMEOUT is not a number of seconds");
 }
 
-Expected<int> Invocation::run() const {
+Expected<int> Invocation::run(int *Started) const {
   InterruptHold Hold;
   if (int Signal = getInterrupt())
     return -Signal;
@@ -191,6 +191,8 @@ Expected<int> Invocation::run() const {
   posix_spawn_file_actions_destroy(&Actions);
   if (Failure)
     return cannotRun(Program, sys::StrError(Failure));
+  if (Started)
+    *Started = Child;
   return waitFor(Child, *this);
 }
 

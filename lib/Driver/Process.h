@@ -46,7 +46,8 @@ struct Invocation {
   /// Sets the limit to $TILEFIT_TIMEOUT, or else to \p DefaultSeconds.
   llvm::Error limitTime(unsigned DefaultSeconds);
   /// The exit status, or minus the signal that ended it. Thread-safe.
-  llvm::Expected<int> run() const;
+  /// \p Started gets the process's id.
+  llvm::Expected<int> run(int *Started = nullptr) const;
   /// Becomes the program, with this process's streams. Returns only on failure.
   llvm::Error exec() const;
 };

@@ -14,7 +14,7 @@ using namespace llvm;
 using namespace tilefit;
 namespace fs = llvm::sys::fs;
 
-std::string tilefit::getTemporaryRoot() {
+static std::string getTemporaryRoot() {
   SmallString<128> Folder;
   sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
   std::ignore = fs::make_absolute(Folder);

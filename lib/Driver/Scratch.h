@@ -10,9 +10,6 @@
 
 namespace tilefit {
 
-/// $TMPDIR or its default, as an absolute path.
-std::string getTemporaryRoot();
-
 /// Makes an empty file in \p Folder, which a fatal signal removes.
 llvm::ErrorOr<std::string> makeUniqueFile(llvm::StringRef Folder,
                                           llvm::StringRef Suffix,

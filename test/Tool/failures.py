@@ -68,7 +68,7 @@ def finish(process, status, says="", written=False):
     log = process.communicate(timeout=120)[0]
     context = (process.args, process.returncode, log)
     assert process.returncode == status and says in log, context
-    assert not list(TEMPORARY.glob("tilefit*")), context
+    assert not list(TEMPORARY.iterdir()), context
     assert list(OUTPUT.parent.iterdir()) == [OUTPUT], context
     assert (OUTPUT.read_bytes() != b"old") == written, context
     # A signal takes a moment to end a process that nobody waits for.
@@ -123,10 +123,21 @@ for name in COMMANDS:
 # Under nvcc the signal has to pass a shell and the step that stands in for cicc.
 COMMANDS["cicc"] = COMMANDS["nvcc"].replace("drain.ptx", "empty.cu")
 Path("empty.cu").touch()
+for interrupt in [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]:
+    running = start("cicc", HANG)
+    wait_for_ptxas(running)
+    running.send_signal(interrupt)
+    finish(running, -interrupt)
+
+# Files that may be those of another nvcc with the same process id stay.
 running = start("cicc", HANG)
 wait_for_ptxas(running)
-running.send_signal(signal.SIGINT)
-finish(running, -signal.SIGINT)
+other = Path(f"{min(TEMPORARY.glob('tmpxft*'))}"[:-1] + "1")
+other.touch()
+running.send_signal(signal.SIGTERM)
+running.communicate(timeout=120)
+assert other.exists()
+shutil.rmtree(TEMPORARY)
 
 # A ptxas that ignores the signal goes too. A signal that the caller ignores ends nothing.
 running = start("opt", f"trap '' TERM; {HANG}", ignore_hangup)
