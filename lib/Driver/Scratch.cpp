@@ -9,6 +9,8 @@
 #include "llvm/Support/Signals.h"
 #include <atomic>
 #include <cstdlib>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace tilefit;
@@ -57,8 +59,25 @@ ErrorOr<std::string> tilefit::makeUniqueFile(StringRef Folder, StringRef Suffix,
 ScratchFile::ScratchFile(std::string Path) : Path(std::move(Path)) {}
 
 ScratchFile::~ScratchFile() {
-  if (!Path.empty())
+  if (Descriptor >= 0)
+    close(Descriptor);
+  else if (!Path.empty())
     removeUniqueFile(Path);
+}
+
+/// Another program then reaches the file through /proc, unless this process
+/// has changed its user or /proc belongs to another namespace.
+void ScratchFile::dropName() {
+  int Open = -1;
+  if (prctl(PR_GET_DUMPABLE) != 1 || fs::openFileForRead(Path, Open))
+    return;
+  std::string Link = "/proc/" + itostr(getpid()) + "/fd/" + itostr(Open);
+  if (!fs::equivalent(Link, Path)) {
+    close(Open);
+    return;
+  }
+  removeUniqueFile(std::exchange(Path, Link));
+  Descriptor = Open;
 }
 
 Expected<ScratchFile> ScratchFile::create(StringRef Suffix,
@@ -68,7 +87,9 @@ Expected<ScratchFile> ScratchFile::create(StringRef Suffix,
   std::error_code EC = Path.getError();
   if (!EC) {
     ScratchFile File(*Path);
-    EC = writeInPlace(*Path, Contents);
+    if (!RemovesOnSignal)
+      File.dropName();
+    EC = writeInPlace(File.Path, Contents);
     if (!EC)
       return File;
   }

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from subprocess import PIPE
 from typing import Literal
 
 
@@ -56,11 +57,20 @@ def decode(data: bytes) -> str:
 
 def run(command: Sequence[str | Path], text: str | bytes = "") -> tuple[str, str]:
     """Feeds a program `text`, and gives its output and its diagnostics."""
+    data = encode(text)
     try:
-        done = subprocess.run(command, input=encode(text), capture_output=True)
+        process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     except OSError as error:
         raise Error(f"cannot run {command[0]}: {error.strerror}") from error
-    log = done.stderr.decode(errors="replace")
-    if done.returncode != 0:
-        raise Error(log.strip() or f"{command[0]} ended with {done.returncode}")
-    return decode(done.stdout), log
+    with process:
+        try:
+            output, errors = process.communicate(data)
+        except BaseException:
+            # subprocess.run would kill it, and leave its ptxas and files behind.
+            process.terminate()
+            process.wait()
+            raise
+    log = errors.decode(errors="replace")
+    if process.returncode != 0:
+        raise Error(log.strip() or f"{command[0]} ended with {process.returncode}")
+    return decode(output), log

@@ -2,6 +2,7 @@
 # RUN: %{pytest} %s
 
 import pickle
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +79,30 @@ def test_report(size, fits):
 def test_report_takes_nvrtc_text_and_ptxas_options():
     [kernel] = tilefit.report(COPY + "\0", ptxas_options=["-c"])["kernels"]
     assert kernel["registers"] and kernel["static_smem"] is None
+
+
+@pytest.mark.parametrize(
+    "function,interrupt", [("optimize_ptx", signal.SIGKILL), ("report", signal.SIGINT)]
+)
+def test_interrupt_leaves_no_file(function, interrupt, tmp_path):
+    tests = Path(__file__).parents[1]
+    drain = subprocess.check_output(
+        [sys.executable, tests / "PTX/Drain/Inputs/expand.py", tests / "FrontEnds/Inputs/drain.ptx"]
+    )
+    # This ptxas signals Python alone, and stays until its caller is gone.
+    ptxas = tmp_path / "ptxas"
+    ptxas.write_text(
+        f'#!/bin/sh\ngrep -q tcgen05 "$4" && kill -{interrupt:d} $HOST || exit\n'
+        "while grep -qs 'State:.[^Z]' /proc/$PPID/status; do sleep 0.1; done\n"
+    )
+    ptxas.chmod(0o700)
+    program = f"""import os, signal, sys, tilefit
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ.update(HOST=str(os.getpid()), TMPDIR="{tmp_path}")
+tilefit.{function}(sys.stdin.read(), ptxas="{ptxas}")"""
+    done = subprocess.run([sys.executable, "-c", program], input=drain, check=False)
+    assert done.returncode == -interrupt
+    assert list(tmp_path.iterdir()) == [ptxas]
 
 
 def test_optimize_llvm():

@@ -29,11 +29,13 @@ public:
   static llvm::Expected<ScratchFile> create(llvm::StringRef Suffix,
                                             llvm::StringRef Contents = "");
   ScratchFile(ScratchFile &&Other) noexcept
-      : Path(std::exchange(Other.Path, {})) {}
+      : Path(std::exchange(Other.Path, {})),
+        Descriptor(std::exchange(Other.Descriptor, -1)) {}
   ScratchFile &operator=(ScratchFile &&) = delete;
   ~ScratchFile();
 
-  /// From now on no signal handler is installed, as befits a library.
+  /// From now on no signal handler is installed, as befits a library. Where
+  /// the system allows it the files have no name, and so go with the process.
   static void leaveSignalsAlone();
 
   llvm::StringRef getPath() const { return Path; }
@@ -42,7 +44,11 @@ public:
 
 private:
   explicit ScratchFile(std::string Path);
+  void dropName();
+
   std::string Path;
+  /// Keeps a file that has no name, and is -1 for any other.
+  int Descriptor = -1;
 };
 
 } // namespace tilefit
