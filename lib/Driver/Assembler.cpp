@@ -31,14 +31,19 @@ Expected<Assembler> Assembler::find(StringRef Named) {
   return Assembler{*Found};
 }
 
-/// Most versions of ptxas reject NVRTC's final NUL and any byte that is not
-/// ASCII. In a text that has been read those lie outside the code.
-static std::string toPlainASCII(StringRef PTX) {
-  std::string Text = PTX.str();
-  for (char &C : Text)
-    if (C == '\0' || !isASCII(C))
-      C = ' ';
-  return Text;
+std::string tilefit::toPlainASCII(StringRef PTX) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  OS.reserveExtraSpace(PTX.size());
+  while (true) {
+    StringRef Plain = PTX.take_while([](char C) { return C && isASCII(C); });
+    OS << Plain;
+    PTX = PTX.drop_front(Plain.size());
+    if (PTX.empty())
+      return Text;
+    OS.write_escaped(PTX.front() ? PTX.take_front() : " ");
+    PTX = PTX.drop_front();
+  }
 }
 
 Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {

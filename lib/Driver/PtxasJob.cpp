@@ -45,20 +45,18 @@ std::string PtxasJob::getKey(const PtxasCommand &Variant) const {
                 })));
 }
 
-Expected<PtxasRun> PtxasJob::assemble(PtxasCommand Variant, Purpose Why) {
-  std::string Key = getKey(Variant);
-  if (auto Known = Runs.find(Key); Known != Runs.end())
-    return Known->second;
-
+Expected<PtxasRun> PtxasJob::runPtxas(PtxasCommand Variant, Purpose Why) {
   for (auto [In, Path] : zip(Inputs, Variant.Inputs)) {
-    if (!In.isChanged() && !In.IsConsumed)
+    if (!In.mayNeedCopy())
       continue;
     // With -g the cubin holds the file's name, though not its folder.
     Expected<std::string> Folder = Scratch.makeFolder();
     if (!Folder)
       return Folder.takeError();
     Path = *Folder + "/" + sys::path::filename(Path).str();
-    if (std::error_code EC = writeInPlace(Path, In.Text))
+    if (std::error_code EC = writeInPlace(
+            Path, In.HasOddBytes && NeedsPlainASCII ? toPlainASCII(In.Text)
+                                                    : In.Text))
       return createStringError("cannot write '" + Path + "': " + EC.message());
   }
   Expected<std::string> Folder = Scratch.makeFolder();
@@ -85,8 +83,22 @@ Expected<PtxasRun> PtxasJob::assemble(PtxasCommand Variant, Purpose Why) {
       return E;
   for (auto [Path, Name] : zip(Variant.Inputs, Command.Inputs))
     Run.Err = join(split(Run.Err, Path), Name);
-  if (Why == Purpose::Measure)
-    Runs[Key] = Run;
+  return Run;
+}
+
+Expected<PtxasRun> PtxasJob::assemble(const PtxasCommand &Variant,
+                                      Purpose Why) {
+  std::string Key = getKey(Variant);
+  if (auto Known = Runs.find(Key); Known != Runs.end())
+    return Known->second;
+  Expected<PtxasRun> Run = runPtxas(Variant, Why);
+  // A ptxas that takes a path as it is spelled makes the better debug info.
+  if (Run && Run->Status > 0 &&
+      any_of(Inputs, [](const Input &In) { return In.HasOddBytes; }) &&
+      !std::exchange(NeedsPlainASCII, true))
+    Run = runPtxas(Variant, Why);
+  if (Run && Why == Purpose::Measure)
+    Runs[Key] = *Run;
   return Run;
 }
 
@@ -100,7 +112,7 @@ Error PtxasJob::rewrite(Input &In) {
       if (Variant.isVirtual())
         Variant.Arch = Target;
       In.Text = PTX;
-      Expected<PtxasRun> Run = assemble(std::move(Variant), Purpose::Measure);
+      Expected<PtxasRun> Run = assemble(Variant, Purpose::Measure);
       if (!Run)
         return Run.takeError();
       Assembly Result = parseAssemblerLog(Run->Out + Run->Err);
@@ -108,12 +120,14 @@ Error PtxasJob::rewrite(Input &In) {
       return Result;
     };
 
+  In.HasOddBytes = toPlainASCII(In.Text) != In.Text;
   std::optional<Expected<OptimizeResult>> Result;
   CrashRecoveryContext::Enable();
   CrashRecoveryContext().RunSafely(
       [&] { Result.emplace(optimizePTX(*In.Original, Passes)); });
   CrashRecoveryContext::Disable();
   In.Text = In.Original->getBuffer();
+  In.HasOddBytes &= Result && *Result;
   if (!Result)
     return createStringError(In.Original->getBufferIdentifier() +
                              ": tilefit crashed or ran out of memory");
@@ -146,8 +160,8 @@ bool PtxasJob::isChanged() const {
 }
 
 bool PtxasJob::isUntouched() const {
-  return Runs.empty() && !isChanged() &&
-         none_of(Inputs, [](const Input &In) { return In.IsConsumed; });
+  return Runs.empty() &&
+         none_of(Inputs, [](const Input &In) { return In.mayNeedCopy(); });
 }
 
 void PtxasJob::printFindings() const {

@@ -61,14 +61,20 @@ private:
     std::string Text;
     /// It was a pipe, which ptxas cannot read again.
     bool IsConsumed = false;
+    /// It is PTX, but has bytes that only some versions of ptxas take.
+    bool HasOddBytes = false;
 
     bool isChanged() const { return Original && Text != Original->getBuffer(); }
+    bool mayNeedCopy() const {
+      return isChanged() || IsConsumed || HasOddBytes;
+    }
   };
   enum class Purpose : uint8_t { Measure, Keep, InPlace };
 
   llvm::Error rewrite(Input &In);
   std::string getKey(const PtxasCommand &Variant) const;
-  llvm::Expected<PtxasRun> assemble(PtxasCommand Variant, Purpose Why);
+  llvm::Expected<PtxasRun> assemble(const PtxasCommand &Variant, Purpose Why);
+  llvm::Expected<PtxasRun> runPtxas(PtxasCommand Variant, Purpose Why);
 
   std::string Program;
   PtxasCommand Command;
@@ -76,6 +82,8 @@ private:
   std::vector<Input> Inputs;
   std::vector<Diagnostic> Diagnostics;
   std::map<std::string, PtxasRun> Runs;
+  /// Whether ptxas has failed on a text with odd bytes.
+  bool NeedsPlainASCII = false;
   ScratchFolder Scratch;
 };
 
