@@ -9,6 +9,10 @@ LOAD = "tcgen05.ld.sync.aligned.32x32b.x64.b32"
 IR_COPY = """  %far = addrspacecast ptr {} to ptr addrspace(7)
   call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %far,
     ptr addrspace(3) @tile, ptr addrspace(1) null, i32 16, i16 0, i64 0, i1 0, i1 0)"""
+MLIR_COPY = """  %full = llvm.mlir.addressof @tile : !own
+  %from = llvm.mlir.zero : !llvm.ptr<1>
+  %size = llvm.mlir.constant(16 : i32) : i32
+  nvvm.cp.async.bulk.shared.cluster.global {}, %from, %full, %size : !any, !llvm.ptr<1>"""
 IR_TILE = "ptr addrspacecast (ptr addrspace(3) @tile to ptr)"
 
 
@@ -45,6 +49,20 @@ define ptx_kernel void @k(i1 %c, ptr addrspace(1) %out) #0 {{
 attributes #0 = {{ "target-cpu"="sm_100a" "target-features"="+ptx88" "nvvm.maxnreg"="48" }}"""
 
 
+def mlir(body, functions=""):
+    return f"""!own = !llvm.ptr<3>
+!any = !llvm.ptr<7>
+gpu.module @m [#nvvm.target<chip = "sm_100a", features = "+ptx88">] {{
+llvm.mlir.global internal @tile() {{addr_space = 3 : i32}} : !llvm.array<512 x i8>
+{functions}
+llvm.func @k(%c: i1, %tmem: !llvm.ptr<6>) attributes {{nvvm.kernel, nvvm.maxnreg = 48 : i32}} {{
+  %tile = llvm.mlir.addressof @tile : !own
+  %p0 = llvm.addrspacecast %tile : !own to !any
+{body}
+  llvm.return
+}} }}"""
+
+
 def ptx_values():
     return ptx(lines(f"add.u32 %r{i + 1}, %r{i}, 0;" for i in STEPS) + copy(f"%r{N}"))
 
@@ -74,6 +92,12 @@ def ptx_drain():
             for i in range(64)
         )
     )
+
+
+def ptx_drains():
+    """Enough functions, and enough text, for every thread of `tilefit opt`."""
+    head, kernel = ptx_drain().split(".entry k")
+    return head + lines(f".entry k{i}{kernel}" for i in range(4))
 
 
 def ptx_operands():
@@ -125,6 +149,49 @@ def llvm_drain():
   %all = insertelement <64 x float> %wide, float %v{N}, i32 63
   %narrow = fptrunc <64 x float> %all to <64 x half>
   store <64 x half> %narrow, ptr %p{N}""")
+
+
+def mlir_values():
+    steps = lines(
+        f"  %p{i + 1} = llvm.getelementptr %p{i}[0] : (!any) -> !any, i8" for i in STEPS
+    )
+    return mlir(f"{steps}\n{MLIR_COPY.format(f'%p{N}')}")
+
+
+def mlir_blocks():
+    steps = lines(
+        f"  llvm.cond_br %c, ^B{i}(%p{i} : !any), ^B{i}(%p0 : !any)\n^B{i}(%p{i + 1}: !any):"
+        for i in STEPS
+    )
+    return mlir(f"{steps}\n{MLIR_COPY.format(f'%p{N}')}")
+
+
+def mlir_calls():
+    bodies = [
+        MLIR_COPY.format("%a"),
+        *(f"  llvm.call @f{i}(%a) : (!any) -> ()" for i in STEPS),
+    ]
+    functions = lines(
+        f"llvm.func internal @f{i}(%a: !any) {{\n{body}\n  llvm.return\n}}"
+        for i, body in enumerate(bodies)
+    )
+    return mlir(f"  llvm.call @f{N}(%p0) : (!any) -> ()", functions)
+
+
+def mlir_drain():
+    steps = lines(
+        f"  %v{i + 1} = llvm.fneg %v{i} : vector<64xf32>\n"
+        f"  %q{i + 1} = llvm.getelementptr %q{i}[2] : (!own) -> !own, i8"
+        for i in STEPS
+    )
+    return mlir(f"""
+  %q0 = llvm.mlir.addressof @tile : !own
+  %raw = nvvm.tcgen05.ld %tmem {{shape = #nvvm.tcgen05_ldst_shape<shape_32x32b>}} : vector<64xi32>
+  nvvm.tcgen05.wait #nvvm.tcgen05_wait<load>
+  %v0 = llvm.bitcast %raw : vector<64xi32> to vector<64xf32>
+{steps}
+  %narrow = llvm.fptrunc %v{N} : vector<64xf32> to vector<64xf16>
+  llvm.store %narrow, %q{N} : vector<64xf16>, !own""")
 
 
 print(globals()[sys.argv[1]]())
