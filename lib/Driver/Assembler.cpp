@@ -73,7 +73,10 @@ Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {
     return createStringError("cannot run '" + Program +
                              "': " + strsignal(-Status));
 
-  Assembly Result = parseAssemblerLog(Log->read());
+  // The temporary name means nothing to a user, and differs in each run.
+  std::string Said = Log->read();
+  Assembly Result =
+      parseAssemblerLog(join(split(Said, Input->getPath()), "<input>"));
   Result.Accepted = Status == 0;
   Result.Binary = Output->read();
   if (Result.Accepted)

@@ -19,6 +19,7 @@ add_tilefit_library(TileFitDriver
   Report/Plot.cpp
   Report/Report.cpp
   Report/Retarget.cpp
+  Report/Spread.cpp
   Report/Text.cpp
   Report/Trial.cpp
   Report/Wording.cpp

@@ -87,7 +87,11 @@ def test_report_takes_nvrtc_text_and_ptxas_options():
 def test_interrupt_leaves_no_file(function, interrupt, tmp_path):
     tests = Path(__file__).parents[1]
     drain = subprocess.check_output(
-        [sys.executable, tests / "PTX/Drain/Inputs/expand.py", tests / "FrontEnds/Inputs/drain.ptx"]
+        [
+            sys.executable,
+            tests / "PTX/Drain/Inputs/expand.py",
+            tests / "FrontEnds/Inputs/drain.ptx",
+        ]
     )
     # This ptxas signals Python alone, and stays until its caller is gone.
     ptxas = tmp_path / "ptxas"

@@ -41,6 +41,28 @@ bad = run(module(kernel("add.u32 r1, r0;")))
 assert bad.returncode == 1 and not bad.stdout
 assert bad.stderr.startswith("<stdin>:12: error: ptxas rejects the input"), bad.stderr
 
+# The layout does not decide which kernel, or which line, gets the blame.
+ptx = module(
+    kernel("mov.u32 r1, 1;", name="plain"),
+    kernel("mov.u32 r1, %clusterid.x;"),
+    kernel("mov.u32 r1, 2;", name="last"),
+)
+for layout in [
+    ptx.replace("\n", " /*# 1 #*/ ").replace(".address", "\n.address"),
+    ptx.replace(";\n", ';\n#line 3 "a.cu"\n'),
+    ptx.replace("}\n", '}\n# 1 "a.cu"\n'),
+]:
+    entries = report(layout, "--arch", "sm_86", check=1)
+    assert [entry["fits"] for entry in entries] == [True, False, True]
+    found = expect(entries[1], "instruction-missing", "%clusterid")
+    assert found["text"][found["column"] - 1 :].startswith("mov.u32 r1, %clusterid")
+    line = found["line"]
+    bad = run(layout.replace("%clusterid.x", "r0, r0"))
+    assert bad.stderr.startswith(f"<stdin>:{line}: error: ptxas rejects"), bad.stderr
+
+bad = run(ptx.replace(".version ", ".version\n"))
+assert "start of file '<input>'" in bad.stderr, bad.stderr
+
 FOUR = "{f0, f1, f2, f3}"
 MMA = f"{FOUR}, {{r0, r1, r2, r3}}, {{r4, r5}}, {FOUR}"
 TENSOR_COPY = "cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes"

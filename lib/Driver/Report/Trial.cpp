@@ -2,6 +2,7 @@
 
 #include "Trial.h"
 #include "../PtxasLog.h"
+#include "Spread.h"
 #include "tilefit/Driver/Diagnostic.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -40,16 +41,19 @@ class Runner {
 public:
   Runner(Bench &Ptxas, MemoryBufferRef Input, const ptx::Module &M,
          ArrayRef<CheckFunction> Summaries, ArrayRef<unsigned> Kernels)
-      : Ptxas(Ptxas), Input(Input), Places(Input), M(M), Summaries(Summaries),
-        Kernels(Kernels), Text(M.Text) {}
+      : Ptxas(Ptxas), Input(Input), Places(Input), Lines(M), M(M),
+        Summaries(Summaries), Kernels(Kernels), Text(M.Text) {}
   Expected<Trial> run();
 
 private:
-  unsigned getLine(const char *At) {
-    return Places.locate(At - M.Text.begin()).Line;
+  unsigned getLine(const char *At) const {
+    return Lines.getLine(At - M.Text.begin());
+  }
+  unsigned getInputLine(const Complaint &C) {
+    return C.Line ? Places.locate(Lines.getOffset(C.Line)).Line : 0;
   }
   void leaveOut(const ptx::Function &F, std::string &From) const;
-  SmallVector<Culprit, 1> findCulprits(const Complaint &C);
+  std::optional<Culprit> findCulprit(const Complaint &C);
   Expected<SmallVector<Culprit, 1>> findFailingKernels(const Complaint &C);
   void reject(Culprit Who, const Complaint &C, Rejection::Cause Why);
   Expected<bool> react(ArrayRef<Complaint> Complaints);
@@ -58,6 +62,8 @@ private:
   Bench &Ptxas;
   MemoryBufferRef Input;
   Locator Places;
+  /// The lines that complaints refer to.
+  Spread Lines;
   const ptx::Module &M;
   ArrayRef<CheckFunction> Summaries;
   ArrayRef<unsigned> Kernels;
@@ -90,33 +96,28 @@ void Runner::leaveOut(const ptx::Function &F, std::string &From) const {
       Blank(S.Text.begin(), S.Text.end());
 }
 
-/// The instructions on the line of \p C that it may be about, or else the
-/// function that holds the line or that it names.
-SmallVector<Culprit, 1> Runner::findCulprits(const Complaint &C) {
+/// The instruction on the line of \p C, or else the function that holds the
+/// line or that it names.
+std::optional<Culprit> Runner::findCulprit(const Complaint &C) {
   // ptxas gives the line on which a statement ends.
-  auto OnLine = [&](auto Items) {
+  auto OnLine = [&](const auto &Items) {
     auto IsAbove = [&](auto &X) { return getLine(X.Text.end()) < C.Line; };
-    return Items.drop_front(partition_point(Items, IsAbove) - Items.begin())
+    return ArrayRef(Items)
+        .drop_front(partition_point(Items, IsAbove) - Items.begin())
         .take_while([&](auto &X) { return getLine(X.Text.begin()) <= C.Line; });
   };
-  SmallVector<Culprit, 1> Named, Others;
-  ArrayRef<ptx::Function> Functions = OnLine(ArrayRef(M.Functions));
-  for (const ptx::Function &F : Functions)
-    for (const ptx::Statement &S : OnLine(ArrayRef(F.Body)))
+  if (ArrayRef<ptx::Function> Holders = OnLine(M.Functions); !Holders.empty()) {
+    const ptx::Function &F = Holders.front();
+    for (const ptx::Statement &S : OnLine(F.Body))
       if (S.isInstruction())
-        (C.Message.contains(("'" + S.Opcode).str()) ? Named : Others)
-            .push_back({&F, &S});
-  if (!Named.empty())
-    return Named;
-  if (!Others.empty())
-    return {Others.front()};
-  if (!Functions.empty())
-    return {{&Functions.front()}};
+        return Culprit{&F, &S};
+    return Culprit{&F};
+  }
   StringRef Name = C.Message.split("unction '").second.split('\'').first;
   for (const ptx::Function &F : M.Functions)
     if (F.HasBody && F.Name == Name)
-      return {{&F}};
-  return {};
+      return Culprit{&F};
+  return std::nullopt;
 }
 
 /// Those that \p C, which names no place, is about. For want of registers only
@@ -146,7 +147,10 @@ void Runner::reject(Culprit Who, const Complaint &C, Rejection::Cause Why) {
     if (Why != Rejection::Cause::Registers)
       leaveOut(*Who.F, Outcome.Repairable);
   }
-  Known.push_back({Why, C.Message.str(), Who.At, C.Code});
+  auto AtLine = [](unsigned Line) { return " at line " + utostr(Line); };
+  std::string Message =
+      join(split(C.Message, AtLine(C.Line)), AtLine(getInputLine(C)));
+  Known.push_back({Why, std::move(Message), Who.At, C.Code});
 }
 
 /// Says whether another run may get further.
@@ -175,13 +179,14 @@ Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
       Why = Rejection::Cause::Instruction;
     else if (!C.says({"too much"}) && !Ptxas.mayBlameTarget())
       return createStringError(
-          Location{Input.getBufferIdentifier().str(), C.Line}.str() +
+          Location{Input.getBufferIdentifier().str(), getInputLine(C)}.str() +
           ": error: ptxas rejects the input: " + C.Message);
 
-    SmallVector<Culprit, 1> Culprits = findCulprits(C);
-    if (Culprits.empty())
-      if (Error E = findFailingKernels(C).moveInto(Culprits))
-        return E;
+    SmallVector<Culprit, 1> Culprits;
+    if (std::optional<Culprit> Found = findCulprit(C))
+      Culprits = {*Found};
+    else if (Error E = findFailingKernels(C).moveInto(Culprits))
+      return E;
     for (Culprit Who : Culprits)
       reject(Who, C, Why);
   }
@@ -239,7 +244,10 @@ Expected<Trial> Runner::run() {
       return withProgramName(std::move(E));
     if (Outcome.Result.Accepted)
       break;
-    std::vector<Complaint> Complaints = findComplaints(Outcome.Result.Log);
+    Expected<Assembly> Placed = Ptxas.assemble(Lines.apply(Text));
+    if (!Placed)
+      return withProgramName(Placed.takeError());
+    std::vector<Complaint> Complaints = findComplaints(Placed->Log);
     if (Complaints.empty())
       return withProgramName(createStringError(
           "ptxas fails, and says: " + StringRef(Outcome.Result.Log).trim()));
