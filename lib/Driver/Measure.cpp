@@ -107,7 +107,7 @@ bool Judge::addsNote(const Assembly &Result, const Subject &S) const {
              return Other.Code == Note.Code && Other.Function == Note.Function;
            };
            return isLoss(Note) &&
-                  (Note.Function.empty() || Note.Function == S.F->Name) &&
+                  (Note.Function.empty() || S.Hosts.contains(Note.Function)) &&
                   count_if(Result.Notes, IsLike) >
                       count_if(*KnownNotes, IsLike);
          });
