@@ -48,6 +48,29 @@ TEST_F(FootprintTest, DifferentPointersProveNothing) {
   EXPECT_FALSE(areDisjoint(unknown(true), unknown(true), 4096));
 }
 
+TEST_F(FootprintTest, StridedAccessesAreJudgedExactly) {
+  constexpr unsigned Threads = 3, Row = 64;
+  ValueId Base = apply(ValueOp::Mul, unknown(false), constant(Row));
+  for (unsigned Stride : {0, 4, 20, 44}) {
+    ValueId At = apply(ValueOp::Add, Base,
+                       apply(ValueOp::Mul, Thread, constant(Stride)));
+    Footprints Prints(G, {Threads, true});
+    auto GetColumns = [&](int Offset, unsigned Bytes) {
+      uint64_t Columns = 0;
+      for (unsigned T = 0; T != Threads; ++T)
+        for (unsigned Byte = 0; Byte != Bytes; ++Byte)
+          Columns |= uint64_t(1) << (T * Stride + Offset + Byte) % Row;
+      return Columns;
+    };
+    for (int Offset = -70; Offset != 70; ++Offset)
+      for (unsigned First : {1, 4, 16, 128})
+        for (unsigned Second : {1, 8, 64})
+          ASSERT_EQ(Prints.areDisjoint({At, 5, First}, {At, Offset, Second}),
+                    !(GetColumns(5, First) & GetColumns(Offset, Second)))
+              << Stride << ' ' << Offset << ' ' << First << ' ' << Second;
+  }
+}
+
 TEST_F(FootprintTest, NoRandomProofIsWrong) {
   constexpr unsigned Threads = 4;
   constexpr ValueOp Ops[] = {ValueOp::Add, ValueOp::Sub, ValueOp::Mul,

@@ -12,14 +12,10 @@
 #include "AddressForms.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
-#include <map>
 
 using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::drain;
-
-/// Sorted, disjoint half-open ranges.
-using Ranges = std::vector<std::pair<uint64_t, uint64_t>>;
 
 class Footprints::Impl {
 public:
@@ -31,12 +27,10 @@ private:
   MemoryRange peelOffsets(MemoryRange Access) const;
   bool compare(const MemoryRange &A, const MemoryRange &B);
   ArrayRef<uint64_t> getResidues(ValueId Address, uint64_t Modulus);
-  const Ranges &getRanges(const MemoryRange &Access, uint64_t Modulus);
 
   const ValueGraph &Graph;
   AddressForms Forms;
   DenseMap<std::pair<ValueId, uint64_t>, std::vector<uint64_t>> Residues;
-  std::map<std::tuple<ValueId, int64_t, unsigned, uint64_t>, Ranges> Covered;
   /// By both addresses, both sizes, and the distance between the offsets.
   DenseMap<std::tuple<uint64_t, uint64_t, uint32_t>, bool> Answers;
 };
@@ -48,44 +42,25 @@ ArrayRef<uint64_t> Footprints::Impl::getResidues(ValueId Address,
     for (uint64_t Entry : Forms.get(Address).Table)
       Sorted.push_back(Entry & (Modulus - 1));
     sort(Sorted);
+    Sorted.erase(unique(Sorted), Sorted.end());
   }
   return Sorted;
 }
 
-const Ranges &Footprints::Impl::getRanges(const MemoryRange &Access,
-                                          uint64_t Modulus) {
-  auto [It, IsNew] = Covered.try_emplace(
-      {Access.Address, Access.Offset, Access.Bytes, Modulus});
-  Ranges &Merged = It->second;
-  if (!IsNew)
-    return Merged;
-  auto Cover = [&](uint64_t Begin, uint64_t End) {
-    if (!Merged.empty() && Begin <= Merged.back().second)
-      Merged.back().second = std::max(Merged.back().second, End);
-    else
-      Merged.emplace_back(Begin, End);
-  };
-  // An offset only rotates the order of the residues.
-  SmallVector<uint64_t, 128> Begins(getResidues(Access.Address, Modulus));
-  for (uint64_t &Begin : Begins)
-    Begin = (Begin + Access.Offset) & (Modulus - 1);
-  std::rotate(Begins.begin(),
-              std::is_sorted_until(Begins.begin(), Begins.end()), Begins.end());
-  Merged.reserve(Begins.size() + 1);
-  if (uint64_t End = Begins.back() + Access.Bytes; End > Modulus)
-    Cover(0, End - Modulus);
-  for (uint64_t Begin : Begins)
-    Cover(Begin, Begin + Access.Bytes);
-  return Merged;
-}
-
-static bool intersect(const Ranges &A, const Ranges &B) {
-  for (auto X = A.begin(), Y = B.begin(); X != A.end() && Y != B.end();) {
-    if (X->second <= Y->first)
-      ++X;
-    else if (Y->second <= X->first)
-      ++Y;
-    else
+/// Whether any of \p Targets is among the \p Bytes that follow any of \p Begins
+/// plus \p Offset. Both are sorted residues, so one pass goes round them.
+static bool reaches(ArrayRef<uint64_t> Begins, uint64_t Offset, unsigned Bytes,
+                    ArrayRef<uint64_t> Targets, uint64_t Modulus) {
+  const uint64_t *Next = Targets.begin();
+  uint64_t Last = 0;
+  for (uint64_t Begin : Begins) {
+    Begin = (Begin + Offset) & (Modulus - 1);
+    if (Begin < std::exchange(Last, Begin))
+      Next = Targets.begin();
+    while (Next != Targets.end() && *Next < Begin)
+      ++Next;
+    uint64_t Target = Next != Targets.end() ? *Next : Targets.front() + Modulus;
+    if (Target - Begin < Bytes)
       return true;
   }
   return false;
@@ -127,8 +102,12 @@ bool Footprints::Impl::compare(const MemoryRange &A, const MemoryRange &B) {
   for (const Term &T : concat<const Term>(X.Terms, Y.Terms))
     Scales |= T.Uniform ? 0 : T.Scale;
   uint64_t Modulus = uint64_t(1) << countr_zero(Scales);
-  return Modulus > A.Bytes &&
-         !intersect(getRanges(A, Modulus), getRanges(B, Modulus));
+  ArrayRef<uint64_t> OfA = getResidues(A.Address, Modulus),
+                     OfB = getResidues(B.Address, Modulus);
+  // Two ranges overlap if either begins within the other.
+  uint64_t Distance = uint64_t(A.Offset) - uint64_t(B.Offset);
+  return !reaches(OfA, Distance, A.Bytes, OfB, Modulus) &&
+         !reaches(OfB, -Distance, B.Bytes, OfA, Modulus);
 }
 
 Footprints::Footprints(const ValueGraph &Graph, ThreadShape Threads) {
