@@ -168,11 +168,13 @@ void Scheduler::rankSources() {
     if (G.Nodes[N].isSource())
       Wanted.push_back(N);
   };
+  if (How.Stream)
+    for (unsigned N : seq<unsigned>(G.Nodes.size()))
+      if (isRoot(N))
+        walk(N, Seen, Note);
   for (unsigned N : seq<unsigned>(G.Nodes.size()))
-    if (How.Stream ? isRoot(N) : G.Nodes[N].isSource())
+    if (G.Nodes[N].isSource())
       walk(N, Seen, Note);
-  for (unsigned N : seq<unsigned>(G.Nodes.size()))
-    walk(N, Seen, Note);
 }
 
 void Scheduler::place(unsigned N) {
