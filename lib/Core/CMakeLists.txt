@@ -20,6 +20,7 @@ add_tilefit_library(TileFitCore
   Fit/Resources.cpp
   Registers.cpp
   TensorLoad.cpp
+  Threads.cpp
   Locality/AccessRules.cpp
   Locality/AddressRules.cpp
   Locality/Contexts.cpp

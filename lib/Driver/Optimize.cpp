@@ -2,36 +2,20 @@
 
 #include "tilefit/Driver/Optimize.h"
 #include "Measure.h"
+#include "tilefit/Core/Threads.h"
 #include "tilefit/PTX/Drain.h"
 #include "tilefit/PTX/Localize.h"
-#include "llvm/Support/thread.h"
-#include <atomic>
 
 using namespace llvm;
 using namespace tilefit;
 
-static std::vector<ptx::PassResult>
-scheduleEach(const ptx::Module &M, const OptimizeOptions &Options) {
-  std::vector<ptx::PassResult> Results(M.Functions.size());
-  std::atomic<size_t> Next = 0;
-  auto Work = [&] {
-    for (size_t I = Next++; I < Results.size(); I = Next++)
-      Results[I] = ptx::scheduleDrains(M, M.Functions[I], Options.ForDrains);
-  };
-  // Unlike parallelFor's pool, these threads are gone before ptxas is started.
-  std::vector<thread> Others;
-  while (Others.size() + 1 < std::min<size_t>(Options.Threads, Results.size()))
-    Others.emplace_back(Work);
-  Work();
-  for (thread &Other : Others)
-    Other.join();
-  return Results;
-}
-
 static ptx::PassResult runDrains(const ptx::Module &M,
                                  const OptimizeOptions &Options,
                                  std::optional<Finding> &Trouble) {
-  std::vector<ptx::PassResult> PerFunction = scheduleEach(M, Options);
+  std::vector<ptx::PassResult> PerFunction(M.Functions.size());
+  shareJobs(PerFunction.size(), Options.Threads, [&](size_t I) {
+    PerFunction[I] = ptx::scheduleDrains(M, M.Functions[I], Options.ForDrains);
+  });
   if (Options.Measure)
     if (Error E =
             measureDrains(M, Options.ForDrains, Options.Measure, PerFunction))
@@ -57,7 +41,7 @@ Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
 
   ptx::PassResult Localized;
   if (Options.Localize)
-    Localized = ptx::localize(*M, Options.ForLocalize);
+    Localized = ptx::localize(*M, Options.ForLocalize, Options.Threads);
   for (ptx::SiteFinding &Found : Localized.Findings)
     Result.Diagnostics.push_back(Places.locate(*M, std::move(Found)));
   Result.PTX = Localized.Edits.apply(M->Text);

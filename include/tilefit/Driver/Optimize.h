@@ -24,8 +24,8 @@ struct OptimizeOptions {
   /// spills less. It is never called for a module without drains. Without it,
   /// the pressure model decides.
   MeasureFn Measure;
-  /// How many functions may have their drains scheduled at once. The result is
-  /// the same for any number.
+  /// How many functions may be worked on at once. The result is the same for
+  /// any number.
   unsigned Threads = 1;
 };
 

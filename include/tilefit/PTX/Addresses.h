@@ -32,7 +32,8 @@ struct ModuleAddresses {
   std::vector<const Function *> Functions;
   std::vector<std::unique_ptr<ValueBuilder>> Builders;
 
-  explicit ModuleAddresses(const Module &M);
+  /// Describes up to \p Threads functions at once.
+  explicit ModuleAddresses(const Module &M, unsigned Threads = 1);
 };
 
 } // namespace tilefit::ptx

@@ -13,6 +13,9 @@ namespace tilefit::ptx {
 /// function if only some of its callers show that, and folds cvta round trips.
 /// There is a finding for each site, in each body that it ends up in.
 PassResult localize(const Module &M, const LocalizeOptions &Options = {});
+/// The same result, with up to \p Threads functions described at once.
+PassResult localize(const Module &M, const LocalizeOptions &Options,
+                    unsigned Threads);
 
 } // namespace tilefit::ptx
 

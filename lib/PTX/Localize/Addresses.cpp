@@ -4,6 +4,7 @@
 #include "../Lexer.h"
 #include "../OperandParser.h"
 #include "InstructionLowering.h"
+#include "tilefit/Core/Threads.h"
 #include "tilefit/PTX/Accesses.h"
 #include "tilefit/PTX/ControlFlow.h"
 #include "tilefit/PTX/Instructions.h"
@@ -306,7 +307,7 @@ static bool isFollowed(const Statement &Call, const Function &Callee) {
   return !Compound && Callee.Sym->Link != Linkage::Weak;
 }
 
-ModuleAddresses::ModuleAddresses(const Module &M) {
+ModuleAddresses::ModuleAddresses(const Module &M, unsigned Threads) {
   DenseMap<const Symbol *, unsigned> Indices;
   for (const Function &F : M.Functions)
     if (F.HasBody) {
@@ -314,13 +315,14 @@ ModuleAddresses::ModuleAddresses(const Module &M) {
       Functions.push_back(&F);
     }
   Program.Functions.resize(Functions.size());
-  for (auto [F, Into] : zip(Functions, Program.Functions)) {
-    describeHeader(M, *F, Into);
-    describeBody(*F,
-                 *Builders.emplace_back(
-                     std::make_unique<ValueBuilder>(M, *F, Into.Graph)),
-                 Into);
-  }
+  Builders.resize(Functions.size());
+  shareJobs(Functions.size(), Threads, [&](size_t I) {
+    const Function &F = *Functions[I];
+    AddressFunction &Into = Program.Functions[I];
+    describeHeader(M, F, Into);
+    Builders[I] = std::make_unique<ValueBuilder>(M, F, Into.Graph);
+    describeBody(F, *Builders[I], Into);
+  });
 
   for (auto [F, Into] : zip(Functions, Program.Functions)) {
     auto Call = Into.Calls.begin();
@@ -329,6 +331,8 @@ ModuleAddresses::ModuleAddresses(const Module &M) {
       const Operand *Callee = IsCall ? getCallee(S) : nullptr;
       for (const Operand &O : S.Operands)
         O.forEachName([&](const Operand &Name) {
+          if (Name.Sym->What != Symbol::Kind::Function)
+            return;
           auto It = Indices.find(Name.Sym);
           if (It == Indices.end())
             return;

@@ -114,13 +114,18 @@ void Rewriter::apply(const FunctionVersion &Version) {
 }
 
 PassResult ptx::localize(const Module &M, const LocalizeOptions &Options) {
+  return localize(M, Options, /*Threads=*/1);
+}
+
+PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
+                         unsigned Threads) {
   auto IsSite = [](const Statement &S) {
     return isClusterCopy(S) || matchGenericAccess(S) || getConverted(S);
   };
   if (none_of(M.Functions,
               [&](const Function &F) { return any_of(F.Body, IsSite); }))
     return {};
-  ModuleAddresses Addresses(M);
+  ModuleAddresses Addresses(M, Threads);
   // They have done their work, and the solver can use the room.
   Addresses.Builders.clear();
   Rewriter R(M, Addresses);
