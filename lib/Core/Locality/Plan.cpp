@@ -58,6 +58,8 @@ private:
   ArrayRef<Context> Contexts;
   /// By context and site: its copies, then its accesses.
   std::vector<std::vector<Verdict>> Verdicts;
+  /// The open contexts whose own proofs a caller has shown to be wrong.
+  std::vector<bool> Belied;
   /// The functions that get one body for all their callers.
   std::vector<bool> Single;
   /// The functions that are not cloned for the sake of an access.
@@ -84,12 +86,15 @@ void Planner::judge() {
                : S.prove(C, Access.Address, Provenance::Kind::Generic)});
   }
   // A parameter's type is not believed once a caller is seen to belie it.
+  Belied.resize(Contexts.size());
   for (auto [C, Ctx] : enumerate(Contexts))
     if (Ctx.Open)
       for (unsigned Other : S.getContextsOf(Ctx.Function))
         for (auto [Mine, Theirs] : zip(Verdicts[C], Verdicts[Other]))
-          if (Mine.Broken.isLocal())
+          if (Mine.Broken.isLocal() && !Theirs.Broken.isLocal()) {
             Mine = Theirs;
+            Belied[C] = true;
+          }
 }
 
 /// One body can only call one body, so this spreads to the callees.
@@ -116,6 +121,9 @@ bool Planner::partition() {
       std::vector<unsigned> Key{Ctx.Function};
       if (!Single[Ctx.Function]) {
         const AddressFunction &F = Functions[Ctx.Function];
+        // The linker may keep the body from a module that saw no such caller,
+        // so that caller needs a private one.
+        Key.push_back(Belied[C] && F.Discardable && !F.AddressTaken);
         ArrayRef<Verdict> Sites = Verdicts[C];
         if (!F.Copies.empty() && checkTarget(F))
           Sites = Sites.drop_front(F.Copies.size());
