@@ -2,6 +2,8 @@
 
 #include "tilefit/PTX/SpecialRegisters.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -25,4 +27,27 @@ std::optional<ValueNode> ptx::describeSpecialRegister(StringRef Name) {
     return ValueNode{
         .Bits = 32, .Source = OpaqueSource::SpecialRegister, .Uniform = true};
   return std::nullopt;
+}
+
+Effect ptx::getSpecialRegisterEffects(StringRef Name) {
+  if (StringRef Number = Name;
+      Number.consume_front("%envreg") && all_of(Number, isDigit))
+    return Effect::None;
+  constexpr Effect Fixed = Effect::None, Changing = Effect::Sequenced;
+  return StringSwitch<Effect>(Name.split('.').first)
+      .Cases({"%tid", "%ntid", "%laneid", "%ctaid", "%nctaid"}, Fixed)
+      .Cases({"%clusterid", "%nclusterid", "%is_explicit_cluster"}, Fixed)
+      .Cases({"%cluster_ctaid", "%cluster_nctaid"}, Fixed)
+      .Cases({"%cluster_ctarank", "%cluster_nctarank"}, Fixed)
+      .Cases({"%nwarpid", "%nsmid", "%gridid", "%current_graph_exec"}, Fixed)
+      .Cases({"WARP_SZ", "%lanemask_eq", "%lanemask_le"}, Fixed)
+      .Cases({"%lanemask_lt", "%lanemask_ge", "%lanemask_gt"}, Fixed)
+      .Cases({"%total_smem_size", "%aggr_smem_size"}, Fixed)
+      .Cases({"%dynamic_smem_size", "%reserved_smem_offset_cap"}, Fixed)
+      .Cases({"%reserved_smem_offset_begin", "%reserved_smem_offset_0"}, Fixed)
+      .Cases({"%reserved_smem_offset_end", "%reserved_smem_offset_1"}, Fixed)
+      .Cases({"%perctamemoryoffset", "%perctamemorysize"}, Fixed)
+      .Cases({"%warpid", "%smid", "%clock", "%clock_hi", "%clock64"}, Changing)
+      .Cases({"%globaltimer", "%globaltimer_lo", "%globaltimer_hi"}, Changing)
+      .Default(UnknownEffects);
 }

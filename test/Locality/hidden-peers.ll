@@ -128,3 +128,107 @@ define ptx_kernel void @calls_by_pointer(i32 %n, i1 %which, ptr %other) {
   call void %callee(i32 %delta)
   ret void
 }
+
+; In these four, another CTA can read this one's own address.
+; CHECK-LABEL: Locality in 'mailed_by_rank':
+; CHECK: %at: unknown
+define ptx_kernel void @mailed_by_rank(ptr %boxes) {
+  %rank = call i32 @llvm.nvvm.read.ptx.sreg.cluster.ctarank()
+  %box = getelementptr ptr addrspace(3), ptr %boxes, i32 %rank
+  store ptr addrspace(3) @tiles, ptr %box
+  %at = load volatile ptr addrspace(3), ptr %boxes
+  ret void
+}
+
+; CHECK-LABEL: Locality in 'mailed_or_null':
+; CHECK: %at: unknown
+define ptx_kernel void @mailed_or_null(ptr %outbox, ptr %inbox, i1 %ready) {
+  %offer = select i1 %ready, ptr addrspace(3) @tiles, ptr addrspace(3) null
+  store ptr addrspace(3) %offer, ptr %outbox
+  %at = load volatile ptr addrspace(3), ptr %inbox
+  ret void
+}
+
+; CHECK-LABEL: Locality in 'relayed':
+; CHECK: %at: unknown
+define ptx_kernel void @relayed(ptr addrspace(3) %slot) {
+  store ptr addrspace(3) @tiles, ptr addrspace(3) @tiles
+  %there = call ptr addrspace(7) @llvm.nvvm.mapa.shared.cluster(ptr addrspace(3) @tiles, i32 1)
+  %theirs = load volatile ptr addrspace(3), ptr addrspace(7) %there
+  store ptr addrspace(3) %theirs, ptr addrspace(3) %slot
+  %at = load volatile ptr addrspace(3), ptr addrspace(3) %slot
+  ret void
+}
+
+; CHECK-LABEL: Locality in 'relayed_by_copy':
+; CHECK: %at: unknown
+define ptx_kernel void @relayed_by_copy(ptr addrspace(3) %slot) {
+  store ptr addrspace(3) @tiles, ptr addrspace(3) @tiles
+  %there = call ptr addrspace(7) @llvm.nvvm.mapa.shared.cluster(ptr addrspace(3) @tiles, i32 1)
+  call void @llvm.memcpy(ptr addrspace(3) %slot, ptr addrspace(7) %there, i64 8, i1 false)
+  %at = load volatile ptr addrspace(3), ptr addrspace(3) %slot
+  ret void
+}
+
+; No CTA reads another's memory here.
+; CHECK-LABEL: Locality in 'kept_at_home':
+; CHECK: %own: local
+define ptx_kernel void @kept_at_home(ptr addrspace(3) %slot) {
+  store ptr addrspace(3) @tiles, ptr addrspace(3) %slot
+  %own = load volatile ptr addrspace(3), ptr addrspace(3) %slot
+  ret void
+}
+
+; And here there is no address to be found in it.
+; CHECK-LABEL: Locality in 'data_from_peer':
+; CHECK: %own: local
+define ptx_kernel void @data_from_peer(ptr addrspace(3) %slot) {
+  %there = call ptr addrspace(7) @llvm.nvvm.mapa.shared.cluster(ptr addrspace(3) @tiles, i32 1)
+  call void @llvm.memcpy(ptr addrspace(3) @tiles, ptr addrspace(7) %there, i64 8, i1 false)
+  %own = load volatile ptr addrspace(3), ptr addrspace(3) %slot
+  ret void
+}
+
+; CHECK-LABEL: Locality in 'register_of_other_asm':
+; CHECK: %at: peer
+; CHECK: %own: local
+define ptx_kernel void @register_of_other_asm(i32 %n) {
+  call void asm sideeffect ".reg .b32 delta; shl.b32 delta, $0, 24;", "r"(i32 %n)
+  %delta = call i32 asm sideeffect "mov.b32 $0, delta;", "=r"()
+  %at = getelementptr i8, ptr addrspace(3) @tiles, i32 %delta
+  %warps = call i32 asm "mov.u32 $0, %nwarpid;", "=r"()
+  %own = getelementptr [128 x i8], ptr addrspace(3) @tiles, i32 %warps
+  ret void
+}
+
+; A count is small whatever it counts, until it is scaled.
+; CHECK-LABEL: Locality in 'bit_count':
+; CHECK: %own: local
+; CHECK: %at: peer
+define ptx_kernel void @bit_count(i32 %n) {
+  %bits = shl i32 -1, %n
+  %count = call i32 @llvm.ctpop.i32(i32 %bits)
+  %own = getelementptr [512 x i8], ptr addrspace(3) @tiles, i32 %count
+  %delta = shl i32 %count, 24
+  %at = getelementptr i8, ptr addrspace(3) @tiles, i32 %delta
+  ret void
+}
+
+; The rank's share of these offsets is bounded, but for the last.
+; CHECK-LABEL: Locality in 'rank_in_a_sum':
+; CHECK: %slice: local
+; CHECK: %stage: local
+; CHECK: %at: unknown
+define ptx_kernel void @rank_in_a_sum(i32 %n, i32 %stages) {
+  %rank = call i32 @llvm.nvvm.read.ptx.sreg.cluster.ctarank()
+  %tile = add i32 %n, %rank
+  %bytes = shl i32 %tile, 12
+  %offset = or disjoint i32 %bytes, 1024
+  %slice = getelementptr i8, ptr addrspace(3) @tiles, i32 %offset
+  %square = mul i32 %tile, %tile
+  %third = srem i32 %square, 3
+  %stage = getelementptr [4096 x i8], ptr addrspace(3) @tiles, i32 %third
+  %any = srem i32 %square, %stages
+  %at = getelementptr [4096 x i8], ptr addrspace(3) @tiles, i32 %any
+  ret void
+}

@@ -96,6 +96,7 @@ enum class OpaqueSource : uint8_t {
   InlineAsm,       ///< Inline asm that could not be read.
   Memory,          ///< An atomic, or another read that is no plain Load.
   Permutation,     ///< An operation that moves its inputs' bits about.
+  BitCount,        ///< A count of its input's bits, or the place of one.
 };
 
 /// What the IR's types say of a value that comes from outside the graph.

@@ -12,6 +12,10 @@ namespace tilefit::ptx {
 /// `WARP_SZ`. Empty if nothing is known of that name's value.
 std::optional<ValueNode> describeSpecialRegister(llvm::StringRef Name);
 
+/// What reading the undeclared name \p Name does. Only whole names count: any
+/// other may be a register that another piece of inline asm declares.
+Effect getSpecialRegisterEffects(llvm::StringRef Name);
+
 } // namespace tilefit::ptx
 
 #endif // TILEFIT_PTX_SPECIALREGISTERS_H

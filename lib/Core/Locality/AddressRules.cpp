@@ -101,7 +101,14 @@ Provenance AddressRules::addOffset() const {
   Interval Sum{A.Lo + Offset.Lo, A.Hi + Offset.Hi};
   if (Sum.Lo >= 0 && Sum.Hi < WindowSize)
     return keep(Sum);
-  if (Covered)
+  // In `(2 * stage + rank) * 4096` the rank's share is proved, and the rest is
+  // taken to stay in bounds.
+  int64_t Reach =
+      std::max(A.Hi, MaxSharedBytes - 1) + (int64_t(B.getSpread()) << A.Shift);
+  bool RestCovered = InBounds && !Large && Reach < WindowSize;
+  if (RestCovered && !Strict)
+    return keep({0, Reach});
+  if (Covered || RestCovered)
     return refuse(Obstacle::UnboundedOffset);
   if (Large || !B.Ranked)
     return refuse(Obstacle::LargeOffset);

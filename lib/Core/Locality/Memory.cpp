@@ -60,12 +60,23 @@ void Solver::pass(unsigned C, const Provenance &Value) {
 void Solver::publish(unsigned C, const Provenance &Address,
                      const Provenance &Value) {
   leak(C, Value);
-  // To another CTA that reads it, a local address is a peer's.
-  bool IsPublic = Address.is(Kind::Number) &&
-                  (Address.mayNamePeer() ||
-                   Address.Blame.Why == Obstacle::KernelParameter ||
-                   Address.Blame.Why == Obstacle::NoAddress);
-  Seen[getRoot(C)].LeaksPeer |= IsPublic && Value.isAddress();
+  if (!Value.mayHoldAddress() || Address.is(Kind::Stack))
+    return;
+  // To another CTA that reads it, a local address is a peer's. A pointer that
+  // has only been lost from sight, such as `this`, is taken for a private one.
+  Obstacle Why = Address.Blame.Why;
+  bool IsLost = Why == Obstacle::EscapedSlot ||
+                (Contexts[C].Kernel == Context::None &&
+                 Why >= Obstacle::Memory && Why <= Obstacle::UnseenCaller);
+  if (Address.isAddress())
+    Seen[getRoot(C)].SharesAddress = true;
+  else if (!IsLost || Address.mayNamePeer())
+    Seen[getRoot(C)].LeaksPeer = true;
+}
+
+/// Memory at \p Address is read, or used in a way that is not described.
+void Solver::visit(unsigned C, const Provenance &Address) {
+  Seen[getRoot(C)].VisitsPeer |= Address.Blame.getAnswer() == Locality::Peer;
 }
 
 void Solver::settleEscapes() {
@@ -108,6 +119,7 @@ Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
     expose(Value);
     Provenance Part = Provenance::number(Bits, Obstacle::Memory, At);
     Part.Ranked = Value.Ranked || !Value.is(Kind::Number) ? ~uint64_t(0) : 0;
+    Part.HoldsAddress = Value.mayHoldAddress();
     // A field that is copied along with its padding stays where it is.
     bool InPlace =
         Where.isExact() && Held.Where.isExact() && Held.Where.Lo <= Where.Lo;
@@ -127,6 +139,7 @@ Provenance Solver::evaluateLoad(unsigned C, ValueId V) {
   const Provenance &Address = get(C, N.Operands[0]);
   if (Address.is(Kind::Unreached))
     return {};
+  visit(C, Address);
   // What a peer calls its own shared memory is not ours.
   if (!Address.is(Kind::Stack))
     return getUnseen(C, V, Obstacle::Memory,
@@ -168,6 +181,8 @@ void Solver::write(unsigned C, unsigned Index, const Place &Where,
 /// Either end may be memory that is not followed, or Unreached for none.
 void Solver::copy(unsigned C, Task Reader, const Provenance &To,
                   const Provenance &From, uint32_t Bytes) {
+  visit(C, To);
+  visit(C, From);
   bool FromUnseen = true;
   SmallVector<Cell, 4> Cells;
   Place Source;
@@ -269,6 +284,7 @@ void Solver::execute(unsigned C, const Step &S, Task Self) {
   case Step::Kind::Call:
     return executeCall(C, S.Index, Self);
   case Step::Kind::Expose:
+    visit(C, get(C, S.Address));
     return expose(get(C, S.Address));
   case Step::Kind::Leak:
     if (S.Address != NoValue)

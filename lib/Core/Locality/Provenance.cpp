@@ -60,6 +60,7 @@ Provenance Provenance::asNumber(Obstacle Why, NodeRef At) const {
     return *this;
   Provenance P = number(getBits(), Why, At);
   P.Ranked = is(Kind::Stack) ? RankMask : Ranked;
+  P.HoldsAddress = isAddress();
   if (!is(Kind::Stack))
     P.Known = Known;
   return P;
@@ -80,7 +81,9 @@ bool Provenance::join(const Provenance &Other, NodeRef At) {
   New.Known = New.Known.intersectWith(In.Known);
   New.Lo = std::min(New.Lo, In.Lo);
   New.Hi = std::max(New.Hi, In.Hi);
+  New.Spread = std::max(New.getSpread(), In.getSpread());
   New.Ranked |= In.Ranked;
+  New.HoldsAddress |= In.HoldsAddress;
   New.LowScale = std::max(New.getLowScale(), In.getLowScale());
   New.LowBits = std::min(New.LowBits, In.LowBits);
   New.Scale = std::max(New.Scale, In.Scale);
@@ -88,7 +91,8 @@ bool Provenance::join(const Provenance &Other, NodeRef At) {
     New.Blame = In.Blame;
   if (isLike(New) && Known == New.Known && Lo == New.Lo && Hi == New.Hi &&
       Ranked == New.Ranked && Scale == New.Scale && LowBits == New.LowBits &&
-      getLowScale() == New.getLowScale() && Blame.Why == New.Blame.Why)
+      getLowScale() == New.getLowScale() && Blame.Why == New.Blame.Why &&
+      getSpread() == New.getSpread() && HoldsAddress == New.HoldsAddress)
     return false;
 
   New.Changes = std::min(Changes + 1U, MaxChanges);
@@ -97,6 +101,8 @@ bool Provenance::join(const Provenance &Other, NodeRef At) {
       New.Scale = UINT64_MAX;
     if (New.LowScale > getLowScale())
       New.LowScale = UINT64_MAX;
+    if (New.getSpread() > getSpread())
+      New.Spread = UINT32_MAX;
     bool Grew = New.Lo < Lo || New.Hi > Hi;
     if (Grew && New.is(Kind::Stack)) {
       New.Lo = New.Lo < Lo ? -Unbounded : Lo;

@@ -50,6 +50,11 @@ struct Provenance {
   uint64_t LowScale = 1;
   uint8_t LowBits = NoLowBits;
   static constexpr uint8_t NoLowBits = UINT8_MAX;
+  /// For a Number: some of its Ranked bits may be a local address's.
+  bool HoldsAddress = false;
+  /// For a Number: how far apart it can be for two ranks, all else being equal,
+  /// where that is known better than from Ranked.
+  uint32_t Spread = UINT32_MAX;
   /// Why a Number is no local address.
   Proof Blame;
 
@@ -65,6 +70,10 @@ struct Provenance {
     return LowBits == NoLowBits ? Scale : LowScale;
   }
   bool isLarge() const { return is(Kind::Number) && Scale >= LargeTerm; }
+  /// Spread, or what Ranked allows if that is less. UINT32_MAX is no bound.
+  uint32_t getSpread() const { return std::min<uint64_t>(Spread, Ranked); }
+  /// Whether this may tell another CTA where this one's shared memory is.
+  bool mayHoldAddress() const { return isAddress() || HoldsAddress; }
   /// Whether this could take whoever reads it back to another CTA.
   bool mayNamePeer() const;
 

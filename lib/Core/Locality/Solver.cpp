@@ -155,12 +155,16 @@ bool Solver::updateSuspicions() {
     To.UsesMapa |= From.UsesMapa;
     To.LeaksPeer |= From.LeaksPeer;
     To.PassesFar |= From.PassesFar;
+    To.SharesAddress |= From.SharesAddress;
+    To.VisitsPeer |= From.VisitsPeer;
   };
   for (unsigned Root = 0; Root != Any; ++Root)
     if (RunsAny[Root])
       Share(New[Root], New[Any]);
   for (unsigned Root = 0; Root != Any; ++Root)
     Share(New[Any], New[Root]);
+  for (Suspicion &Doubt : New)
+    Doubt.LeaksPeer |= Doubt.SharesAddress && Doubt.VisitsPeer;
   return std::exchange(Suspicions, New) != New;
 }
 
@@ -229,7 +233,7 @@ Provenance Solver::evaluateOpaque(unsigned C, ValueId V) {
     Why = Obstacle::InlineAsm;
 
   Provenance P = getUnseen(C, V, Why, /*BelieveType=*/Why == Obstacle::Memory);
-  if (N.Source == OpaqueSource::Permutation)
+  if (N.Source == OpaqueSource::Permutation || Why == Obstacle::InlineAsm)
     P.Scale = UINT64_MAX;
   for (ValueId Operand : N.Operands) {
     const Provenance &Input = get(C, Operand);
@@ -238,8 +242,9 @@ Provenance Solver::evaluateOpaque(unsigned C, ValueId V) {
     expose(Input);
     Provenance Mixed = Provenance::number(N.Bits, Why, getRef(C, V));
     Mixed.Ranked = Input.Ranked || !Input.is(Kind::Number) ? ~uint64_t(0) : 0;
+    Mixed.HoldsAddress = Input.mayHoldAddress();
     if (Input.is(Kind::Number)) {
-      Mixed.Scale = Input.Scale;
+      Mixed.Scale = N.Source == OpaqueSource::BitCount ? 1 : Input.Scale;
       if (Input.Blame.Why >= Obstacle::ClusterRank)
         Mixed.Blame = Input.Blame;
     }

@@ -38,6 +38,9 @@ private:
     bool LeaksPeer = false;
     /// A large or ranked number goes through a call that is not followed.
     bool PassesFar = false;
+    /// It keeps a local address in shared memory, and it uses a peer's memory.
+    /// Both together can hand that address from one CTA to another.
+    bool SharesAddress = false, VisitsPeer = false;
     bool operator==(const Suspicion &) const = default;
   };
 
@@ -72,6 +75,7 @@ private:
   void leak(unsigned C, const Provenance &Value);
   void pass(unsigned C, const Provenance &Value);
   void publish(unsigned C, const Provenance &Address, const Provenance &Value);
+  void visit(unsigned C, const Provenance &Address);
   void settleEscapes();
 
   // Fields.cpp

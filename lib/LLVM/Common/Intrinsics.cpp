@@ -27,6 +27,12 @@ bool common::permutesBits(StringRef Name) {
   return any_of(Words, [&](StringRef Word) { return Name.contains(Word); });
 }
 
+bool common::countsBits(StringRef Name) {
+  static constexpr StringLiteral Words[] = {"ctpop", "ctlz", "cttz", "nvvm.fns",
+                                            "nvvm.flo."};
+  return any_of(Words, [&](StringRef Word) { return Name.contains(Word); });
+}
+
 static Intrinsic::ID findCTAForm(Intrinsic::ID ID) {
   switch (ID) {
   case Intrinsic::nvvm_cp_async_bulk_global_to_shared_cluster:

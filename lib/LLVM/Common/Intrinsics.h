@@ -15,6 +15,9 @@ ValueNode describeSpecialRegister(llvm::StringRef Name);
 /// arguments' coefficients.
 bool permutesBits(llvm::StringRef Name);
 
+/// Whether the intrinsic \p Name counts its argument's bits, or finds one.
+bool countsBits(llvm::StringRef Name);
+
 /// The arguments of an intrinsic that copies from global memory to
 /// `.shared::cluster`. The first two are the destination and the mbarrier.
 class CopySignature {

@@ -86,6 +86,8 @@ Nodes IRValueBuilder::lowerIntrinsic(const IntrinsicInst &Call) {
   Nodes Inputs = lookupOperands(Call);
   if (Name.starts_with("llvm.nvvm.getctarank"))
     Inputs.push_back(Graph.add(ValueOp::ClusterRank, 32, {}, &Call));
+  if (common::countsBits(Name))
+    return addOpaque(&Call, OpaqueSource::BitCount, Inputs);
   return addOpaque(&Call,
                    common::permutesBits(Name) ? OpaqueSource::Permutation
                                               : OpaqueSource::Instruction,

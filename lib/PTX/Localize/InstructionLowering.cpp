@@ -90,6 +90,8 @@ InstructionLowering::Values InstructionLowering::lowerOpaque() {
     Source = OpaqueSource::Memory;
   else if (permutesBits(S, Types))
     Source = OpaqueSource::Permutation;
+  else if (is_contained<StringRef>({"bfind", "clz", "fns", "popc"}, S.Opcode))
+    Source = OpaqueSource::BitCount;
 
   // What is read from memory does not derive from its address.
   SmallVector<ValueId> Inputs;

@@ -135,7 +135,7 @@ ValueId ValueBuilder::getUndeclared(const Statement &S, StringRef Name) {
   if (Asm && Asm->FindVariable)
     if (ValueId Address = Asm->FindVariable(Name); Address != NoValue)
       return Address;
-  bool Special = !Asm || Name == "%warpid";
+  bool Special = !Asm || getSpecialRegisterEffects(Name) != UnknownEffects;
   return Graph.addOpaque(
       64, Special ? OpaqueSource::SpecialRegister : OpaqueSource::InlineAsm,
       Origin);
