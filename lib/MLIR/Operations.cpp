@@ -207,10 +207,19 @@ bool dialects::isFunction(Operation *Op) {
   return Function ? !Function.isExternal() : getName(Op) == "gpu.launch";
 }
 
+bool dialects::isForOtherTarget(Operation *Op) {
+  while (Op && getName(Op) != "gpu.module")
+    Op = Op->getParentOp();
+  auto Targets = Op ? Op->getAttrOfType<ArrayAttr>("targets") : nullptr;
+  return Targets && llvm::none_of(Targets, [](Attribute Target) {
+           return Target.getDialect().getNamespace() == "nvvm";
+         });
+}
+
 SmallVector<Operation *> dialects::getModules(Operation *Root) {
   SmallVector<Operation *> Modules;
   Root->walk([&](Operation *Op) {
-    if (Op->hasTrait<OpTrait::SymbolTable>())
+    if (Op->hasTrait<OpTrait::SymbolTable>() && !isForOtherTarget(Op))
       Modules.push_back(Op);
   });
   return Modules;

@@ -79,7 +79,11 @@ bool isOverwritten(mlir::OpOperand &Use);
 /// Whether \p Op has FunctionOpInterface and a body, or is a `gpu.launch`.
 bool isFunction(Operation *Op);
 
-/// \p Root and the ops within it that have a symbol table.
+/// Whether \p Op is or lies in a `gpu.module` that has only other targets than
+/// NVIDIA's.
+bool isForOtherTarget(Operation *Op);
+/// \p Root and the ops within it that have a symbol table, less those for other
+/// targets.
 SmallVector<Operation *> getModules(Operation *Root);
 /// The functions of \p Module, less those of the modules within it.
 SmallVector<Operation *> getFunctions(Operation *Module);

@@ -134,7 +134,8 @@ struct Drain : tilefit::impl::TileFitDrainBase<Drain> {
     }
     SmallVector<Operation *> Functions;
     getOperation()->walk([&](Operation *Op) {
-      if (isFunction(Op) && FunctionModel::isCandidate(Op))
+      if (isFunction(Op) && !isForOtherTarget(Op) &&
+          FunctionModel::isCandidate(Op))
         Functions.push_back(Op);
     });
     for (Operation *Function : Functions)
