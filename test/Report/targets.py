@@ -48,6 +48,7 @@ ptx = module(
     kernel("mov.u32 r1, 2;", name="last"),
 )
 for layout in [
+    ptx.replace(";\n", ";"),
     ptx.replace("\n", " /*# 1 #*/ ").replace(".address", "\n.address"),
     ptx.replace(";\n", ';\n#line 3 "a.cu"\n'),
     ptx.replace("}\n", '}\n# 1 "a.cu"\n'),

@@ -101,7 +101,7 @@ void Runner::leaveOut(const ptx::Function &F, std::string &From) const {
 std::optional<Culprit> Runner::findCulprit(const Complaint &C) {
   // ptxas gives the line on which a statement ends.
   auto OnLine = [&](const auto &Items) {
-    auto IsAbove = [&](auto &X) { return getLine(X.Text.end()) < C.Line; };
+    auto IsAbove = [&](auto &X) { return getLine(X.Text.end() - 1) < C.Line; };
     return ArrayRef(Items)
         .drop_front(partition_point(Items, IsAbove) - Items.begin())
         .take_while([&](auto &X) { return getLine(X.Text.begin()) <= C.Line; });
