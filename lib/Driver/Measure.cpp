@@ -37,6 +37,8 @@ struct Subject {
   std::optional<ptx::PassResult> Best, Trial;
   unsigned Effort = 0;
   std::string LastTried;
+  /// Why ptxas could not be run on one of its trials, if it could not.
+  std::string Obstacle;
 };
 
 class Judge {
@@ -53,6 +55,7 @@ private:
   bool addsNote(const Assembly &Result, const Subject &S) const;
   void record(const Assembly &Result);
   Error recordRejection(const Assembly &Result);
+  void recordFailure(StringRef Why);
 
   const ptx::Module &M;
   const DrainOptions &Options;
@@ -165,6 +168,13 @@ Error Judge::recordRejection(const Assembly &Result) {
   return Error::success();
 }
 
+/// Once the input has assembled, a crash only counts against the trials.
+void Judge::recordFailure(StringRef Why) {
+  for (Subject &S : Subjects)
+    if (std::exchange(S.Trial, std::nullopt))
+      S.Obstacle = Why;
+}
+
 static std::string describeSpill(uint64_t Bytes) {
   return Bytes == Unassemblable ? "too few registers"
                                 : utostr(Bytes) + " spill bytes";
@@ -194,6 +204,17 @@ static void conclude(Subject &S) {
   }
 }
 
+/// A full disk must not pass for a drain that cannot be helped.
+static void warnOfObstacle(const Subject &S) {
+  if (S.Obstacle.empty() || S.BestSpill == 0)
+    return;
+  ptx::SiteFinding Found = S.Model->Findings.front();
+  Found.Report = {Finding::Kind::Warning, "not-measured",
+                  "a schedule that may spill less was passed over, because " +
+                      S.Obstacle};
+  S.Model->Findings.push_back(std::move(Found));
+}
+
 Error Judge::run(MutableArrayRef<ptx::PassResult> Results) {
   for (auto [F, Model] : zip(M.Functions, Results))
     if (!Model.Findings.empty())
@@ -209,17 +230,19 @@ Error Judge::run(MutableArrayRef<ptx::PassResult> Results) {
     Expected<Assembly> Result = Measure(spell(), Target);
     if (!Result && !KnownNotes)
       return Result.takeError();
-    // Once the input has assembled, a crash only counts against the trials.
-    Assembly Outcome =
-        expectedToOptional(std::move(Result)).value_or(Assembly());
-    if (Outcome.Accepted)
-      record(Outcome);
-    else if (Error E = recordRejection(Outcome))
+    if (!Result)
+      recordFailure(toString(Result.takeError()));
+    else if (Result->Accepted)
+      record(*Result);
+    else if (Error E = recordRejection(*Result))
       return E;
     for (Subject &S : Subjects)
       prepareTrial(S);
   }
-  for_each(Subjects, conclude);
+  for (Subject &S : Subjects) {
+    conclude(S);
+    warnOfObstacle(S);
+  }
   return Error::success();
 }
 
