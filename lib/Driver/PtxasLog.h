@@ -20,6 +20,10 @@ struct Complaint {
     return llvm::any_of(Phrases,
                         [&](llvm::StringRef P) { return Message.contains(P); });
   }
+  /// Whether the text is relocatable code, which needs `ptxas -c`.
+  bool asksForLinking() const {
+    return says({"Unresolved extern function", "option '--compile-only'"});
+  }
 };
 
 std::vector<Complaint> findComplaints(llvm::StringRef Log);

@@ -2,6 +2,7 @@
 
 #include "tilefit/Driver/Settings.h"
 #include "Process.h"
+#include "PtxasLog.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -86,6 +87,17 @@ Expected<OptimizeOptions> Settings::getPassOptions() const {
   return Options;
 }
 
+/// PTX does not say whether it was compiled with -rdc, but ptxas can tell.
+static Expected<Assembly> assembleAsNeeded(Assembler Ptxas, StringRef PTX,
+                                           StringRef Target) {
+  Expected<Assembly> Whole = Ptxas.assemble(PTX, Target);
+  if (!Whole || none_of(findComplaints(Whole->Log),
+                        [](const Complaint &C) { return C.asksForLinking(); }))
+    return Whole;
+  Ptxas.Flags.emplace_back("-c");
+  return Ptxas.assemble(PTX, Target);
+}
+
 Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
   Expected<OptimizeOptions> Options = getPassOptions();
   if (!Options)
@@ -96,7 +108,7 @@ Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
       return E;
   if (Ptxas && wantsMeasuring())
     Options->Measure = [Tool = *Ptxas](StringRef PTX, StringRef Target) {
-      return Tool.assemble(PTX, Target);
+      return assembleAsNeeded(Tool, PTX, Target);
     };
   return Options;
 }

@@ -157,8 +157,7 @@ void Runner::reject(Culprit Who, const Complaint &C, Rejection::Cause Why) {
 Expected<bool> Runner::react(ArrayRef<Complaint> Complaints) {
   std::string Before = Text;
   for (const Complaint &C : Complaints) {
-    if (C.says({"Unresolved extern function", "option '--compile-only'"}) &&
-        !Ptxas.getCommand().Relocatable) {
+    if (C.asksForLinking() && !Ptxas.getCommand().Relocatable) {
       Ptxas.addFlag("-c");
       return true;
     }
