@@ -237,7 +237,13 @@ std::vector<bool> Planner::findLiveClasses() const {
 
 Verdict Planner::combine(ArrayRef<unsigned> Members, unsigned Site) const {
   Verdict All;
-  // What a visible caller gets wrong says more than that others may exist.
+  // What a kernel or a visible caller gets wrong says more than that other
+  // callers may exist.
+  for (unsigned C : reverse(Members))
+    if (Contexts[C].Kernel != Context::None)
+      All.meet(Verdicts[C][Site]);
+  if (!All.Broken.isLocal())
+    return All;
   for (unsigned C : reverse(Members))
     if (!Contexts[C].Open || All.Broken.isLocal())
       All.meet(Verdicts[C][Site]);
