@@ -198,8 +198,9 @@ void EffectOrder::addAnchor(unsigned Index) {
 void EffectOrder::run() {
   unsigned LastGuard = NoNode;
   for (auto [Index, N] : enumerate(G.Nodes)) {
-    // No operand ties a load's consumers to its wait.
-    if (Index > G.InheritedWait)
+    // No operand ties a load's consumers to its wait. If a load brings that
+    // wait, its own slices precede it, and one chunk may hold several.
+    if (Index > G.InheritedWait && N.Origin != G.Nodes[G.InheritedWait].Origin)
       addEdge(G.InheritedWait, Index, "below-inherited-wait");
 
     // A branch on poison is undefined, and an abort may be what rules that out.
