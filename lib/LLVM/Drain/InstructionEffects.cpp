@@ -89,6 +89,15 @@ static const Value *getInput(const CallInst &Call, unsigned NumOutputs,
              : nullptr;
 }
 
+/// Whether the input \p O shares its register with an output, so that the asm
+/// may change it.
+static bool isTied(const CallInst &Call, const ptx::Operand &O) {
+  return any_of(cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints(),
+                [&](const InlineAsm::ConstraintInfo &Info) {
+                  return Info.MatchingInput == int(O.Sym->AsmOperand);
+                });
+}
+
 static unsigned getRegisterCount(const Value *V) {
   const auto *Count = dyn_cast<ConstantInt>(V);
   return Count ? Count->getLimitedValue(MaxRegistersPerThread + 1) : 0;
@@ -324,7 +333,8 @@ std::optional<MemoryAccess> EffectReader::getAccess(const Instruction &I) {
   if (!Info.Address || Info.Address->Elements.size() != 1)
     return std::nullopt;
   const ptx::Operand &Base = Info.Address->Elements[0];
-  if (const Value *Address = getInput(*Call, Summary.NumOutputs, Base))
-    return MemoryAccess{Address, Base.Value, Info.Bytes};
-  return std::nullopt;
+  const Value *Address = getInput(*Call, Summary.NumOutputs, Base);
+  if (!Address || (!Summary.Only && isTied(*Call, Base)))
+    return std::nullopt;
+  return MemoryAccess{Address, Base.Value, Info.Bytes};
 }
