@@ -24,12 +24,6 @@ static Effect getStatementEffects(const Statement &S, unsigned Index) {
   return Target->Index < Index ? Effect::Order : Effect::None;
 }
 
-/// The flag may pass from one piece of asm to the next, and llc overwrites it
-/// for a sum of wide integers, which looks pure.
-static bool touchesCarry(const Statement &S) {
-  return S.has("cc") || S.is("addc") || S.is("subc") || S.is("madc");
-}
-
 /// Whether \p Asm does more than its operands and its instructions show: if it
 /// shares a name or the carry flag with other asm, or overwrites an input.
 static bool reachesOutside(const Function &Asm, unsigned NumOutputs) {
@@ -38,11 +32,14 @@ static bool reachesOutside(const Function &Asm, unsigned NumOutputs) {
     if (S.is("bra") && !S.Operands.empty())
       Targets.insert(S.Operands[0].Sym);
 
-  bool Reaches = sharesRegisters(Asm) || any_of(Asm.Body, touchesCarry);
+  bool Reaches = sharesRegisters(Asm);
   for (const Statement &S : Asm.Body) {
     Reaches |= S.What == Statement::Kind::Label &&
                !Targets.contains(S.Operands[0].Sym);
-    forEachDef(S, describe(S), [&](const Symbol &Reg, bool) {
+    InstructionInfo Info = describe(S);
+    // llc overwrites the flag for a sum of wide integers, which looks pure.
+    Reaches |= Info.TouchesCarry;
+    forEachDef(S, Info, [&](const Symbol &Reg, bool) {
       Reaches |= Reg.AsmOperand != Symbol::None && Reg.AsmOperand >= NumOutputs;
     });
   }

@@ -16,6 +16,7 @@ struct TableRow {
   StringRef Mnemonic;
   bool HasResult;
   Effect Effects;
+  bool ReadsCarry = false;
 };
 
 } // namespace
@@ -24,6 +25,7 @@ static const TableRow *findRow(const Statement &S) {
   using enum Effect;
   static const TableRow Table[] = {
 #define INSTRUCTION(Mnemonic, Result, Effects) {Mnemonic, Result, Effects},
+#define READS_CARRY(Mnemonic) {Mnemonic, true, None, true},
 #include "Instructions.def"
   };
   static const auto ByOpcode = [] {
@@ -77,8 +79,6 @@ static Effect refineEffects(const Statement &S, Effect Effects) {
     return Effect::CTABarrier;
   if (callsAbort(S))
     return Effect::Abort;
-  if (Effects == Effect::None && S.has("cc"))
-    Effects = Effect::Sequenced;
   if (hasAny(Effects, Effect::Read | Effect::Write)) {
     if (any_of(S.Qualifiers, isStrongOrdering))
       Effects |= hasAny(Effects, Effect::Write)
@@ -155,7 +155,10 @@ InstructionInfo ptx::describe(const Statement &S) {
     return {.Effects = UnknownEffects | (Row->Effects & Effect::TensorRead)};
 
   InstructionInfo Info{.Known = true,
-                       .Effects = refineEffects(S, Row->Effects)};
+                       .Effects = refineEffects(S, Row->Effects),
+                       .TouchesCarry = Row->ReadsCarry || S.has("cc")};
+  if (Info.TouchesCarry)
+    Info.Effects |= Effect::Sequenced;
   if (Row->HasResult && !S.Operands.empty())
     Info.HasResult = S.Opcode == "call" ? S.Operands[0].is(Operand::Kind::List)
                                         : !isAddress(S.Operands[0]);

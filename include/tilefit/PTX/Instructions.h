@@ -25,6 +25,8 @@ struct InstructionInfo {
   MemorySpace Space = MemorySpace::Generic;
   const Operand *Address = nullptr;
   unsigned Bytes = 0;
+  /// Whether it reads or writes the carry flag, which no operand names.
+  bool TouchesCarry = false;
 };
 
 InstructionInfo describe(const Statement &S);
