@@ -15,6 +15,10 @@
 ; RUN:   | FileCheck %s --check-prefix=UNFENCED --implicit-check-not=pm.event
 ; UNFENCED-COUNT-8: ld.32x32b.x16(
 
+; A budget below the least that tilefit opt takes gives the narrowest order.
+; RUN: %tilefit-opt -passes='tilefit-drain<budget=1>' -pass-remarks=tilefit %s -S 2>&1 \
+; RUN:   | FileCheck %s --check-prefix=FENCED
+
 ; A module for another target is left alone.
 ; RUN: %tilefit-opt -passes='tilefit-drain<budget=64>' -mtriple=x86_64 %s -S \
 ; RUN:   | FileCheck %s --check-prefix=HOST
