@@ -61,6 +61,7 @@ static SmallVector<const Statement *> addStatements(const Function &Asm,
     Op.Effects |= Effects;
     Op.Narrows |= isNarrowing(S);
     Op.Predicated |= S.Guard || hidesBranch(S);
+    Op.Fusion = DrainOp::combine(Op.Fusion, getFusionRole(S));
     Statements.push_back(&S);
     if (!hasAny(Effects, Effect::Read | Effect::Write))
       continue;

@@ -212,7 +212,24 @@ bool ptx::isNarrowing(const Statement &S) {
 bool ptx::hidesBranch(const Statement &S) {
   if (S.is("div") || S.is("rem") || S.is("rcp") || S.is("sqrt"))
     return !S.has("approx") && !S.has("full");
+  if (S.is("bfind"))
+    return S.has("u64") || S.has("s64");
   return (S.is("rsqrt") && S.has("f64")) || S.is("createpolicy.range");
+}
+
+DrainOp::FusionRole ptx::getFusionRole(const Statement &S) {
+  if (S.is("mov") || S.is("neg") || (S.is("cvt") && all_equal(S.Qualifiers)))
+    return DrainOp::FusionRole::Move;
+  // A division ends in a multiply, and so does an rcp that handles subnormals.
+  bool IsProduct = S.is("mul") || S.is("div") || (S.is("rcp") && !S.has("ftz"));
+  if ((!IsProduct && !S.is("add") && !S.is("sub")) ||
+      none_of(S.Qualifiers, isFloatType))
+    return DrainOp::FusionRole::None;
+  // A stated rounding forbids fusion, which ptxas 13.0 ignores for .f32x2.
+  if ((S.has("rn") || S.has("rz") || S.has("rm") || S.has("rp")) &&
+      !S.has("f32x2"))
+    return DrainOp::FusionRole::None;
+  return IsProduct ? DrainOp::FusionRole::Product : DrainOp::FusionRole::Sum;
 }
 
 bool ptx::isSchedulingFence(const Statement &S) {

@@ -30,6 +30,12 @@ struct DrainOp {
 
   /// An op's part in a multiply-add that ptxas is free to fuse.
   enum class FusionRole : uint8_t { None, Product, Move, Sum };
+  /// The role of two instructions that move as one: that of the last to
+  /// compute, or else that of a move.
+  static FusionRole combine(FusionRole First, FusionRole Second) {
+    bool Computes = Second == FusionRole::Product || Second == FusionRole::Sum;
+    return Computes || First == FusionRole::None ? Second : First;
+  }
 
   Role Place = Role::Body;
   Effect Effects = Effect::None;

@@ -8,6 +8,7 @@
 #ifndef TILEFIT_PTX_INSTRUCTIONS_H
 #define TILEFIT_PTX_INSTRUCTIONS_H
 
+#include "tilefit/Core/DrainModel.h"
 #include "tilefit/Core/Effects.h"
 #include "tilefit/Core/TensorLoad.h"
 #include "tilefit/PTX/Module.h"
@@ -56,6 +57,9 @@ bool isNarrowing(const Statement &S);
 /// Whether ptxas may expand \p S into code with a branch or a call, as it does
 /// for the slow path of an exact division.
 bool hidesBranch(const Statement &S);
+
+/// The part of \p S in a multiply-add that ptxas may fuse.
+DrainOp::FusionRole getFusionRole(const Statement &S);
 
 /// Whether \p S is `pmevent.mask 0`, which signals nothing, but which ptxas
 /// moves no load across.

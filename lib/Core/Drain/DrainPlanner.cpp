@@ -289,7 +289,7 @@ std::optional<DrainPlan> Planner::plan() {
     Plan.Report = {Finding::Kind::Refused, "drain-would-round",
                    "drain is left alone: a new order would change which "
                    "multiplies and adds ptxas fuses",
-                   "write them as fma.rn, or as mul.rn and add.rn"};
+                   "write them as fma.rn, or as scalar mul.rn and add.rn"};
   } else if (Best.Cost <= Budget && wouldStall(Best)) {
     Plan.Report = {
         Finding::Kind::Refused, "drain-would-stall",

@@ -4,8 +4,8 @@
 // within what it takes for a basic block, and across blocks only by a
 // heuristic. Branches, predicated instructions, those that ptxas expands into
 // branches, and the scheduling fence end such a block, as do some anchors.
-// Either result is allowed, but users expect the same bits as before. So each
-// pair keeps exactly the dividers that it had between.
+// Users expect the same bits as before, so each pair keeps exactly the dividers
+// that it had between.
 //
 //===----------------------------------------------------------------------===//
 

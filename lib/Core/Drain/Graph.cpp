@@ -114,13 +114,9 @@ void GraphBuilder::addUnit(const Unit &U) {
       if (Current.contains(Var))
         Uses.insert(Var);
   Node N{classify(U.Effects), &U};
-  // A unit's role is that of the last op that has one.
-  for (unsigned Op : U.Ops)
-    if (U.Step.Join == DrainStep::NoBlock &&
-        F.Ops[Op].Fusion != DrainOp::FusionRole::None &&
-        (F.Ops[Op].Fusion != DrainOp::FusionRole::Move ||
-         N.Fusion == DrainOp::FusionRole::None))
-      N.Fusion = F.Ops[Op].Fusion;
+  if (U.Step.Join == DrainStep::NoBlock)
+    for (unsigned Op : U.Ops)
+      N.Fusion = DrainOp::combine(N.Fusion, F.Ops[Op].Fusion);
   addNode(std::move(N), Uses.getArrayRef(), Defs.getArrayRef());
 }
 

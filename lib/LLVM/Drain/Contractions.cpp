@@ -17,11 +17,6 @@ static bool isProduct(const Instruction &I) {
           (I.hasAllowReciprocal() || isa<Constant>(I.getOperand(1))));
 }
 
-static bool isSum(const Instruction &I) {
-  return I.getOpcode() == Instruction::FAdd ||
-         I.getOpcode() == Instruction::FSub;
-}
-
 /// Whether the backend can look through \p I for a product.
 static bool isTransparent(const Instruction &I) {
   return isCopy(I) || isa<UnaryOperator, FPExtInst, FreezeInst>(I);

@@ -5,7 +5,9 @@
 #include "Drain/NVVMIntrinsics.h"
 #include "Drain/Slicing.h"
 #include "Drain/TensorLoads.h"
+#include "Target.h"
 #include "tilefit/PTX/Instructions.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -168,6 +170,9 @@ DrainOp EffectReader::describeNVVM(const CallInst &Call) {
   Op.IsFence = Name == "pm.event.mask" &&
                cast<ConstantInt>(Call.getArgOperand(0))->isZero();
   Op.Load = getIntrinsicLoad(Call, Name);
+  // A bfind of 64 bits; see ptx::hidesBranch.
+  Op.Predicated |= Name.starts_with("flo.") &&
+                   Call.getArgOperand(0)->getType()->isIntegerTy(64);
   if (Name.starts_with("setmaxnreg."))
     Op.SetsBudget = getRegisterCount(Call.getArgOperand(0));
   return Op;
@@ -239,21 +244,52 @@ static DrainOp describeCall(const CallInst &Call) {
   return makeOp(Guards ? CallEffects | Effect::Abort : CallEffects);
 }
 
+bool tilefit::isSum(const Instruction &I) {
+  return I.getOpcode() == Instruction::FAdd ||
+         I.getOpcode() == Instruction::FSub;
+}
+
+static bool handsOn(const Instruction &I) {
+  return isCopy(I) || isa<UnaryOperator, FreezeInst>(I);
+}
+
+/// Whether \p Product may become a mul.f32x2 and reach a sum that llc does not
+/// fuse it into.
+static bool staysPacked(const Instruction &Product) {
+  constexpr unsigned FirstPackedSM = 100;
+  Type *T = Product.getType();
+  if (!T->isVectorTy() || !T->getScalarType()->isFloatTy())
+    return false;
+  if (unsigned SM = getSM(*Product.getFunction()); SM && SM < FirstPackedSM)
+    return false;
+  auto IsUnfusedSum = [&](const Instruction &I) {
+    if (const auto *Call = dyn_cast<CallInst>(&I))
+      return Call->isInlineAsm();
+    return isSum(I) && !(Product.hasAllowContract() && I.hasAllowContract() &&
+                         I.getType()->isVectorTy());
+  };
+  SmallSetVector<const Instruction *, 8> Carriers;
+  Carriers.insert(&Product);
+  for (size_t At = 0; At != Carriers.size(); ++At)
+    for (const User *U : Carriers[At]->users()) {
+      const auto &I = cast<Instruction>(*U);
+      if (IsUnfusedSum(I))
+        return true;
+      if (handsOn(I))
+        Carriers.insert(&I);
+    }
+  return false;
+}
+
 /// llc fuses its own products; see Contractions.h. That leaves to ptxas the one
-/// with which an approximate division ends.
+/// with which an approximate division ends, and packed ones of any rounding.
 static DrainOp::FusionRole getFusionRole(const Instruction &I) {
-  switch (I.getOpcode()) {
-  case Instruction::FDiv:
-    return I.hasApproxFunc() ? DrainOp::FusionRole::Product
-                             : DrainOp::FusionRole::None;
-  case Instruction::FAdd:
-  case Instruction::FSub:
+  if ((I.getOpcode() == Instruction::FDiv && I.hasApproxFunc()) ||
+      (I.getOpcode() == Instruction::FMul && staysPacked(I)))
+    return DrainOp::FusionRole::Product;
+  if (isSum(I))
     return DrainOp::FusionRole::Sum;
-  default:
-    return isCopy(I) || isa<UnaryOperator, FreezeInst>(I)
-               ? DrainOp::FusionRole::Move
-               : DrainOp::FusionRole::None;
-  }
+  return handsOn(I) ? DrainOp::FusionRole::Move : DrainOp::FusionRole::None;
 }
 
 static DrainOp describeTerminator(const Instruction &I) {

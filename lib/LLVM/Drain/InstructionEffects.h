@@ -41,6 +41,9 @@ private:
 /// Whether \p I only renames or repacks its operands.
 bool isCopy(const llvm::Instruction &I);
 
+/// Whether \p I adds or subtracts floating-point values.
+bool isSum(const llvm::Instruction &I);
+
 /// Whether \p I reads a special register that never changes.
 bool readsFixedRegister(const llvm::Instruction &I);
 

@@ -2,7 +2,6 @@
 
 #include "Description.h"
 #include "../OperandParser.h"
-#include "../Qualifiers.h"
 #include "tilefit/PTX/Drain.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/BitVector.h"
@@ -147,19 +146,6 @@ static const Operand *getParamBase(const Statement &S,
                  !Info.Address->Elements.empty()
              ? &Info.Address->Elements.front()
              : nullptr;
-}
-
-static DrainOp::FusionRole getFusionRole(const Statement &S) {
-  if (S.is("mov") || S.is("neg") || (S.is("cvt") && all_equal(S.Qualifiers)))
-    return DrainOp::FusionRole::Move;
-  // A division ends in a multiply, and so does an rcp that handles subnormals.
-  bool IsProduct = S.is("mul") || S.is("div") || (S.is("rcp") && !S.has("ftz"));
-  // A stated rounding forbids fusion.
-  if ((!IsProduct && !S.is("add") && !S.is("sub")) ||
-      none_of(S.Qualifiers, isFloatType) || S.has("rn") || S.has("rz") ||
-      S.has("rm") || S.has("rp"))
-    return DrainOp::FusionRole::None;
-  return IsProduct ? DrainOp::FusionRole::Product : DrainOp::FusionRole::Sum;
 }
 
 DrainOp Describer::describeStatement(unsigned Index) {
