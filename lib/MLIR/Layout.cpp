@@ -3,8 +3,8 @@
 #include "Layout.h"
 #include "Dialects.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
-#include "mlir/Target/LLVMIR/TypeToLLVM.h"
 #include "llvm/IR/DataLayout.h"
+#include "llvm/IR/DerivedTypes.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -16,7 +16,7 @@ using llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
 struct Layout::LLVMState {
   llvm::DataLayout DL;
   llvm::LLVMContext Context;
-  mlir::LLVM::TypeToLLVMIRTranslator Translator{Context};
+  DenseMap<Type, llvm::Type *> Translated;
 };
 
 Layout::Layout(Operation *Scope) : State(std::make_unique<LLVMState>()) {
@@ -30,39 +30,60 @@ Layout::Layout(Operation *Scope) : State(std::make_unique<LLVMState>()) {
 
 Layout::~Layout() = default;
 
-llvm::Type *Layout::translateElement(Type T) {
-  if (mlir::LLVM::isCompatibleType(T))
-    return State->Translator.translateType(T);
-  if (!T.isIntOrIndexOrFloat())
+llvm::Type *Layout::translateAggregate(Type T) {
+  if (!mlir::LLVM::isCompatibleType(T))
     return nullptr;
-  return llvm::IntegerType::get(State->Context,
-                                T.isIndex() ? 64 : T.getIntOrFloatBitWidth());
+  if (auto Array = dyn_cast<mlir::LLVM::LLVMArrayType>(T)) {
+    llvm::Type *Element = translate(Array.getElementType());
+    return Element ? llvm::ArrayType::get(Element, Array.getNumElements())
+                   : nullptr;
+  }
+  auto Struct = dyn_cast<mlir::LLVM::LLVMStructType>(T);
+  if (!Struct || Struct.isOpaque())
+    return nullptr;
+  auto Fields = llvm::map_to_vector(
+      Struct.getBody(), [&](Type Field) { return translate(Field); });
+  return llvm::is_contained(Fields, nullptr)
+             ? nullptr
+             : llvm::StructType::get(State->Context, Fields, Struct.isPacked());
 }
 
-llvm::Type *Layout::translate(Type T) {
-  T = getUnderlyingType(T);
-  if (auto MemRef = dyn_cast<mlir::MemRefType>(T)) {
-    std::optional<unsigned> Space = getAddressSpace(T);
-    if (!Space || !MemRef.isStrided())
-      return nullptr;
-    SmallVector<llvm::Type *> Fields(FirstSize + 2 * MemRef.getRank(),
-                                     llvm::Type::getInt64Ty(State->Context));
-    Fields[Allocated] = Fields[Aligned] =
-        llvm::PointerType::get(State->Context, *Space);
-    return llvm::StructType::get(State->Context, Fields);
+/// MLIR's own translation takes it on trust that LLVM has each type.
+llvm::Type *Layout::translateNew(Type T) {
+  if (T.isIntOrIndexOrFloat()) {
+    unsigned Bits = T.isIndex() ? 64 : T.getIntOrFloatBitWidth();
+    return Bits && Bits <= llvm::IntegerType::MAX_INT_BITS
+               ? llvm::IntegerType::get(State->Context, Bits)
+               : nullptr;
   }
   if (auto Vector = dyn_cast<mlir::VectorType>(T)) {
-    llvm::Type *Element = translateElement(Vector.getElementType());
-    if (!Element || Vector.getRank() != 1 || Vector.isScalable())
+    llvm::Type *Element = translate(Vector.getElementType());
+    if (!Element || !Element->isIntOrPtrTy() || Vector.getRank() != 1 ||
+        Vector.isScalable() || !llvm::isUInt<32>(Vector.getNumElements()))
       return nullptr;
     return llvm::FixedVectorType::get(Element, Vector.getNumElements());
   }
-  if (auto Integer = dyn_cast<mlir::IntegerType>(T);
-      Integer && !Integer.getWidth())
+  std::optional<unsigned> Space = getAddressSpace(T);
+  if (!Space || !llvm::isUInt<24>(*Space))
+    return translateAggregate(T);
+  llvm::Type *Pointer = llvm::PointerType::get(State->Context, *Space);
+  if (llvm::isa<mlir::LLVM::LLVMPointerType>(T))
+    return Pointer;
+  auto MemRef = dyn_cast<mlir::MemRefType>(T);
+  if (!MemRef || !MemRef.isStrided())
     return nullptr;
-  llvm::Type *Result = translateElement(T);
-  return Result && Result->isSized() && !Result->isScalableTy() ? Result
-                                                                : nullptr;
+  SmallVector<llvm::Type *> Fields(FirstSize + 2 * MemRef.getRank(),
+                                   llvm::Type::getInt64Ty(State->Context));
+  Fields[Allocated] = Fields[Aligned] = Pointer;
+  return llvm::StructType::get(State->Context, Fields);
+}
+
+llvm::Type *Layout::translate(Type T) {
+  // A struct that holds itself meets this entry while it is still null.
+  if (auto [It, IsNew] = State->Translated.try_emplace(T); !IsNew)
+    return It->second;
+  llvm::Type *Result = translateNew(getUnderlyingType(T));
+  return State->Translated[T] = Result;
 }
 
 uint64_t Layout::getSize(Type T) {

@@ -28,8 +28,10 @@ public:
 private:
   struct LLVMState;
 
+  /// A type of the same fixed layout, or null. Floats become integers.
   llvm::Type *translate(Type T);
-  llvm::Type *translateElement(Type T);
+  llvm::Type *translateNew(Type T);
+  llvm::Type *translateAggregate(Type T);
 
   std::unique_ptr<LLVMState> State;
   DenseMap<Type, std::vector<common::Scalar>> Scalars;
