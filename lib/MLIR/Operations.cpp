@@ -48,7 +48,8 @@ StringRef dialects::getIntrinsicName(Operation *Op) {
     return Name;
   if (Name == "llvm.call_intrinsic")
     Name = Op->getAttrOfType<StringAttr>("intrin");
-  else if (auto Callee = Op->getAttrOfType<FlatSymbolRefAttr>("callee"))
+  else if (auto Callee = getOwnAttr<FlatSymbolRefAttr>(Op, "callee");
+           Callee && isa<CallOpInterface>(Op))
     Name = Callee.getValue();
   else
     return "";

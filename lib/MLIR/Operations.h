@@ -25,15 +25,25 @@ using mlir::Operation;
 using mlir::Type;
 using mlir::Value;
 
-inline StringRef getName(Operation *Op) { return Op->getName().getStringRef(); }
+/// Empty for an op that is not registered. `llvm` and `nvvm` accept such ops,
+/// and nothing holds them to what their names suggest.
+inline StringRef getName(Operation *Op) {
+  return Op->isRegistered() ? Op->getName().getStringRef() : "";
+}
 inline StringRef getDialect(Operation *Op) {
-  return Op->getName().getDialectNamespace();
+  return getName(Op).split('.').first;
 }
 /// Whether \p Op, which may be null, has one of these names.
 inline bool isOneOf(Operation *Op, std::initializer_list<StringRef> Names) {
   return Op && llvm::is_contained(Names, getName(Op));
 }
 
+/// An attribute that the definition of \p Op has, or null. Any op may also
+/// carry a discardable one of that name, which means nothing.
+template <typename T> T getOwnAttr(Operation *Op, StringRef Name) {
+  return llvm::dyn_cast_if_present<T>(
+      Op->getInherentAttr(Name).value_or(nullptr));
+}
 /// The case of an enum attribute: "x" for `#gpu<dim x>`. Empty for null.
 std::string getKeyword(mlir::Attribute Enum);
 /// An integer attribute of \p Op; 0 if it has none of that name.

@@ -26,13 +26,15 @@ bool dialects::hasFastMathFlag(Operation *Op, StringRef Flag) {
   std::string Text;
   llvm::raw_string_ostream OS(Text);
   for (StringRef Name : {"fastmath", "fastmathFlags"})
-    if (Attribute Flags = Op->getAttr(Name))
+    if (auto Flags = getOwnAttr<Attribute>(Op, Name))
       OS << Flags;
   return StringRef(Text).contains(Flag) || StringRef(Text).contains("<fast>");
 }
 
 Value dialects::getUnderlyingObject(Value V) {
-  while (Operation *Op = V.getDefiningOp()) {
+  // What a launch captures may be defined in terms of itself.
+  llvm::SmallPtrSet<Operation *, 8> Seen;
+  for (Operation *Op; (Op = V.getDefiningOp()) && Seen.insert(Op).second;) {
     if (auto View = dyn_cast<ViewLikeOpInterface>(Op))
       V = View.getViewSource();
     else if (isOneOf(Op, {"llvm.getelementptr", "llvm.addrspacecast"}))

@@ -28,7 +28,7 @@ static unsigned getLaneBits(Value V) {
 /// The constant lane that an insert or an extract of one element names.
 static std::optional<unsigned> getIndex(Operation *Op, Value Vector) {
   std::optional<uint64_t> Index;
-  auto Position = Op->getAttrOfType<DenseI64ArrayAttr>("static_position");
+  auto Position = getOwnAttr<DenseI64ArrayAttr>(Op, "static_position");
   if (Position && Position.size() != 1)
     return std::nullopt;
   if (Position && !ShapedType::isDynamic(Position[0]))
@@ -85,20 +85,26 @@ unsigned Slicing::chooseWidth(Operation *Op) const {
   if (Op->getNumResults() != 1 || !hasLanes(Op->getResult(0).getType()))
     return 0;
 
+  // `llvm` does not verify that the sizes of operands and result agree.
   Value Result = Op->getResult(0);
+  unsigned NumLanes = getNumLanes(Result.getType());
   if (isOneOf(Op, {"llvm.bitcast", "vector.bitcast"})) {
     Value From = Op->getOperand(0);
-    unsigned Bits =
-        hasLanes(From.getType()) ? getWidth(From) * getLaneBits(From) : 0;
-    return slices::getCastWidth(getLaneBits(Result), Bits);
+    if (!hasLanes(From.getType()) ||
+        uint64_t(getLaneBits(From)) * getNumLanes(From.getType()) !=
+            uint64_t(getLaneBits(Result)) * NumLanes)
+      return 0;
+    return slices::getCastWidth(getLaneBits(Result),
+                                getWidth(From) * getLaneBits(From));
   }
   if (!isElementwise(Op))
     return 0;
   unsigned Width = getWidth(Result);
   for (Value Operand : Op->getOperands())
     if (isa<VectorType>(Operand.getType()))
-      Width =
-          std::min(Width, hasLanes(Operand.getType()) ? getWidth(Operand) : 0);
+      Width = std::min(Width, getNumLanes(Operand.getType()) == NumLanes
+                                  ? getWidth(Operand)
+                                  : 0);
   return Width;
 }
 
@@ -165,7 +171,8 @@ Slicing::Kind Slicing::add(Operation *Op) {
   if (isCopy(Op) && hasLanes(Op->getResult(0).getType()) &&
       llvm::all_of(Op->getOperandTypes(), IsFlat) &&
       (IsWide(Op->getResult(0)) || llvm::any_of(Op->getOperands(), IsWide)))
-    if (std::vector<Lane> Lanes = getWires(Op); !Lanes.empty()) {
+    if (std::vector<Lane> Lanes = getWires(Op);
+        Lanes.size() == getNumLanes(Op->getResult(0).getType())) {
       unsigned Width = getWidth(Op->getResult(0));
       for (Value Operand : llvm::make_filter_range(Op->getOperands(), IsWide))
         Width = std::min(Width, getWidth(Operand));
@@ -193,9 +200,10 @@ SmallVector<Lane> Slicing::getLanes(Value V, unsigned Slice,
   if (!hasLanes(V.getType()))
     return {{V, 0}};
   unsigned Size = getNumLanes(V.getType()) / Count;
-  return llvm::map_to_vector(
-      llvm::seq(Slice * Size, (Slice + 1) * Size),
-      [&](unsigned Index) { return Wires.resolve({V, Index}); });
+  return llvm::map_to_vector(llvm::seq(Slice * Size, (Slice + 1) * Size),
+                             [&](unsigned Index) {
+                               return Wires.resolve({V, Index});
+                             });
 }
 
 Lane Slicing::getExtracted(Operation *Op, unsigned Result) const {

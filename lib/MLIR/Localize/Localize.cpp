@@ -52,7 +52,7 @@ Finding Rewriter::nameCause(const FunctionVersion::Decision &Decision) const {
   if (!N.Origin || N.Op == ValueOp::Symbol)
     return Report;
   Operation *Op = getOp(N.Origin);
-  std::string Place = ("`" + getName(Op) + "`").str();
+  std::string Place = ("`" + Op->getName().getStringRef() + "`").str();
   if (auto Loc = Op->getLoc()->findInstanceOf<FileLineColLoc>())
     Place = llvm::formatv("{0}:{1}:{2}", Loc.getFilename().getValue(),
                           Loc.getLine(), Loc.getColumn());

@@ -15,7 +15,9 @@ using common::Nodes;
 /// less its dialect. Empty for an op of another dialect.
 static StringRef getOpcode(Operation *Op) {
   auto [Dialect, Rest] = getName(Op).split('.');
-  Rest.consume_front("intr.");
+  // This one rounds a float, and is no cast.
+  if (Rest != "intr.trunc")
+    Rest.consume_front("intr.");
   return Dialect == "arith" || Dialect == "index" || Dialect == "llvm" ? Rest
                                                                        : "";
 }
@@ -200,7 +202,7 @@ Nodes ValueBuilder::lowerAggregate(Operation *Op) {
   Type Container = Op->getOperand(PartFirst).getType();
   Nodes Whole = lookup(Op->getOperand(PartFirst));
   uint64_t First = 0;
-  if (auto Path = Op->getAttrOfType<DenseI64ArrayAttr>("position")) {
+  if (auto Path = getOwnAttr<DenseI64ArrayAttr>(Op, "position")) {
     for (int64_t Index : Path.asArrayRef()) {
       if (auto Struct = dyn_cast<LLVM::LLVMStructType>(Container)) {
         for (Type Before : Struct.getBody().take_front(Index))
@@ -212,7 +214,7 @@ Nodes ValueBuilder::lowerAggregate(Operation *Op) {
       }
     }
   } else if (auto Lanes =
-                 Op->getAttrOfType<DenseI64ArrayAttr>("static_position")) {
+                 getOwnAttr<DenseI64ArrayAttr>(Op, "static_position")) {
     First = Lanes.size() == 1 ? Lanes[0] : UINT64_MAX;
   } else {
     First = getConstant(Op->getOperands().back()).value_or(UINT64_MAX);
@@ -234,13 +236,13 @@ Nodes ValueBuilder::lowerConstant(Operation *Op) {
 
   SmallVector<APInt> Values;
   bool Unsigned = false;
-  if (auto Integer = Op->getAttrOfType<IntegerAttr>("value")) {
+  if (auto Integer = getOwnAttr<IntegerAttr>(Op, "value")) {
     Values.push_back(Integer.getValue());
     // `llvm.mlir.constant` widens an attribute that is narrower than its
     // result.
     Unsigned =
         Integer.getType().isUnsignedInteger() || Integer.getType().isInteger(1);
-  } else if (auto Elements = Op->getAttrOfType<DenseIntElementsAttr>("value")) {
+  } else if (auto Elements = getOwnAttr<DenseIntElementsAttr>(Op, "value")) {
     llvm::append_range(Values, Elements);
   }
   if (Values.size() != Types.getScalars(T).size())
@@ -299,9 +301,13 @@ Nodes ValueBuilder::lowerExactly(Operation *Op) {
   if (Nodes Result = lowerAggregate(Op); !Result.empty())
     return Result;
 
+  // `llvm` does not verify that operands and result have as many lanes.
+  size_t Count = Types.getScalars(Op->getResult(0).getType()).size();
+  for (Type T : Op->getOperandTypes())
+    if (!llvm::is_contained({size_t(1), Count}, Types.getScalars(T).size()))
+      return {};
   Nodes Result;
-  for (unsigned Lane :
-       llvm::seq(Types.getScalars(Op->getResult(0).getType()).size())) {
+  for (unsigned Lane : llvm::seq(Count)) {
     Result.push_back(lowerScalar(Op, Lane));
     if (Result.back() == NoValue)
       return {};
