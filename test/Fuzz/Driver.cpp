@@ -14,6 +14,7 @@
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Support/xxhash.h"
+#include <cstdio>
 #include <random>
 
 using namespace llvm;
@@ -54,13 +55,13 @@ public:
 
   /// Changes \p Text once, with a piece of itself or of \p Other.
   std::string mutate(StringRef Text, StringRef Other) {
-    switch (pick(10)) {
+    switch (pick(12)) {
     case 0:
       return replace(Text, pickLine(Text), "");
     case 1:
-      return replace(Text, pickLine(Text).take_front(0), pickLine(Text));
+      return insertLine(Text, pickLine(Text));
     case 2:
-      return replace(Text, pickLine(Text).take_front(0), pickLine(Other));
+      return insertLine(Text, pickLine(Other));
     case 3: {
       StringRef Line = pickLine(Text);
       std::string Without = replace(Text, Line, "");
@@ -71,8 +72,19 @@ public:
     case 5:
       return replace(Text, Text.substr(pick(Text.size()), pick(3)),
                      Other.substr(pick(Other.size()), pick(3)));
-    default:
-      return replaceWord(Text, pick(4) ? Text : Other);
+    case 6:
+      return replaceAll(Text, pickRun(Text, isDigit), pickNumber(), isDigit);
+    case 7: {
+      StringRef Old = pickRun(Text, isInWord);
+      return replaceAll(Text, Old, pickWordLike(Old, Other), isInWord);
+    }
+    default: {
+      StringRef Old = pickRun(Text, isInWord);
+      // A value must be defined before it is used.
+      StringRef Before = Text.take_front(Old.begin() - Text.begin());
+      StringRef From = Old.starts_with("%") ? Before : pick(4) ? Text : Other;
+      return replace(Text, Old, pickWordLike(Old, From));
+    }
     }
   }
 
@@ -81,6 +93,25 @@ private:
     return (Text.take_front(Span.begin() - Text.begin()) + With +
             Text.take_back(Text.end() - Span.end()))
         .str();
+  }
+
+  /// Replaces each whole run that equals \p Old, so that the places which state
+  /// one type still agree.
+  static std::string replaceAll(StringRef Text, StringRef Old, StringRef With,
+                                function_ref<bool(char)> In) {
+    std::string Result;
+    while (!Text.empty()) {
+      StringRef Gap = Text.take_until(In);
+      StringRef Run = Text.drop_front(Gap.size()).take_while(In);
+      Result += Gap;
+      Result += Run == Old ? With : Run;
+      Text = Text.drop_front(Gap.size() + Run.size());
+    }
+    return Result;
+  }
+
+  static bool isInWord(char C) {
+    return isAlnum(C) || StringRef("%$@_:").contains(C);
   }
 
   /// A longest run of characters that are all \p In, or an empty span.
@@ -96,6 +127,19 @@ private:
     return Text.substr(Line.begin() - Text.begin(), Line.size() + 1);
   }
 
+  /// In LLVM IR and MLIR a name is defined once. So if \p Line defines one,
+  /// either it takes a new name, or it takes over the uses that follow it.
+  std::string insertLine(StringRef Text, StringRef Line) {
+    size_t At = pickLine(Text).begin() - Text.begin();
+    std::string Before = Text.take_front(At).str(), Copy = Line.str();
+    if (auto [Name, Rest] = Line.ltrim().split(" = ");
+        Name.starts_with("%") && !Rest.empty()) {
+      std::string &Renamed = pick(2) ? Before : Copy;
+      Renamed = replaceAll(Renamed, Name, "%v" + utostr(pick(1000)), isInWord);
+    }
+    return Before + Copy + Text.drop_front(At).str();
+  }
+
   /// Mostly near a power of two, where limits and overflows are.
   std::string pickNumber() {
     if (pick(3) == 0)
@@ -104,14 +148,11 @@ private:
   }
 
   /// Prefers a word that begins alike: a register for a register.
-  std::string replaceWord(StringRef Text, StringRef From) {
-    auto InWord = [](char C) {
-      return isAlnum(C) || StringRef("%$@_:").contains(C);
-    };
-    StringRef Old = pickRun(Text, InWord), New = pickRun(From, InWord);
+  StringRef pickWordLike(StringRef Old, StringRef From) {
+    StringRef New = pickRun(From, isInWord);
     for (int Try = 0; Try < 8 && New.take_front() != Old.take_front(); ++Try)
-      New = pickRun(From, InWord);
-    return replace(Text, Old, New);
+      New = pickRun(From, isInWord);
+    return New;
   }
 
   std::mt19937 Random;
@@ -132,6 +173,18 @@ static const Target &findTarget(ArrayRef<char *> Args) {
   std::exit(2);
 }
 
+static size_t NumRead, NumRewritten;
+
+static void run(const Target &T, StringRef Input) {
+  Outcome Result = T.Run(Input);
+  NumRead += Result != Outcome::Rejected;
+  NumRewritten += Result == Outcome::Rewritten;
+}
+
+static void printCounts() {
+  std::printf("%zu read, %zu rewritten\n", NumRead, NumRewritten);
+}
+
 #ifdef TILEFIT_LIBFUZZER
 
 static const Target *Chosen;
@@ -142,6 +195,7 @@ size_t LLVMFuzzerMutate(char *Data, size_t Size, size_t MaxSize);
 
 int LLVMFuzzerInitialize(int *Argc, char ***Argv) {
   Chosen = &findTarget(ArrayRef(*Argv, *Argc));
+  std::atexit(printCounts);
   return 0;
 }
 
@@ -162,7 +216,7 @@ size_t LLVMFuzzerCustomCrossOver(const char *Data, size_t Size,
 }
 
 int LLVMFuzzerTestOneInput(const char *Data, size_t Size) {
-  Chosen->Run({Data, Size});
+  run(*Chosen, {Data, Size});
   return 0;
 }
 
@@ -213,7 +267,6 @@ int main(int Argc, char **Argv) {
   sys::PrintStackTraceOnErrorSignal(Argv[0]);
   sys::AddSignalHandler(saveInput, nullptr);
 
-  size_t Read = 0, Rewritten = 0;
   for (size_t Run = 0; Run < Seeds.size() + Runs; ++Run) {
     Input = Seeds[Run % Seeds.size()];
     // A new seed leaves the mutants of the others as they were.
@@ -221,12 +274,10 @@ int main(int Argc, char **Argv) {
     Mutator M(xxh3_64bits(Input) + (Seed << 20) + Round);
     for (size_t Left = Round ? 1 + M.pick(3) : 0; Left; --Left)
       Input = M.mutate(Input, Input);
-    Outcome Result = Chosen.Run(Input);
-    Read += Result != Outcome::Rejected;
-    Rewritten += Result == Outcome::Rewritten;
+    run(Chosen, Input);
   }
-  outs() << Seeds.size() << " seeds, " << Runs << " mutants: " << Read
-         << " read, " << Rewritten << " rewritten\n";
+  std::printf("%zu seeds, %zu mutants: ", Seeds.size(), Runs);
+  printCounts();
 }
 
 #endif

@@ -126,7 +126,9 @@ def main():
         if sample:
             path = f"{sample.kind[1:]}/{re.sub(r'[/ ]', '-', name)}"
             footer = " ".join([COMMENT[sample.kind], *sample.options])
-            files[path] = f"{sample.text}\n{footer}\n"
+            # A change to a comment would be a mutant that tests nothing.
+            comments = r"(?m)^ *//.*\n|^ +" if sample.kind == ".mlir" else ""
+            files[path] = f"{re.sub(comments, '', sample.text)}\n{footer}\n"
             strings.update(
                 map(unescape, re.findall(r' asm [a-z ]*"(.*?)"', sample.text))
             )
