@@ -230,11 +230,14 @@ static std::string describeHolders(const Pressure &Peak) {
 Finding Planner::describeRewrite(const Candidate &Best) const {
   Finding Report{Finding::Kind::Rewritten,
                  Best.How.Stream ? "drain-streamed" : "drain-held"};
+  std::string Gain = Best.Peak.total() < Before.total()
+                         ? formatv(" instead of {0}", Before.total()).str()
+                         : ", and fences keep ptxas from loading ahead";
   Report.Message =
       formatv("drain of {0} registers is now {1} {2} at a time: it needs about "
-              "{3} registers instead of {4}, with a budget of {5}",
+              "{3} registers{4}, with a budget of {5}",
               TileWidth, Best.How.Stream ? "streamed" : "converted and held",
-              Best.How.Window, Best.Peak.total(), Before.total(), Budget);
+              Best.How.Window, Best.Peak.total(), Gain, Budget);
   if (Best.Peak.total() > Budget)
     Report.Message += ", so it still cannot fit: " + describeHolders(Best.Peak);
   return Report;
