@@ -76,12 +76,15 @@ static void removeLeftovers(int Process) {
       std::ignore = sys::fs::remove(Path);
 }
 
-/// nvcc cleans up after SIGINT, but after no other signal.
+/// nvcc cleans up after SIGINT and after a step that fails, but after no other
+/// signal. SIGTERM makes it exit with 255.
 static Expected<int> runTidily(const Invocation &Nvcc) {
   int Process = 0;
   Expected<int> Status = Nvcc.run(&Process);
   int Signal = getInterrupt() || !Status ? getInterrupt() : -*Status;
-  if (Process && Signal > 0 && Signal != SIGINT)
+  bool CleanedUp =
+      Signal == SIGINT || (Status && *Status >= 0 && *Status < 255);
+  if (Process && Signal > 0 && !CleanedUp)
     removeLeftovers(Process);
   return Status;
 }

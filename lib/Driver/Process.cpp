@@ -132,8 +132,13 @@ static void signalTree(pid_t Root, int Signal) {
           if (pid_t Child = 0; to_integer(Word, Child))
             Tree.push_back(Child);
   }
-  for (pid_t Member : reverse(Tree))
+  // None may run until all have it, or a parent would act on its child's end.
+  for (pid_t Member : Tree)
+    kill(Member, SIGSTOP);
+  for (pid_t Member : Tree)
     kill(Member, Signal);
+  for (pid_t Member : reverse(Tree))
+    kill(Member, SIGCONT);
 }
 
 static Expected<int> waitFor(pid_t Child, const Invocation &Call) {
