@@ -21,7 +21,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-find_package(MLIR CONFIG QUIET HINTS ${LLVM_DIR}/../mlir)
+find_package(MLIR CONFIG QUIET HINTS ${LLVM_CMAKE_DIR}/../mlir)
 if(NOT MLIR_FOUND)
   message(STATUS "MLIR was not found, so its plugin is left out")
 endif()
