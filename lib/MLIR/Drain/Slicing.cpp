@@ -200,10 +200,9 @@ SmallVector<Lane> Slicing::getLanes(Value V, unsigned Slice,
   if (!hasLanes(V.getType()))
     return {{V, 0}};
   unsigned Size = getNumLanes(V.getType()) / Count;
-  return llvm::map_to_vector(llvm::seq(Slice * Size, (Slice + 1) * Size),
-                             [&](unsigned Index) {
-                               return Wires.resolve({V, Index});
-                             });
+  return llvm::map_to_vector(
+      llvm::seq(Slice * Size, (Slice + 1) * Size),
+      [&](unsigned Index) { return Wires.resolve({V, Index}); });
 }
 
 Lane Slicing::getExtracted(Operation *Op, unsigned Result) const {
