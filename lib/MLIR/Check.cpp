@@ -92,10 +92,10 @@ void Describer::describeShared(Operation *Op, std::string Name, Type T,
                                std::vector<CheckOp> &Ops) {
   uint64_t Bytes = Types.getSize(T);
   if (auto MemRef = dyn_cast<MemRefType>(getUnderlyingType(T)))
-    Bytes =
-        MemRef.hasStaticShape() && getSpace(MemRef) == MemorySpace::Shared
-            ? MemRef.getNumElements() * Types.getSize(MemRef.getElementType())
-            : 0;
+    Bytes = MemRef.hasStaticShape() && getSpace(MemRef) == MemorySpace::Shared
+                ? getTotal(MemRef.getShape(),
+                           Types.getSize(MemRef.getElementType()))
+                : 0;
   if (Bytes)
     Ops.push_back({Kind::SharedVariable, Op,
                    Name.empty() ? "unnamed" + llvm::utostr(NumUnnamed++)

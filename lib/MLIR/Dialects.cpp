@@ -4,6 +4,7 @@
 #include "LLVM/Common/InlineAsm.h"
 #include "LLVM/Common/Intrinsics.h"
 #include "LLVM/Target.h"
+#include "Layout.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -283,8 +284,10 @@ void DrainBuilder::createPin(Value V) {
   Type Element = getElementTypeOrSelf(V);
   if (!Element.isIntOrFloat() || (Vector && Vector.getRank() != 1))
     return;
-  unsigned Bits =
-      Element.getIntOrFloatBitWidth() * (Vector ? Vector.getNumElements() : 1);
+  uint64_t Bits = getTotal(Vector ? Vector.getShape() : ArrayRef<int64_t>(),
+                           Element.getIntOrFloatBitWidth());
+  if (!Bits || Bits > UINT16_MAX)
+    return;
   bool IsLLVM = LLVM::isCompatibleType(V.getType());
   if ((Bits != 16 && Bits % 32) || (!IsLLVM && (!Vector || Element.isIndex())))
     return;

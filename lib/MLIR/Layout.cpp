@@ -104,3 +104,9 @@ common::Shape Layout::getScalars(Type T) {
     It->second = common::findScalars(Whole, State->DL);
   return It->second;
 }
+
+uint64_t dialects::getTotal(ArrayRef<int64_t> Shape, uint64_t Each) {
+  for (uint64_t Size : Shape)
+    Each = llvm::SaturatingMultiply(Each, Size);
+  return Each;
+}

@@ -37,6 +37,10 @@ private:
   DenseMap<Type, std::vector<common::Scalar>> Scalars;
 };
 
+/// \p Each for every element of the static \p Shape, or UINT64_MAX if that is
+/// less. MLIR takes shapes whose products overflow.
+uint64_t getTotal(ArrayRef<int64_t> Shape, uint64_t Each);
+
 } // namespace tilefit::dialects
 
 #endif // TILEFIT_LIB_MLIR_LAYOUT_H

@@ -155,7 +155,7 @@ void FunctionModel::addVariables(Value V, unsigned LanesEach, DrainOp &Into) {
   uint64_t Bits = 8 * Types.getSize(T);
   if (auto Vector = dyn_cast<VectorType>(T);
       Vector && Vector.getElementType().isIntOrFloat())
-    Bits = Vector.getNumElements() * Vector.getElementTypeBitWidth();
+    Bits = getTotal(Vector.getShape(), Vector.getElementTypeBitWidth());
   else if (T.isIntOrFloat())
     Bits = T.getIntOrFloatBitWidth();
   // ptxas keeps only the low half of an address in a 32-bit window.
