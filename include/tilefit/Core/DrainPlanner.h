@@ -77,6 +77,12 @@ struct DrainPlan {
 std::vector<DrainPlan> planDrains(const DrainFunction &F,
                                   const DrainOptions &Options);
 
+/// Whether to plan again once \p Plans, those of round \p Round from 0, are
+/// applied. Splitting the vectors of one drain changes the registers around
+/// another, and what is not settled now would be left to a second run.
+bool needsAnotherRound(llvm::ArrayRef<DrainPlan> Plans,
+                       const DrainOptions &Options, unsigned Round);
+
 } // namespace tilefit
 
 #endif // TILEFIT_CORE_DRAINPLANNER_H

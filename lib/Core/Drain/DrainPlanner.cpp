@@ -338,3 +338,12 @@ std::vector<DrainPlan> tilefit::planDrains(const DrainFunction &F,
       Plans.push_back(std::move(*Plan));
   return Plans;
 }
+
+bool tilefit::needsAnotherRound(ArrayRef<DrainPlan> Plans,
+                                const DrainOptions &Options, unsigned Round) {
+  constexpr unsigned MaxRounds = 4;
+  auto IsRewritten = [](const DrainPlan &Plan) { return !Plan.After.empty(); };
+  // Only a fence marks a drain as done.
+  return Options.Fence && Round + 1 < MaxRounds && any_of(Plans, IsRewritten) &&
+         !all_of(Plans, IsRewritten);
+}

@@ -93,10 +93,9 @@ static void apply(Function &F, const FunctionModel &Model,
     pinHeldValues(Order, Fused);
 }
 
-PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
-  if (!isCandidate(F))
-    return PreservedAnalyses::all();
-
+/// Returns whether \p F changed.
+static bool lowerDrains(Function &F, const DrainOptions &Options,
+                        unsigned Round = 0) {
   EffectReader Effects;
   FunctionModel Model(F, Effects);
   Disjointness Proofs(F, Model, Effects);
@@ -106,7 +105,7 @@ PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
 
   std::vector<DrainPlan> Plans = planDrains(Model.Drain, Options);
   if (Plans.empty())
-    return PreservedAnalyses::all();
+    return false;
 
   // Few functions have a drain, and fewer still have to be planned twice.
   Contractions Fused(F);
@@ -132,13 +131,22 @@ PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
                      "change which products are fused into their sums",
                      "write those sums with an explicit fma"};
     }
-    emitRemark(Site, Plan.Report);
+    if (Round == 0 || !Plan.After.empty())
+      emitRemark(Site, Plan.Report);
   }
+  bool Again = needsAnotherRound(Plans, Options, Round);
   erase_if(Plans, [](const DrainPlan &Plan) { return Plan.After.empty(); });
   if (Plans.empty())
-    return PreservedAnalyses::all();
+    return false;
   apply(F, Model, Plans, Effects);
-  return PreservedAnalyses::none();
+  if (Again)
+    lowerDrains(F, Options, Round + 1);
+  return true;
+}
+
+PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
+  return isCandidate(F) && lowerDrains(F, Options) ? PreservedAnalyses::none()
+                                                   : PreservedAnalyses::all();
 }
 
 Expected<bool> tilefit::parseDrainOption(StringRef Parameter,

@@ -89,7 +89,8 @@ bool Disjointness::areDistinctParameters(Value A, Value B) const {
   });
 }
 
-static void lowerDrains(Operation *Function, const DrainOptions &Options) {
+static void lowerDrains(Operation *Function, const DrainOptions &Options,
+                        unsigned Round = 0) {
   Layout Types(Function);
   FunctionModel Model(Function, Types);
   Disjointness Proofs(Function, Model, Types);
@@ -107,12 +108,16 @@ static void lowerDrains(Operation *Function, const DrainOptions &Options) {
                      "products are fused into their sums",
                      "write those sums with an explicit fma"};
     }
-    emitFinding(Model.Origins[Plan.Anchor].Op, Plan.Report);
+    if (Round == 0 || !Plan.After.empty())
+      emitFinding(Model.Origins[Plan.Anchor].Op, Plan.Report);
   }
+  bool Again = needsAnotherRound(Plans, Options, Round);
   llvm::erase_if(Plans,
                  [](const DrainPlan &Plan) { return Plan.After.empty(); });
   if (!Plans.empty())
     applyPlans(Model, Backend, Plans);
+  if (Again)
+    lowerDrains(Function, Options, Round + 1);
 }
 
 namespace {
