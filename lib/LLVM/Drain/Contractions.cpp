@@ -6,6 +6,7 @@
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -40,6 +41,8 @@ bool Contractions::inOneBlock(const Instruction &A,
 }
 
 Contractions::Contractions(Function &F) : F(F) {
+  if (none_of(instructions(F), isProduct))
+    return;
   SmallVector<BasicBlock *> Blocks = findMergedBlocks();
   SmallPtrSet<const Value *, 16> Products;
   auto IsProduct = [&](const Value *V) { return Products.contains(V); };
@@ -142,6 +145,8 @@ void Contractions::reunite(Use &Operand) {
 }
 
 void Contractions::restore() {
+  if (Feeds.empty())
+    return;
   findMergedBlocks();
   // A user has its final place, and all its copies, before its operands do.
   for (Use *Link : Links) {
