@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -36,6 +37,16 @@ def clang_tidy(build: Path, files: list[Path], named: bool) -> list[Command]:
     return [[*command, "--extra-arg-before=-xc++", unit] for unit in units]
 
 
+def gcc(build: Path, files: list[Path]) -> list[Command]:
+    """The tests build with clang, but pip takes the system's compiler."""
+    shipped = {file for file in files if not file.is_relative_to(ROOT / "test")}
+    return [
+        ["g++", *shlex.split(entry["command"])[1:], "-fsyntax-only", "-w"]
+        for entry in json.loads((build / "compile_commands.json").read_text())
+        if Path(entry["file"]).resolve() in shipped
+    ]
+
+
 def plan(build: Path, files: list[Path], named: bool) -> dict[str, list[Command]]:
     cxx = with_suffix(files, ".c", ".cpp", ".cu", ".cuh", ".h")
     python = with_suffix(files, ".py", ".pyi")
@@ -47,6 +58,7 @@ def plan(build: Path, files: list[Path], named: bool) -> dict[str, list[Command]
         + once(["ruff", "format", "--diff"], python),
         "mypy": once(["mypy"], typed),
         "shellcheck": once(["shellcheck", "--external-sources"], shell),
+        "g++": gcc(build, files),
         "clang-tidy": clang_tidy(build, files, named),
     }
 

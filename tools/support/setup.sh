@@ -77,8 +77,8 @@ need_other_packages() {
   if wants python; then
     need python3-venv "Python 3.11 or newer, with venv" has_python
   fi
-  if wants cuda; then
-    need g++ "g++, which nvcc runs" has g++
+  if wants cuda || wants linters; then
+    need g++ "g++, which nvcc and the lint run" has g++
   fi
   if wants tests; then
     need libgmock-dev "GoogleTest and GoogleMock" has_header gmock/gmock.h

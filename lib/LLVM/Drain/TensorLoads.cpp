@@ -68,7 +68,7 @@ static CallInst *createAsmChunk(IRBuilderBase &Builder, const CallInst &Load,
   SmallVector<StringRef> All;
   Asm->getConstraintString().split(All, ',');
   SmallVector<StringRef> Constraints(
-      ArrayRef(All).slice(Chunk.FirstRegister, Chunk.NumRegisters));
+      ArrayRef<StringRef>(All).slice(Chunk.FirstRegister, Chunk.NumRegisters));
   append_range(Constraints, drop_begin(All, NumOutputs));
 
   SmallVector<Type *> Results;

@@ -105,7 +105,7 @@ Nodes ValueBuilder::lowerStridedView(Operation *Op) {
         Sizes = llvm::map_to_vector<1>(View.getMixedSizes(), Get),
         Strides = llvm::map_to_vector<1>(View.getMixedStrides(), Get);
 
-  Nodes Result(ArrayRef(Source).take_front(Layout::FirstSize));
+  Nodes Result(ArrayRef<ValueId>(Source).take_front(Layout::FirstSize));
   if (getName(Op) == "memref.reinterpret_cast")
     Result[Layout::Offset] = Offsets.front();
   else
