@@ -20,7 +20,7 @@ static bool isProduct(const Instruction &I) {
 
 /// Whether the backend can look through \p I for a product.
 static bool isTransparent(const Instruction &I) {
-  return isCopy(I) || isa<UnaryOperator, FPExtInst, FreezeInst>(I);
+  return handsOn(I) || isa<FPExtInst>(I);
 }
 
 /// Fills Merged, and returns the blocks with dominators first.

@@ -249,7 +249,7 @@ bool tilefit::isSum(const Instruction &I) {
          I.getOpcode() == Instruction::FSub;
 }
 
-static bool handsOn(const Instruction &I) {
+bool tilefit::handsOn(const Instruction &I) {
   return isCopy(I) || isa<UnaryOperator, FreezeInst>(I);
 }
 

@@ -41,6 +41,9 @@ private:
 /// Whether \p I only renames or repacks its operands.
 bool isCopy(const llvm::Instruction &I);
 
+/// Whether a product that \p I takes can still be fused with a sum behind it.
+bool handsOn(const llvm::Instruction &I);
+
 /// Whether \p I adds or subtracts floating-point values.
 bool isSum(const llvm::Instruction &I);
 
