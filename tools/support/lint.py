@@ -25,10 +25,14 @@ def once(command: Command, files: list[Path]) -> list[Command]:
     return [[*command, *files]] if files else []
 
 
+def compile_commands(build: Path) -> list[tuple[Path, str]]:
+    database = json.loads((build / "compile_commands.json").read_text())
+    return [(Path(entry["file"]).resolve(), entry["command"]) for entry in database]
+
+
 def clang_tidy(build: Path, files: list[Path], named: bool) -> list[Command]:
     """One command for each file that the build compiles."""
-    database = json.loads((build / "compile_commands.json").read_text())
-    compiled = {Path(entry["file"]).resolve() for entry in database}
+    compiled = {file for file, _ in compile_commands(build)}
     units = [file for file in files if file in compiled]
     # A full run sees each header through the files that include it.
     if named:
@@ -41,9 +45,9 @@ def gcc(build: Path, files: list[Path]) -> list[Command]:
     """The tests build with clang, but pip takes the system's compiler."""
     shipped = {file for file in files if not file.is_relative_to(ROOT / "test")}
     return [
-        ["g++", *shlex.split(entry["command"])[1:], "-fsyntax-only", "-w"]
-        for entry in json.loads((build / "compile_commands.json").read_text())
-        if Path(entry["file"]).resolve() in shipped
+        ["g++", *shlex.split(command)[1:], "-fsyntax-only", "-w"]
+        for file, command in compile_commands(build)
+        if file in shipped
     ]
 
 
