@@ -117,6 +117,5 @@ std::optional<Effect> ptx::lookUpEffects(StringRef Instruction) {
   auto Body = expectedToOptional(readInlineAsm(Text));
   if (!Body || (*Body)->Functions.front().Body.empty())
     return std::nullopt;
-  InstructionInfo Info = describe((*Body)->Functions.front().Body.front());
-  return Info.Known ? std::optional(Info.Effects) : std::nullopt;
+  return getEffectsByName((*Body)->Functions.front().Body.front());
 }

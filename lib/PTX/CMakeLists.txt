@@ -26,5 +26,6 @@ add_tilefit_library(TileFitPTX
   SpecialRegisters.cpp
   TensorLoads.cpp
   TextEdits.cpp
+  Vocabulary.cpp
   LINK_LIBS TileFitCore
 )

@@ -2,6 +2,7 @@
 
 #include "tilefit/PTX/Instructions.h"
 #include "Qualifiers.h"
+#include "Vocabulary.h"
 #include "tilefit/PTX/SpecialRegisters.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -17,6 +18,7 @@ struct TableRow {
   bool HasResult;
   Effect Effects;
   bool ReadsCarry = false;
+  Vocabulary Words{Mnemonic, HasResult && Effects == Effect::None};
 };
 
 } // namespace
@@ -128,22 +130,24 @@ static void describeAccess(const Statement &S, InstructionInfo &Info) {
     Info.Address = find_if(S.Operands, isAddress);
 }
 
-/// Whether \p S does no more than \p Row says. The ISA grows by giving old
-/// mnemonics new qualifiers and operands, as it did with tcgen05.ld.red.
+/// Whether \p S does no more than \p Row says.
 static bool isCoveredBy(const Statement &S, const TableRow &Row) {
   // Whatever stands before the first address is a result.
   const Operand *Address = find_if(S.Operands, isAddress);
   if (Address != S.Operands.end() &&
       Address - S.Operands.begin() > int(Row.HasResult))
     return false;
-  // An access without operands is the name of an intrinsic or of an MLIR op,
-  // which ends in words of its own.
-  if (S.Operands.empty() && hasAny(Row.Effects, Effect::Read | Effect::Write))
-    return true;
-  return none_of(S.Qualifiers.drop_front(Row.Mnemonic.count('.')),
-                 [&](StringRef Qualifier) {
-                   return isNovelQualifier(Row.Mnemonic, Qualifier);
-                 });
+  return all_of(S.Qualifiers.drop_front(Row.Mnemonic.count('.')),
+                [&](StringRef Word) { return Row.Words.contains(Word); });
+}
+
+std::optional<Effect> ptx::getEffectsByName(const Statement &S) {
+  const TableRow *Row = S.isInstruction() ? findRow(S) : nullptr;
+  if (!Row || (hasAny(Row->Effects, Effect::TensorRead | Effect::TensorWait) &&
+               !isCoveredBy(S, *Row)))
+    return std::nullopt;
+  Effect Effects = refineEffects(S, Row->Effects);
+  return Row->ReadsCarry || S.has("cc") ? Effects | Effect::Sequenced : Effects;
 }
 
 InstructionInfo ptx::describe(const Statement &S) {

@@ -2,8 +2,6 @@
 
 #include "Qualifiers.h"
 #include "tilefit/PTX/Instructions.h"
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -84,60 +82,9 @@ bool ptx::isStrongOrdering(StringRef Qualifier) {
       .Default(false);
 }
 
-/// Whether the ISA has \p Qualifier for `ld` or `st`.
-static bool isAccessQualifier(StringRef Qualifier) {
-  return getSpace(Qualifier) || getTypeBits(Qualifier) ||
-         parseLanes(Qualifier) || isStrongOrdering(Qualifier) ||
-         StringSwitch<bool>(Qualifier)
-             .Cases({"weak", "cta", "cluster", "gpu", "sys"}, true)
-             .Cases({"nc", "proxy::readonly"}, true)
-             // Hints for the caches.
-             .Cases({"ca", "cg", "cs", "cv", "lu", "wb", "wt"}, true)
-             .StartsWith("L1::", true)
-             .StartsWith("L2::", true)
-             .Default(false);
-}
-
 bool ptx::isTensorLoadQualifier(StringRef Qualifier) {
   return parseTensorShape(Qualifier) || parseRepeats(Qualifier) ||
          StringSwitch<bool>(Qualifier)
              .Cases({"ld", "sync", "aligned", "pack::16b", "b32"}, true)
              .Default(false);
-}
-
-/// The qualifiers of \p Mnemonic other than state spaces; empty if not listed.
-static StringRef listQualifiers(StringRef Mnemonic) {
-  return StringSwitch<StringRef>(Mnemonic)
-      .Cases({"ldmatrix", "stmatrix"},
-             "sync aligned x1 x2 x4 trans m8n8 m8n16 m16n8 m16n16 "
-             "b16 b8 b8x16 b6x16_p32 b4x16_p64 s8 s4")
-      .Cases({"wmma.load", "wmma.store"},
-             "a b c d sync aligned row col "
-             "m16n16k16 m8n32k16 m32n8k16 m16n16k8 m8n8k4 m8n8k32 m8n8k128 "
-             "f16 bf16 tf32 f32 f64 s32 s8 u8 s4 u4 b1")
-      .StartsWith("mbarrier.",
-                  "b64 acquire relaxed release cta cluster expect_tx "
-                  "noComplete parity phase_type::primary "
-                  "phase_type::conditional layout::v0 layout::v1 "
-                  "multicast::cluster::32b")
-      .Case("cp.async.mbarrier", "arrive noinc b64")
-      .Case("st.bulk", "weak")
-      .Case("tcgen05.alloc",
-            "cta_group::1 cta_group::2 exclusive sync aligned b32")
-      .Case("tcgen05.commit",
-            "cta_group::1 cta_group::2 mbarrier::arrive::one b64 "
-            "sync_restrict::shared::read::mma::a multicast::cluster "
-            "multicast::cluster::16b multicast::cluster::32b")
-      .Case("tcgen05.wait::ld", "sync aligned")
-      .Default("");
-}
-
-bool ptx::isNovelQualifier(StringRef Mnemonic, StringRef Qualifier) {
-  if (Mnemonic == "ld" || Mnemonic == "ldu" || Mnemonic == "st")
-    return !isAccessQualifier(Qualifier);
-  if (Mnemonic == "tcgen05.ld")
-    return !isTensorLoadQualifier(Qualifier);
-  StringRef Listed = listQualifiers(Mnemonic);
-  return !Listed.empty() && !getSpace(Qualifier) &&
-         !is_contained(split(Listed, ' '), Qualifier);
 }

@@ -31,10 +31,6 @@ bool isStrongOrdering(llvm::StringRef Qualifier);
 /// Whether the ISA has \p Qualifier for a tcgen05.ld that only loads.
 bool isTensorLoadQualifier(llvm::StringRef Qualifier);
 
-/// Whether \p Qualifier is newer than the table's row \p Mnemonic, which it
-/// follows. Only rows on whose exact meaning a rewrite rests can tell.
-bool isNovelQualifier(llvm::StringRef Mnemonic, llvm::StringRef Qualifier);
-
 } // namespace tilefit::ptx
 
 #endif // TILEFIT_LIB_PTX_QUALIFIERS_H

@@ -53,11 +53,35 @@ TEST(InstructionsTest, AnUnknownQualifierIsNoPlainAccessOrWait) {
     EXPECT_EQ(getEffects(Asm), UnknownEffects) << Asm;
 }
 
+TEST(InstructionsTest, NoRowCoversAWordThatItDoesNotList) {
+  static constexpr const char *Rows[] = {
+#define INSTRUCTION(Mnemonic, Result, Effects) Mnemonic,
+#define READS_CARRY(Mnemonic) Mnemonic,
+#include "PTX/Instructions.def"
+  };
+  auto IsKnown = [](const std::string &Asm) {
+    return describe(cantFail(readInlineAsm(Asm))->Functions[0].Body[0]).Known;
+  };
+  for (std::string Row : Rows) {
+    for (const char *Operands : {";", " $0, $1;"}) {
+      EXPECT_TRUE(IsKnown(Row + Operands)) << Row;
+      EXPECT_FALSE(IsKnown(Row + ".novel" + Operands)) << Row;
+    }
+  }
+}
+
+TEST(InstructionsTest, AQueryOfATensorMapMayHaveAResult) {
+  EXPECT_EQ(getEffects("tensormap.query.alloc_class_large.pred $0, $1;"),
+            UnknownEffects);
+  EXPECT_EQ(getEffects("tensormap.replace.tile.rank.global.b1024.b32 [$0], 1;"),
+            Effect::Read | Effect::Write | Effect::Order);
+}
+
 TEST(InstructionsTest, OnlyAPlainBarrierIsOneOfTheWholeCTA) {
   for (const char *Asm : {"bar.cta.sync 1;", "barrier.aligned.sync 0;"})
     EXPECT_EQ(getEffects(Asm), Effect::CTABarrier) << Asm;
-  for (const char *Asm : {"bar.sync.novel 0;", "barrier.novel.sync.aligned 0;",
-                          "barrier.cluster.wait.aligned;"})
+  for (const char *Asm :
+       {"bar.sync 0, 64;", "barrier.sync 0;", "barrier.cluster.wait.aligned;"})
     EXPECT_EQ(getEffects(Asm), Effect::Order | Effect::Release) << Asm;
 }
 

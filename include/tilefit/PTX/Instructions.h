@@ -32,6 +32,10 @@ struct InstructionInfo {
 
 InstructionInfo describe(const Statement &S);
 
+/// The effects of an intrinsic or an MLIR op whose name was read as \p S. Such
+/// a name begins with a mnemonic, and may end in words of its own.
+std::optional<Effect> getEffectsByName(const Statement &S);
+
 /// Visits the registers that \p S writes. \p Whole is false if the old value
 /// may survive: under a guard, in a partial write, or in an unknown
 /// instruction.
