@@ -30,7 +30,7 @@ struct Storage {
 __device__ inline uint64_t describe(const uint16_t *Operand) {
   constexpr uint64_t EightRows = 8 * TileK * sizeof(uint16_t);
   constexpr uint64_t Version = 1, Swizzle128 = 2;
-  return (sharedAddress(Operand) & 0x3FFFF) >> 4 | EightRows >> 4 << 32 |
+  return (sharedAddress(Operand) & 0x7FFFF) >> 4 | EightRows >> 4 << 32 |
          Version << 46 | Swizzle128 << 61;
 }
 

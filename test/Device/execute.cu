@@ -1,7 +1,7 @@
 // REQUIRES: clang, nvcc, numpy
 // RUN: %{clang} -O3 -S %s -o %t.clang.ptx
 // RUN: %{nvcc} -ptx %s -o %t.nvcc.ptx
-// DEFINE: %{run} = --threads 32 --cluster 2 --arg 1=buffer --print arg0 --type u32 --count 12
+// DEFINE: %{run} = --threads 32 --cluster 2 --arg 1=buffer --print arg0 --type u32 --count 14
 // RUN: %emulate run %t.clang.ptx --kernel values %{run} | FileCheck %s
 // RUN: %emulate run %t.nvcc.ptx --kernel values %{run} | FileCheck %s
 // RUN: %emulate compare %t.clang.ptx %t.nvcc.ptx --kernel copies --threads 32 --cluster 2 --ignore-shared
@@ -58,7 +58,13 @@ KERNEL values(uint32_t *Out, const uint32_t *In) {
               0x4000'4040'0010'1234;
     Out[11] = tcgen05Descriptor(Start, 0, 16, Tcgen05Swizzle::B128Atom32, 7) ==
               0x200E'4001'0000'1234;
-    // CHECK-SAME: 1 1 1 1
+    // Only tcgen05 reaches past 256 KiB, and not with its stride.
+    auto High = Start.addBytes(0x40000);
+    Out[12] = tcgen05Descriptor(High, 0x7FFF0, 0x7FFF0, Tcgen05Swizzle::None) ==
+              0x0000'7FFF'7FFF'5234;
+    Out[13] = wgmmaDescriptor(High, 0x7FFF0, 0x7FFF0, WgmmaSwizzle::None) ==
+              0x0000'3FFF'3FFF'1234;
+    // CHECK-SAME: 1 1 1 1 1 1
   }
   syncCluster();
 }

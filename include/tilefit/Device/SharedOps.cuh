@@ -173,14 +173,16 @@ enum class Tcgen05Swizzle : uint8_t {
 
 namespace detail {
 
-/// The fields that both kinds of descriptor have.
+/// The fields that both kinds of descriptor have. Those that may hold an
+/// address have \p AddressBits.
+template <int AddressBits>
 TILEFIT_DEVICE uint64_t describeMatrix(uint32_t Start, uint32_t LeadingBytes,
                                        uint32_t StrideBytes,
                                        uint32_t BaseOffset) {
-  constexpr uint32_t Field = 0x3FFF;
-  return uint64_t(Start >> 4 & Field) |
-         uint64_t(LeadingBytes >> 4 & Field) << 16 |
-         uint64_t(StrideBytes >> 4 & Field) << 32 |
+  constexpr uint32_t Address = (1U << AddressBits) - 1, Stride = 0x3FFF;
+  return uint64_t(Start >> 4 & Address) |
+         uint64_t(LeadingBytes >> 4 & Address) << 16 |
+         uint64_t(StrideBytes >> 4 & Stride) << 32 |
          uint64_t(BaseOffset & 7) << 49;
 }
 
@@ -194,12 +196,13 @@ TILEFIT_DEVICE uint64_t wgmmaDescriptor(SharedPtr<T> Start,
                                         uint32_t StrideBytes,
                                         WgmmaSwizzle Swizzle,
                                         uint32_t BaseOffset = 0) {
-  return detail::describeMatrix(Start.raw(), LeadingBytes, StrideBytes,
-                                BaseOffset) |
+  return detail::describeMatrix<14>(Start.raw(), LeadingBytes, StrideBytes,
+                                    BaseOffset) |
          uint64_t(Swizzle) << 62;
 }
 
-/// The same for tcgen05.mma and tcgen05.cp.
+/// The same for tcgen05.mma and tcgen05.cp. It reaches past 256 KiB, as the
+/// shared memory of sm_107 does.
 template <typename T>
 TILEFIT_DEVICE uint64_t tcgen05Descriptor(SharedPtr<T> Start,
                                           uint32_t LeadingBytes,
@@ -207,8 +210,8 @@ TILEFIT_DEVICE uint64_t tcgen05Descriptor(SharedPtr<T> Start,
                                           Tcgen05Swizzle Swizzle,
                                           uint32_t BaseOffset = 0) {
   constexpr uint64_t Version = uint64_t(1) << 46;
-  return detail::describeMatrix(Start.raw(), LeadingBytes, StrideBytes,
-                                BaseOffset) |
+  return detail::describeMatrix<15>(Start.raw(), LeadingBytes, StrideBytes,
+                                    BaseOffset) |
          Version | uint64_t(Swizzle) << 61;
 }
 
