@@ -55,7 +55,16 @@ namespace detail {
 struct DeviceFacts {
   int ComputeCapability = 0;
   size_t OptInLimit = 0;
+  /// What a block may have in the oversized mode; 0 where there is none.
+  size_t OversizedLimit = 0;
+
+  size_t getLimit() const { return std::max(OptInLimit, OversizedLimit); }
 };
+
+/// sm_107 has the oversized mode from CUDA 13.4. These are its numbers in both
+/// APIs, which older headers lack.
+constexpr int OversizedCapability = 107, OversizedLimitAttribute = 150,
+              AllowOversizedMode = 3;
 
 struct KernelFacts {
   bool HasCode = false;
@@ -64,6 +73,18 @@ struct KernelFacts {
   /// The dynamic size that a launch may use now.
   size_t AllowedDynamicSmem = 0;
 };
+
+/// Lets \p Kernel be launched with \p DynamicSmem.
+template <typename API>
+typename API::Code optIn(typename API::Handle Kernel, size_t DynamicSmem,
+                         const KernelFacts &K, const DeviceFacts &D) {
+  // The oversized mode takes from L1, so it is only for what needs it.
+  if (D.OversizedLimit && K.StaticSmem + DynamicSmem > D.OptInLimit)
+    return API::allowOversized(Kernel);
+  // Ask for all there is: the setting belongs to the kernel, which another
+  // variant may use with another size.
+  return API::optIn(Kernel, D.OptInLimit - K.StaticSmem);
+}
 
 } // namespace detail
 
@@ -122,7 +143,7 @@ public:
         return R;
 
     size_t Available =
-        std::min(D->Facts.OptInLimit, Limit.load(std::memory_order_relaxed));
+        std::min(D->Facts.getLimit(), Limit.load(std::memory_order_relaxed));
     for (size_t I = 0; I < Variants.size(); ++I) {
       const Variant &V = Variants[I];
       const detail::KernelFacts &K = D->Kernels[I];
@@ -186,12 +207,10 @@ private:
       detail::KernelFacts &K = D->Kernels.emplace_back();
       if (Code E = API::query(V.Kernel, K); E != Code{})
         return failure(E, "cannot query '" + V.Name + "'");
-      if (!K.HasCode || !fits(V, K, D->Facts.OptInLimit) ||
+      if (!K.HasCode || !fits(V, K, D->Facts.getLimit()) ||
           V.DynamicSmem <= K.AllowedDynamicSmem)
         continue;
-      // Ask for all there is: the setting belongs to the kernel, which another
-      // variant may use with another size.
-      if (Code E = API::optIn(V.Kernel, D->Facts.OptInLimit - K.StaticSmem);
+      if (Code E = detail::optIn<API>(V.Kernel, V.DynamicSmem, K, D->Facts);
           E != Code{})
         return failure(E, "cannot opt '" + V.Name + "' in");
     }
@@ -207,8 +226,8 @@ private:
     std::string Text = "no variant can run on device " + to_string(D.Ordinal) +
                        " (sm_" + to_string(D.Facts.ComputeCapability) + ", " +
                        to_string(Available) + " shared bytes per block";
-    if (Available < D.Facts.OptInLimit)
-      Text += ", lowered from " + to_string(D.Facts.OptInLimit);
+    if (Available < D.Facts.getLimit())
+      Text += ", lowered from " + to_string(D.Facts.getLimit());
     Text += ")";
     for (size_t I = 0; I < Variants.size(); ++I) {
       const Variant &V = Variants[I];
@@ -248,7 +267,7 @@ bool restoreOptIn(typename API::Handle Kernel, size_t DynamicSmem) {
          DynamicSmem > K.AllowedDynamicSmem &&
          API::getCurrentDevice(Ordinal) == Success &&
          API::query(Ordinal, D) == Success &&
-         API::optIn(Kernel, D.OptInLimit - K.StaticSmem) == Success;
+         optIn<API>(Kernel, DynamicSmem, K, D) == Success;
 }
 
 } // namespace detail

@@ -86,6 +86,11 @@ struct DriverAPI {
       if (Code E = cuDeviceGetAttribute(Value, Attribute, Ordinal))
         return E;
     Facts = {Major * 10 + Minor, static_cast<size_t>(Limit)};
+    // An older driver refuses the question, and has no such mode.
+    if (Facts.ComputeCapability == OversizedCapability &&
+        !cuDeviceGetAttribute(
+            &Limit, CUdevice_attribute(OversizedLimitAttribute), Ordinal))
+      Facts.OversizedLimit = Limit;
     return CUDA_SUCCESS;
   }
 
@@ -110,13 +115,22 @@ struct DriverAPI {
     return CUDA_SUCCESS;
   }
 
-  static Code optIn(Handle Kernel, size_t Bytes) {
+  static Code set(Handle Kernel, CUfunction_attribute Attribute, int Value) {
     CUfunction Function = nullptr;
     if (Code E = Kernel.getFunction(Function))
       return E;
-    return cuFuncSetAttribute(Function,
-                              CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                              static_cast<int>(Bytes));
+    return cuFuncSetAttribute(Function, Attribute, Value);
+  }
+
+  static Code optIn(Handle Kernel, size_t Bytes) {
+    return set(Kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               static_cast<int>(Bytes));
+  }
+
+  static Code allowOversized(Handle Kernel) {
+    constexpr int SharedMemoryMode = 17;
+    return set(Kernel, CUfunction_attribute(SharedMemoryMode),
+               AllowOversizedMode);
   }
 };
 

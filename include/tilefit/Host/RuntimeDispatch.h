@@ -45,6 +45,14 @@ struct RuntimeAPI {
       if (Code E = cudaDeviceGetAttribute(Value, Attribute, Ordinal))
         return E;
     Facts = {Major * 10 + Minor, static_cast<size_t>(Limit)};
+    if (Facts.ComputeCapability != OversizedCapability)
+      return cudaSuccess;
+    // An older runtime or driver refuses the question, and has no such mode.
+    if (cudaDeviceGetAttribute(&Limit, cudaDeviceAttr(OversizedLimitAttribute),
+                               Ordinal))
+      (void)cudaGetLastError();
+    else
+      Facts.OversizedLimit = Limit;
     return cudaSuccess;
   }
 
@@ -70,6 +78,12 @@ struct RuntimeAPI {
     return cudaFuncSetAttribute(Kernel,
                                 cudaFuncAttributeMaxDynamicSharedMemorySize,
                                 static_cast<int>(Bytes));
+  }
+
+  static Code allowOversized(Handle Kernel) {
+    constexpr int SharedMemoryMode = 16;
+    return cudaFuncSetAttribute(Kernel, cudaFuncAttribute(SharedMemoryMode),
+                                AllowOversizedMode);
   }
 };
 

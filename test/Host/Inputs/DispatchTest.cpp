@@ -171,6 +171,29 @@ TYPED_TEST(Dispatch, OptsInAgainAfterAReset) {
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 
+TYPED_TEST(Dispatch, TakesTheOversizedModeOnlyWhereItIsNeeded) {
+  State.Devices = {{107, 232448, 334848}};
+  EXPECT_EQ(this->make(232448 - 1024).launch(0).Index, 0);
+  EXPECT_EQ(this->make(334848 - 1023).launch(0).Index, 1);
+  EXPECT_TRUE(State.Oversized.empty());
+
+  auto D = this->make(334848 - 1024);
+  for (int Resets = 0; Resets != 2; ++Resets) {
+    auto R = D.launch(0);
+    EXPECT_TRUE(R && R.Index == 0) << R.Message;
+    State.Oversized.clear();
+  }
+  D.setSmemLimit(232448);
+  EXPECT_EQ(D.launch(0).Index, 1);
+}
+
+TYPED_TEST(Dispatch, AnOlderDriverHasNoOversizedMode) {
+  State.Devices = {{107, 232448}};
+  auto R = this->make(232448).launch(0);
+  EXPECT_TRUE(R && R.Index == 1) << R.Message;
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+}
+
 TYPED_TEST(Dispatch, ExplainsEachVariant) {
   typename TestFixture::Dispatcher D{
       this->variant(big, 131232), this->variant(nullptr, 0),

@@ -12,6 +12,7 @@
 #include <cuda_runtime_api.h>
 #include <map>
 #include <mutex>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,8 @@ namespace mock {
 
 struct Device {
   int Arch, OptInLimit;
+  /// 0 if the driver does not know the attribute.
+  int OversizedLimit = 0;
 };
 
 struct Kernel {
@@ -39,11 +42,22 @@ struct Machine {
   std::vector<Device> Devices;
   std::map<const void *, Kernel> Kernels;
   std::map<std::pair<int, const void *>, int> OptIns;
+  std::set<std::pair<int, const void *>> Oversized;
   std::vector<Launch> Launches;
   int Queries = 0;
   /// Fails the next query of a kernel. The two APIs number errors alike.
   int NextError = 0;
 };
+
+#if CUDA_VERSION >= 13040
+constexpr int OversizedLimit = cudaDevAttrOversizedSharedMemoryPerBlock,
+              RuntimeMode = cudaFuncAttributeSharedMemoryMode,
+              DriverMode = CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE,
+              AllowOversized = cudaSharedMemoryModeAllowOversizedSharedMemory;
+#else
+constexpr int OversizedLimit = 150, RuntimeMode = 16, DriverMode = 17,
+              AllowOversized = 3;
+#endif
 
 inline Machine State;
 inline std::mutex Lock;
@@ -64,6 +78,10 @@ inline int getDeviceAttribute(int *Value, int Attribute, int Ordinal) {
   std::lock_guard Guard(Lock);
   ++State.Queries;
   const Device &D = State.Devices.at(Ordinal);
+  if (Attribute == OversizedLimit) {
+    *Value = D.OversizedLimit;
+    return *Value ? cudaSuccess : cudaErrorInvalidValue;
+  }
   *Value = std::map<int, int>{{cudaDevAttrComputeCapabilityMajor, D.Arch / 10},
                               {cudaDevAttrComputeCapabilityMinor, D.Arch % 10},
                               {cudaDevAttrMaxSharedMemoryPerBlockOptin,
@@ -96,10 +114,22 @@ inline int setAttribute(const void *K, int Attribute, int Bytes) {
   return 0;
 }
 
+inline int setMode(const void *K, int Mode) {
+  std::lock_guard Guard(Lock);
+  if (Mode != AllowOversized || !State.Devices[Current].OversizedLimit)
+    return cudaErrorInvalidValue;
+  State.Oversized.insert({Current, K});
+  return 0;
+}
+
 inline int launch(const void *K, unsigned GridY, unsigned BlockX, size_t Bytes,
                   void **Arguments) {
   std::lock_guard Guard(Lock);
-  if (BlockX > 1024 || Bytes > static_cast<size_t>(allowedDynamicSmem(K)))
+  size_t Allowed = State.Oversized.count({Current, K})
+                       ? State.Devices[Current].OversizedLimit -
+                             State.Kernels.at(K).StaticSmem
+                       : allowedDynamicSmem(K);
+  if (BlockX > 1024 || Bytes > Allowed)
     return cudaErrorInvalidValue;
   State.Launches.push_back(
       {K, Current, Bytes, GridY, BlockX, *static_cast<long *>(Arguments[0])});
@@ -128,7 +158,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *A, const void *K) {
   return mock::record(mock::getAttributes(A, K));
 }
 cudaError_t cudaFuncSetAttribute(const void *K, cudaFuncAttribute A, int V) {
-  return mock::record(mock::setAttribute(K, A, V));
+  return mock::record(int(A) == mock::RuntimeMode
+                          ? mock::setMode(K, V)
+                          : mock::setAttribute(K, A, V));
 }
 cudaError_t cudaLaunchKernel(const void *K, dim3 Grid, dim3 Block, void **Args,
                              size_t Bytes, cudaStream_t) {
@@ -162,7 +194,8 @@ CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which,
   return CUDA_SUCCESS;
 }
 CUresult cuFuncSetAttribute(CUfunction F, CUfunction_attribute A, int Value) {
-  return CUresult(mock::setAttribute(F, A, Value));
+  return CUresult(int(A) == mock::DriverMode ? mock::setMode(F, Value)
+                                             : mock::setAttribute(F, A, Value));
 }
 CUresult cuLaunchKernel(CUfunction F, unsigned, unsigned GridY, unsigned,
                         unsigned BlockX, unsigned, unsigned, unsigned Bytes,
