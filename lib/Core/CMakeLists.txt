@@ -15,6 +15,7 @@ add_tilefit_library(TileFitCore
   Drain/Scheduler.cpp
   Finding.cpp
   Fit/Check.cpp
+  Fit/DynamicShared.cpp
   Fit/Features.cpp
   Fit/Notes.cpp
   Fit/Resources.cpp

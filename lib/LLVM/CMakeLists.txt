@@ -4,6 +4,7 @@ add_tilefit_library(TileFitLLVMPasses
   Common/InlineAsm.cpp
   Common/Intrinsics.cpp
   Common/Scalars.cpp
+  Common/Signatures.cpp
   Drain/Contractions.cpp
   Drain/DebugValues.cpp
   Drain/Disjointness.cpp

@@ -1,11 +1,14 @@
 //===- Check.cpp - What a kernel in LLVM IR will lose ---------------------===//
 
 #include "tilefit/LLVM/Check.h"
+#include "Common/Signatures.h"
 #include "Drain/FunctionModel.h"
 #include "Localize/Copies.h"
+#include "Localize/IRAddresses.h"
 #include "Remarks.h"
 #include "Target.h"
 #include "Warpgroups.h"
+#include "tilefit/Core/DynamicShared.h"
 #include "tilefit/PTX/Check.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -69,6 +72,8 @@ void Describer::describeCall(const CallBase &Call, std::vector<CheckOp> &Ops) {
     append_range(Ops, ptx::describeAsmForChecks(Asm->getAsmString(), Origin));
   else if (!Callee)
     Ops.push_back({Kind::IndirectCall, Origin});
+  else if (common::hasUnknownSignature(Call))
+    Ops.push_back({Kind::UnknownIntrinsic, Origin, Callee->getName().str()});
   else if (matchCopyIntrinsic(Call))
     Ops.push_back({Kind::ClusterCopy, Origin});
   else if (std::string Name = toMnemonic(getIntrinsicName(Call));
@@ -105,7 +110,8 @@ static void describeOperands(const Instruction &I, std::vector<CheckOp> &Ops) {
 
 CheckFunction Describer::describe(Function &F) {
   CheckFunction Result{.Bounds = getLaunchBounds(F),
-                       .RequiresThreads = F.hasFnAttribute("nvvm.reqntid")};
+                       .RequiresThreads = F.hasFnAttribute("nvvm.reqntid"),
+                       .IsKernel = isKernel(F)};
   if (F.isDeclaration())
     return Result;
   const Instruction *Head = &F.getEntryBlock().front();
@@ -130,6 +136,24 @@ CheckFunction Describer::describe(Function &F) {
   return Result;
 }
 
+/// \p Functions has an entry for each function of \p M.
+static void findDynamicExtents(Module &M,
+                               MutableArrayRef<CheckFunction> Functions) {
+  SmallPtrSet<const void *, 2> Arrays;
+  for (const GlobalVariable &G : M.globals())
+    if (G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        (G.isDeclaration() || G.getValueType()->isEmptyTy()))
+      Arrays.insert(static_cast<const Value *>(&G));
+  if (Arrays.empty())
+    return;
+  IRAddresses Addresses(M);
+  ArrayRef<AddressFunction> Bodies = Addresses.Program.Functions;
+  for (auto [F, Summary] : zip_equal(M, Functions))
+    if (!F.isDeclaration())
+      Summary.DynamicExtent = findDynamicExtent(Bodies.consume_front(), Arrays,
+                                                Summary.Bounds.MaxThreads);
+}
+
 /// Whether clang would give ptxas -g.
 static bool isForDebugging(const Function &F) {
   const DISubprogram *Info = F.getSubprogram();
@@ -146,6 +170,8 @@ PreservedAnalyses CheckPass::run(Module &M, ModuleAnalysisManager &) {
   std::vector<CheckFunction> Functions;
   for (Function &F : M)
     Functions.push_back(D.describe(F));
+  if (!Options.DynamicShared)
+    findDynamicExtents(M, Functions);
 
   for (auto [Index, F] : enumerate(M)) {
     if (!isKernel(F) || F.isDeclaration())
@@ -171,7 +197,7 @@ Expected<bool> tilefit::parseCheckOption(StringRef Parameter,
   if (Name == "threads") {
     IsMalformed = Text.getAsInteger(10, Options.Threads) || !Options.Threads;
   } else if (Name == "dynamic-smem") {
-    IsMalformed = Text.getAsInteger(10, Options.DynamicShared);
+    IsMalformed = Text.getAsInteger(10, Options.DynamicShared.emplace());
   } else if (Name == "arch") {
     Options.Arch = Architecture::parse(Text).value_or(Architecture());
     IsMalformed = !Options.Arch.SM;

@@ -2,10 +2,12 @@
 
 #include "tilefit/PTX/Check.h"
 #include "Dialects.h"
-#include "Localize/ValueBuilder.h"
+#include "Localize/Addresses.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tilefit/Core/DynamicShared.h"
 #include "tilefit/MLIR/Passes.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 namespace tilefit {
 #define GEN_PASS_DEF_TILEFITCHECK
@@ -107,12 +109,14 @@ void Describer::describeOp(Operation *Op, std::vector<CheckOp> &Ops) {
   StringRef Mnemonic = getIntrinsicName(Op);
   if (std::optional<InlineAsm> Asm = getInlineAsm(Op)) {
     llvm::append_range(Ops, ptx::describeAsmForChecks(Asm->Text, Op));
+  } else if (hasUnknownSignature(Op)) {
+    Ops.push_back({Kind::UnknownIntrinsic, Op, ("llvm." + Mnemonic).str()});
   } else if (matchClusterCopy(Op)) {
     Ops.push_back({Kind::ClusterCopy, Op});
   } else if (Mnemonic == "nvvm.setmaxregister") {
     Ops.push_back(
         {Kind::SetRegisters, Op, "", uint64_t(getInteger(Op, "regCount"))});
-  } else if (Mnemonic.starts_with("nvvm.setmaxnreg.") && Op->getNumOperands()) {
+  } else if (Mnemonic.starts_with("nvvm.setmaxnreg.")) {
     if (std::optional<uint64_t> Count = getConstant(Op->getOperand(0)))
       Ops.push_back({Kind::SetRegisters, Op, "", *Count});
   } else if (Mnemonic.consume_front("nvvm.")) {
@@ -173,7 +177,8 @@ void Describer::findWarpgroups(Operation *Kernel, std::vector<CheckOp> &Ops) {
 CheckFunction Describer::describe(Operation *Function) {
   CheckFunction Result{.Origin = Function,
                        .Bounds = getLaunchBounds(Function),
-                       .RequiresThreads = Function->hasAttr("nvvm.reqntid")};
+                       .RequiresThreads = Function->hasAttr("nvvm.reqntid"),
+                       .IsKernel = isKernel(Function)};
   // Attributions follow the parameters.
   auto Declared = dyn_cast<FunctionOpInterface>(Function);
   if (isKernel(Function))
@@ -186,6 +191,49 @@ CheckFunction Describer::describe(Operation *Function) {
   if (isKernel(Function))
     findWarpgroups(Function, Result.Ops);
   return Result;
+}
+
+/// Whether \p Op stands for dynamic shared memory: as a shared variable does
+/// that has no size, or that another module would have to define.
+static bool isDynamicShared(Operation *Op, Layout &Types) {
+  if (auto Global = getOwnAttr<TypeAttr>(Op, "global_type"))
+    return getInteger(Op, "addr_space") ==
+               llvm::NVPTXAS::ADDRESS_SPACE_SHARED &&
+           (!Types.getSize(Global.getValue()) ||
+            (getKeyword(Op->getAttr("linkage")) == "external" &&
+             !Op->hasAttr("value") && Op->getRegion(0).empty()));
+  if (!isOneOf(Op, {"memref.global"}))
+    return isOneOf(Op, {"gpu.dynamic_shared_memory"});
+  auto MemRef = cast<MemRefType>(getOwnAttr<TypeAttr>(Op, "type").getValue());
+  return getSpace(MemRef) == MemorySpace::Shared &&
+         llvm::is_contained(MemRef.getShape(), 0);
+}
+
+/// \p Functions has an entry for each of getFunctions(\p Module).
+static void findDynamicExtents(Operation *Module,
+                               MutableArrayRef<CheckFunction> Functions) {
+  Layout Types(Module);
+  llvm::SmallPtrSet<const void *, 2> Arrays;
+  Module->walk([&](Operation *Op) {
+    if (isDynamicShared(Op, Types))
+      Arrays.insert(Op);
+  });
+  if (Arrays.empty())
+    return;
+  ModuleAddresses Addresses(Module, "", "");
+  for (auto [Body, Summary] :
+       llvm::zip_equal(Addresses.Program.Functions, Functions))
+    Summary.DynamicExtent =
+        findDynamicExtent(Body, Arrays, Summary.Bounds.MaxThreads);
+}
+
+/// The dynamic shared bytes that \p Kernel gets, if it is a launch that says.
+static std::optional<uint64_t> getLaunchedBytes(Operation *Kernel) {
+  if (!isOneOf(Kernel, {"gpu.launch"}))
+    return std::nullopt;
+  constexpr unsigned DynamicSharedMemorySize = 10;
+  OperandRange Size = getSegment(Kernel, DynamicSharedMemorySize);
+  return Size.empty() ? std::nullopt : getConstant(Size.front());
 }
 
 namespace {
@@ -205,6 +253,11 @@ struct Check : tilefit::impl::TileFitCheckBase<Check> {
     std::vector<CheckFunction> Described;
     for (Operation *Function : Functions)
       Described.push_back(Ops.describe(Function));
+    std::optional<uint64_t> Stated;
+    if (DynamicShared >= 0)
+      Stated = DynamicShared.getValue();
+    else
+      findDynamicExtents(Module, Described);
 
     for (auto [Index, Kernel] : llvm::enumerate(Functions)) {
       if (!isKernel(Kernel))
@@ -217,7 +270,7 @@ struct Check : tilefit::impl::TileFitCheckBase<Check> {
                  Described, Index,
                  {.Arch = Architecture::parse(Name).value_or(Architecture()),
                   .Threads = Threads,
-                  .DynamicShared = DynamicShared}))
+                  .DynamicShared = Stated ? Stated : getLaunchedBytes(Kernel)}))
           emitFinding(getOp(Found.Origin), Found.Report);
     }
   }

@@ -85,11 +85,7 @@ using common::CopySignature;
 
 /// For a call of one of LLVM's intrinsics for a copy in its cluster form.
 static std::optional<CopySignature> matchCopyCall(Operation *Op) {
-  // MLIR does not check the arguments of a call of an intrinsic.
-  if (!isa<LLVM::CallIntrinsicOp, LLVM::CallOp>(Op) || Op->getNumResults() ||
-      Op->getNumOperands() < 8 || !getSegment(Op, 1).empty() ||
-      !llvm::all_of(Op->getOperands().take_front(2).getTypes(),
-                    llvm::IsaPred<LLVM::LLVMPointerType>))
+  if (!isa<LLVM::CallIntrinsicOp, LLVM::CallOp>(Op))
     return std::nullopt;
   return CopySignature::get(
       llvm::Intrinsic::lookupIntrinsicID("llvm." + getIntrinsicName(Op).str()),
@@ -115,6 +111,10 @@ std::optional<ClusterCopy> dialects::matchClusterCopy(Operation *Op) {
   std::optional<CopySignature> Call = matchCopyCall(Op);
   if (!Call)
     return std::nullopt;
+  // The second group of operands is that of the bundles.
+  if (hasUnknownSignature(Op) || Op->getNumResults() ||
+      !getSegment(Op, 1).empty())
+    return ClusterCopy{.UnknownSignature = true};
   auto GetFlag = [&](CopySignature::Argument Which) {
     return getConstant(Op->getOperand(Call->getIndex(Which)));
   };

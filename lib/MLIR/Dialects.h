@@ -34,6 +34,8 @@ struct ClusterCopy {
   /// Null unless Barrier is a group.
   Value BarrierIndex;
   bool Multicast = false, CTAPair = false;
+  /// If so, nothing else is set.
+  bool UnknownSignature = false;
 };
 std::optional<ClusterCopy> matchClusterCopy(Operation *Op);
 

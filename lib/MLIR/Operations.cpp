@@ -2,6 +2,7 @@
 
 #include "Operations.h"
 #include "LLVM/AddressSpaces.h"
+#include "LLVM/Common/Signatures.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
@@ -54,6 +55,21 @@ StringRef dialects::getIntrinsicName(Operation *Op) {
   else
     return "";
   return Name.consume_front("llvm.") ? Name : "";
+}
+
+bool dialects::hasUnknownSignature(Operation *Op) {
+  // An op of the dialect has a verifier.
+  StringRef Name = getIntrinsicName(Op);
+  if (getDialect(Op) == "nvvm" || !Name.consume_front("nvvm."))
+    return false;
+  std::string Signature;
+  for (Type T : Op->getOperandTypes())
+    Signature += isa<LLVM::LLVMPointerType>(T) ? 'p'
+                 : T.isF32()                   ? 'f'
+                 : T.isInteger()
+                     ? common::getIntegerLetter(T.getIntOrFloatBitWidth())
+                     : '?';
+  return common::isUnknownSignature(Name, Signature);
 }
 
 //===----------------------------------------------------------------------===//

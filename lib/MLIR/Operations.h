@@ -57,6 +57,10 @@ mlir::OperandRange getSegment(Operation *Op, unsigned Index);
 /// spelled: an `nvvm` or `llvm.intr` op, or a call. Empty for any other op.
 StringRef getIntrinsicName(Operation *Op);
 
+/// Whether \p Op calls an intrinsic whose operands are read by position, with
+/// others than those that are known.
+bool hasUnknownSignature(Operation *Op);
+
 /// NVPTX's number for the space of a pointer or a memref, if it is known.
 std::optional<unsigned> getAddressSpace(Type T);
 MemorySpace getSpace(Type T);

@@ -18,7 +18,7 @@ class KernelReport(TypedDict):
     registers: int | None
     spill_bytes: int | None
     static_smem: int | None
-    dynamic_smem: int
+    dynamic_smem: int | None
     max_dynamic_smem: int | None
     smem_limit: int | None
     fits: bool | None
@@ -46,14 +46,15 @@ def report(
     arch: str | Iterable[str] = (),
     kernel: str | Iterable[str] = (),
     threads: int | None = None,
-    dynamic_smem: int = 0,
+    dynamic_smem: int | None = None,
     ptxas: str | os.PathLike[str] | None = None,
     ptxas_options: str | Iterable[str] = (),
 ) -> Report:
     """Says what each kernel loses on each GPU: by default, on its own target."""
     flags = [*_each("--arch", arch), *_each("--kernel", kernel)]
     flags += _each("--Xptxas", ptxas_options)
-    flags.append(f"--dynamic-smem={dynamic_smem}")
+    if dynamic_smem is not None:
+        flags.append(f"--dynamic-smem={dynamic_smem}")
     if threads is not None:
         flags.append(f"--threads={threads}")
     if ptxas is not None:

@@ -76,6 +76,17 @@ def test_report(size, fits):
     assert kernel.keys() == tilefit.KernelReport.__required_keys__
 
 
+def test_report_does_not_guess_the_dynamic_size():
+    ptx = """.version 8.0
+    .target sm_90
+    .address_size 64
+    .extern .shared .b8 pool[];
+    .entry k() { st.volatile.shared.u8 [pool], 1; ret; }"""
+    [unstated] = tilefit.report(ptx)["kernels"]
+    assert (unstated["fits"], unstated["dynamic_smem"]) == (None, None)
+    assert tilefit.report(ptx, dynamic_smem=0)["kernels"][0]["fits"]
+
+
 def test_report_takes_nvrtc_text_and_ptxas_options():
     [kernel] = tilefit.report(COPY + "\0", ptxas_options=["-c"])["kernels"]
     assert kernel["registers"] and kernel["static_smem"] is None

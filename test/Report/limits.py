@@ -3,7 +3,9 @@
 # REQUIRES: ptxas
 # RUN: %python %s
 
-from kernels import codes, expect, kernel, load, module, report, store
+import json
+
+from kernels import codes, expect, kernel, load, module, report, run, store
 
 
 def shared(static, align=16, target="sm_75", bounds=""):
@@ -31,7 +33,7 @@ assert "29856 more" in expect(entry, "smem-exceeded", ".entry")["message"]
 for limit, names in {
     65536: "sm_75",
     166912: "sm_80,sm_87",
-    101376: "sm_86,sm_89,sm_120,sm_121",
+    101376: "sm_86,sm_88,sm_89,sm_120,sm_121",
     232448: "sm_90,sm_100,sm_103",
 }.items():
     for entry in launch(shared(1024), names, limit - 1024, True):
@@ -60,18 +62,28 @@ assert launch(shared(0), "sm_86", 50176, True)[0]["blocks_per_sm"] == 2
 [entry] = launch(shared(0), "sm_86", 50177, True)
 assert (entry["blocks_per_sm"], entry["limited_by"]) == (1, ["shared memory"])
 
-[entry] = report(shared(0))
+# sm_107 has more in its oversized mode. An older ptxas does not know it.
+[entry] = json.loads(run(shared(0), "--json", "--arch=sm_107").stdout)["kernels"]
+assert entry["smem_limit"] == 334848 and "arch-unknown" not in codes(entry)
+assert codes(launch(shared(0), "sm_107", 334849, False)[0])[0] == "smem-exceeded"
+
+barriers = module(kernel("bar.sync 3;", ".reqntid 128"))
+entries = report(barriers, "--arch", "sm_100,sm_103")
+assert [entry["blocks_per_sm"] for entry in entries] == [16, 8]
+
+PLAIN = module(kernel("", ""), target="sm_75")
+[entry] = report(PLAIN)
 assert (entry["fits"], entry["blocks_per_sm"], codes(entry)) == (
     True,
     None,
     ["threads-unknown"],
 )
-assert report(shared(0), "--threads", 1024)[0]["blocks_per_sm"] == 1
-assert codes(report(shared(0), "--threads", 1025, check=1)[0]) == ["block-size"]
-assert report(shared(0, bounds=".reqntid 64, 2"))[0]["threads"] == 128
-report(shared(0, bounds=".reqntid 128"), "--threads", 64, check=1)
-report(shared(0, bounds=".maxntid 128"), "--threads", 64)
-report(shared(0, bounds=".maxntid 128"), "--threads", 129, check=1)
+assert report(PLAIN, "--threads", 1024)[0]["blocks_per_sm"] == 1
+assert codes(report(PLAIN, "--threads", 1025, check=1)[0]) == ["block-size"]
+assert report(module(kernel("", ".reqntid 64, 2")))[0]["threads"] == 128
+report(module(kernel("", ".reqntid 128")), "--threads", 64, check=1)
+report(module(kernel("", ".maxntid 128")), "--threads", 64)
+report(module(kernel("", ".maxntid 128")), "--threads", 129, check=1)
 
 hungry = load(100) + store(100)
 [entry] = report(module(kernel(hungry, "")), "--threads", 1024, check=1)

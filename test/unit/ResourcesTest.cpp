@@ -6,6 +6,7 @@
 #include "gtest/gtest.h"
 
 #ifdef TILEFIT_CUDA_OCCUPANCY
+#include <cuda.h>
 #include <cuda_occupancy.h>
 #endif
 
@@ -20,7 +21,7 @@ TEST(Resources, ReadsTargets) {
   EXPECT_EQ(arch("sm_100f").str(), "sm_100f");
   for (const char *Name : {"", "sm_", "sm_0", "90", "sm_90b", "sm_90af"})
     EXPECT_FALSE(Architecture::parse(Name)) << Name;
-  for (const char *Name : {"sm_70", "sm_88", "sm_107", "sm_80a", "sm_90f"})
+  for (const char *Name : {"sm_70", "sm_108", "sm_80a", "sm_90f"})
     EXPECT_FALSE(getDeviceLimits(arch(Name))) << Name;
 }
 
@@ -53,13 +54,26 @@ TEST(Resources, DirectivesBoundRegistersAsInPtxas) {
   EXPECT_EQ(getRegisterBudget({128, 1024, 3}), 128U);
 }
 
-TEST(Resources, SharedMemoryFitsUpToTheOptInLimit) {
+TEST(Resources, SharedMemoryFitsUpToTheLimit) {
   for (const DeviceLimits &D : getKnownDevices()) {
     EXPECT_EQ(D.SharedOptIn + D.SharedReserved, D.SharedPerSM) << D.SM;
-    EXPECT_TRUE(fitsSharedMemory(D, 16, D.SharedOptIn - 16)) << D.SM;
-    EXPECT_FALSE(fitsSharedMemory(D, 16, D.SharedOptIn - 15)) << D.SM;
+    EXPECT_TRUE(fitsSharedMemory(D, 16, D.getSharedLimit() - 16)) << D.SM;
+    EXPECT_FALSE(fitsSharedMemory(D, 16, D.getSharedLimit() - 15)) << D.SM;
     EXPECT_FALSE(fitsSharedMemory(D, 16, UINT64_MAX)) << D.SM;
   }
+}
+
+/// Each figure is what CUDA 13.5's calculator gives, which older ones do not.
+TEST(Resources, NewerDevicesHaveFewerBarriers) {
+  auto Blocks = [](const char *Name, const BlockUsage &Block) {
+    return getOccupancy(*getDeviceLimits(arch(Name)), Block).BlocksPerSM;
+  };
+  EXPECT_EQ(Blocks("sm_100", {128, 16, 4}), 16U);
+  EXPECT_EQ(Blocks("sm_103", {128, 16, 4}), 8U);
+  EXPECT_EQ(Blocks("sm_107", {128, 16, 4}), 4U);
+  EXPECT_EQ(Blocks("sm_107", {32, 16, 0}), 16U);
+  EXPECT_EQ(Blocks("sm_107", {32, 16, 0, 0, 334848}), 1U);
+  EXPECT_EQ(Blocks("sm_107", {32, 16, 0, 0, 334849}), 0U);
 }
 
 #ifdef TILEFIT_CUDA_OCCUPANCY
@@ -74,8 +88,11 @@ static cudaOccResult askToolkit(const DeviceLimits &D, const BlockUsage &B) {
   Device.warpSize = 32;
   Device.numSms = 1;
   Device.sharedMemPerBlock = DefaultSharedLimit;
-  Device.sharedMemPerMultiprocessor = D.SharedPerSM;
-  Device.sharedMemPerBlockOptin = D.SharedOptIn;
+  Device.sharedMemPerBlockOptin =
+      B.StaticShared + B.DynamicShared > D.SharedOptIn ? D.getSharedLimit()
+                                                       : D.SharedOptIn;
+  Device.sharedMemPerMultiprocessor =
+      Device.sharedMemPerBlockOptin + D.SharedReserved;
   Device.reservedSharedMemPerBlock = D.SharedReserved;
 
   cudaOccFuncAttributes Kernel;
@@ -122,25 +139,36 @@ static bool agreesWithToolkit(const DeviceLimits &D, const BlockUsage &B) {
   return false;
 }
 
-TEST(Resources, OccupancyAgreesWithTheToolkit) {
-  for (const DeviceLimits &D : getKnownDevices()) {
-    // Every register count, at both ends of every number of warps.
-    for (unsigned Warps = 1; Warps <= 33; ++Warps)
-      for (unsigned Threads : {32 * Warps - 31, 32 * Warps})
-        for (unsigned Registers = 0; Registers <= 255; ++Registers)
+using OccupancyOn = testing::TestWithParam<unsigned>;
+
+TEST_P(OccupancyOn, AgreesWithTheToolkit) {
+  const DeviceLimits &D = getKnownDevices()[GetParam()];
+  // CUDA 13.3 corrected the barriers of sm_103, and 13.4 added sm_107.
+  if (CUDA_VERSION < (D.SM == 103 ? 13030 : D.SM == 107 ? 13040 : 0))
+    GTEST_SKIP() << "this cuda_occupancy.h is too old for sm_" << D.SM;
+  // Every register count, at both ends of every number of warps.
+  for (unsigned Warps = 1; Warps <= 33; ++Warps)
+    for (unsigned Threads : {32 * Warps - 31, 32 * Warps})
+      for (unsigned Registers = 0; Registers <= 255; ++Registers)
+        ASSERT_TRUE(agreesWithToolkit(
+            D, {Threads, Registers, Registers % 17, 0, Warps % 4 * 9000}));
+  // Both sides of every step in shared memory, to beyond the limit.
+  for (uint64_t Static : {0, 24, 40000})
+    for (uint64_t Total = 0; Total <= D.getSharedLimit() + 1280; Total += 128)
+      for (uint64_t Extra : {0, 1})
+        if (Total >= Static)
           ASSERT_TRUE(agreesWithToolkit(
-              D, {Threads, Registers, Registers % 17, 0, Warps % 4 * 9000}));
-    // Both sides of every step in shared memory, to beyond the limit.
-    for (uint64_t Static : {0, 24, 40000})
-      for (uint64_t Total = 0; Total <= D.SharedPerSM + 256; Total += 128)
-        for (uint64_t Extra : {0, 1})
-          if (Total >= Static)
-            ASSERT_TRUE(agreesWithToolkit(
-                D, {32, 16, 0, Static, Total - Static + Extra}));
-    for (unsigned Barriers = 0; Barriers <= 16; ++Barriers)
-      ASSERT_TRUE(agreesWithToolkit(D, {32, 16, Barriers}));
-  }
+              D, {32, 16, 0, Static, Total - Static + Extra}));
+  for (unsigned Barriers = 0; Barriers <= 16; ++Barriers)
+    ASSERT_TRUE(agreesWithToolkit(D, {32, 16, Barriers}));
 }
+
+INSTANTIATE_TEST_SUITE_P(
+    Resources, OccupancyOn,
+    testing::Range<unsigned>(0, getKnownDevices().size()),
+    [](const auto &Info) {
+      return Architecture{getKnownDevices()[Info.param].SM}.str();
+    });
 #else
 TEST(Resources, OccupancyAgreesWithTheToolkit) {
   GTEST_SKIP() << "cuda_occupancy.h was not found";

@@ -27,10 +27,10 @@ static cl::opt<unsigned>
     Threads("threads", cl::value_desc("count"),
             cl::desc("Threads in a block (default: .reqntid or .maxntid)"),
             cl::sub(ReportCommand));
-static cl::opt<uint64_t>
-    DynamicShared("dynamic-smem", cl::value_desc("bytes"),
-                  cl::desc("Dynamic shared memory of a block (default: 0)"),
-                  cl::sub(ReportCommand));
+static cl::opt<uint64_t> DynamicShared(
+    "dynamic-smem", cl::value_desc("bytes"),
+    cl::desc("Dynamic shared memory of a block (default: unknown)"),
+    cl::sub(ReportCommand));
 static cl::opt<bool> JSON("json", cl::desc("Print JSON in place of text"),
                           cl::sub(ReportCommand));
 static cl::opt<std::string>
@@ -63,8 +63,10 @@ static Expected<ReportOptions> getOptions() {
     return createStringError(HTMLPath +
                              ": error: the page would replace the input");
 
-  ReportOptions Options{Architectures, Kernels, Threads, DynamicShared,
+  ReportOptions Options{Architectures, Kernels, Threads, std::nullopt,
                         Assembler::find()};
+  if (DynamicShared.getNumOccurrences())
+    Options.DynamicShared = DynamicShared.getValue();
   if (!PtxasPath.empty())
     if (Error E = Assembler::find(PtxasPath).moveInto(Options.Ptxas))
       return createStringError("tilefit: error: " + toString(std::move(E)));

@@ -41,6 +41,8 @@ struct CheckOp {
     /// Writes the accumulator of a wgmma that may be in flight. It only gives
     /// a note of ptxas its line.
     AccumulatorWrite,
+    /// A call of the intrinsic Name, with a signature that is not known.
+    UnknownIntrinsic,
   };
 
   Kind What = Kind::Instruction;
@@ -60,6 +62,10 @@ struct CheckFunction {
   bool RequiresThreads = false;
   /// In the order of the text.
   std::vector<CheckOp> Ops;
+  bool IsKernel = false;
+  /// What findDynamicExtent gives. An adapter may leave it out if the launch's
+  /// size is stated.
+  std::optional<uint64_t> DynamicExtent;
 };
 
 /// What ptxas made of a kernel.
@@ -78,7 +84,8 @@ struct CheckOptions {
   Architecture Arch;
   /// The threads of a block; 0 takes them from the kernel's bounds.
   unsigned Threads = 0;
-  uint64_t DynamicShared = 0;
+  /// Empty if it is not stated.
+  std::optional<uint64_t> DynamicShared;
   /// Whether ptxas gets -g, and whether it gets -c.
   bool IsDebug = false, IsRelocatable = false;
   std::optional<CheckMeasurement> Measured;
@@ -108,6 +115,11 @@ std::vector<CheckFinding> checkKernel(llvm::ArrayRef<CheckFunction> Functions,
 /// The indices of \p Kernel and of all that it calls, the kernel first.
 std::vector<unsigned> findReachable(llvm::ArrayRef<CheckFunction> Functions,
                                     unsigned Kernel);
+
+/// The dynamic shared bytes that \p Kernel needs at least. Empty if it can use
+/// none.
+std::optional<uint64_t>
+getLeastDynamicShared(llvm::ArrayRef<CheckFunction> Functions, unsigned Kernel);
 
 /// Whether some target is known to lack the instruction \p Mnemonic.
 bool isCheckedInstruction(llvm::StringRef Mnemonic);

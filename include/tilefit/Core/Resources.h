@@ -51,6 +51,14 @@ struct DeviceLimits {
   unsigned BlocksPerSM;
   /// 0 where named barriers never limit the blocks.
   unsigned BarriersPerSM;
+  /// The most that a block may have in the oversized mode, which takes the rest
+  /// from L1. 0 where there is no such mode.
+  unsigned SharedOversized = 0;
+
+  /// The most that a block may have in any mode.
+  unsigned getSharedLimit() const {
+    return SharedOversized ? SharedOversized : SharedOptIn;
+  }
 };
 
 llvm::ArrayRef<DeviceLimits> getKnownDevices();
@@ -60,7 +68,7 @@ const DeviceLimits *getDeviceLimits(Architecture Arch);
 /// The most static shared memory that ptxas accepts for \p Arch.
 uint64_t getStaticSharedLimit(const DeviceLimits &Device, Architecture Arch);
 
-/// Whether a block that has opted in may have this much shared memory.
+/// Whether a block may have this much shared memory, in some mode.
 bool fitsSharedMemory(const DeviceLimits &Device, uint64_t Static,
                       uint64_t Dynamic);
 

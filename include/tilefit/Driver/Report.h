@@ -21,7 +21,9 @@ struct ReportOptions {
   std::vector<std::string> Kernels;
   /// The threads of a block; 0 takes them from each kernel's directives.
   unsigned Threads = 0;
-  uint64_t DynamicShared = 0;
+  /// Without it, the fit of a kernel that uses dynamic shared memory is
+  /// unknown.
+  std::optional<uint64_t> DynamicShared;
   /// Usually Assembler::find(). Without it, there are no measured figures.
   std::optional<Assembler> Ptxas;
 };
@@ -58,8 +60,8 @@ struct KernelReport {
   /// What ptxas is given: sm_90a, if sm_90 is asked of a file for sm_90a.
   std::string AssembledFor;
   std::optional<unsigned> Threads;
-  uint64_t DynamicShared = 0;
-  /// The opt-in limit. Empty for an unknown architecture.
+  std::optional<uint64_t> DynamicShared;
+  /// The most that a block can opt in to. Empty for an unknown architecture.
   std::optional<uint64_t> SharedLimit;
   /// The largest dynamic size that would fit.
   std::optional<uint64_t> MaxDynamicShared;

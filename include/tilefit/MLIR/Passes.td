@@ -77,8 +77,8 @@ def TileFitCheck : Pass<"tilefit-check"> {
     ChipOption,
     Option<"Threads", "threads", "unsigned", "0",
            "Threads per block; 0 takes them from each kernel's bounds">,
-    Option<"DynamicShared", "dynamic-smem", "uint64_t", "0",
-           "Bytes of dynamic shared memory">
+    Option<"DynamicShared", "dynamic-smem", "int64_t", "-1",
+           "Bytes of dynamic shared memory; -1 if they are not known">
   ];
 }
 

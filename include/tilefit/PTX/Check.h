@@ -13,6 +13,10 @@ namespace tilefit::ptx {
 /// that of a function is null.
 std::vector<CheckFunction> describeForChecks(const Module &M);
 
+/// Sets the DynamicExtent of \p Functions, which describeForChecks gave.
+void findDynamicExtents(const Module &M,
+                        llvm::MutableArrayRef<CheckFunction> Functions);
+
 /// The ops of the inline asm \p Text, all with the origin \p Origin. There are
 /// none if it cannot be read.
 std::vector<CheckOp> describeAsmForChecks(llvm::StringRef Text,

@@ -46,6 +46,24 @@ std::vector<unsigned> tilefit::findReachable(ArrayRef<CheckFunction> Functions,
   return walkCalls(Functions, Kernel, [](const CheckOp &) {});
 }
 
+std::optional<uint64_t>
+tilefit::getLeastDynamicShared(ArrayRef<CheckFunction> Functions,
+                               unsigned Kernel) {
+  std::optional<uint64_t> Least;
+  bool CallsIndirectly = false;
+  for (unsigned Index : findReachable(Functions, Kernel)) {
+    Least = std::max(Least, Functions[Index].DynamicExtent);
+    for (const CheckOp &Op : Functions[Index].Ops)
+      CallsIndirectly |= Op.What == CheckOp::Kind::IndirectCall;
+  }
+  auto MayBeCalled = [](const CheckFunction &F) {
+    return !F.IsKernel && F.DynamicExtent;
+  };
+  if (CallsIndirectly && any_of(Functions, MayBeCalled))
+    return Least.value_or(0);
+  return Least;
+}
+
 Checker::Checker(ArrayRef<CheckFunction> Functions, unsigned Index,
                  const CheckOptions &Options)
     : Kernel(Functions[Index]), Options(Options),
@@ -55,6 +73,8 @@ Checker::Checker(ArrayRef<CheckFunction> Functions, unsigned Index,
          RecursiveCalls.push_back(&Call);
        }))
     append_range(Ops, make_pointer_range(Functions[F].Ops));
+  if (!Options.DynamicShared)
+    LeastDynamic = getLeastDynamicShared(Functions, Index);
   if (Device && Device->SM / 10 == 12 &&
       (!Options.Measured || Options.Measured->HasSyscall))
     Syscalls = getOps(Kind::ClusterCopy);
@@ -116,7 +136,8 @@ void Checker::checkSharedMemory() {
   if (!Device)
     return;
   // ptxas adds padding, so the declarations only give a lower bound.
-  uint64_t Static = 0, Dynamic = Options.DynamicShared;
+  uint64_t Static = 0;
+  uint64_t Dynamic = Options.DynamicShared.value_or(LeastDynamic.value_or(0));
   StringSet<> Seen;
   for (const CheckOp *Use : getOps(Kind::SharedVariable))
     if (Seen.insert(Use->Name).second)
@@ -128,12 +149,13 @@ void Checker::checkSharedMemory() {
   uint64_t Total = SaturatingAdd(Static, Dynamic);
   std::string Need = formatv(
       "a block needs {0}{1} bytes of shared memory ({2} static, {3} dynamic)",
-      IsExact ? "" : "at least ", Total, Static, Dynamic);
+      IsExact && !LeastDynamic ? "" : "at least ", Total, Static, Dynamic);
   std::string Name = Options.Arch.str();
+  unsigned Limit = Device->getSharedLimit();
   if (!fitsSharedMemory(*Device, Static, Dynamic)) {
     warn(Kernel.Origin, Loss::Fit, "smem-exceeded",
          formatv("{0}, {1} more than the {2} that {3} allows", Need,
-                 Total - Device->SharedOptIn, Device->SharedOptIn, Name),
+                 Total - Limit, Limit, Name),
          "use fewer stages or a smaller tile, or give this GPU another "
          "variant of the kernel");
   } else if (uint64_t Cap = getStaticSharedLimit(*Device, Options.Arch);
@@ -146,6 +168,21 @@ void Checker::checkSharedMemory() {
              ? formatv("make it dynamic, or compile for sm_{0}a", Device->SM)
                    .str()
              : "make it dynamic");
+  } else if (LeastDynamic) {
+    warn(Kernel.Origin, Loss::Speed, "smem-unknown",
+         "it is unknown whether the kernel fits, because the size of its "
+         "dynamic shared memory is not stated" +
+             (Dynamic ? "; " + Need : ""),
+         "give the launch's size with the option dynamic-smem")
+        .Report.Outcome = Finding::Kind::Note;
+  } else if (Total > Device->SharedOptIn) {
+    warn(Kernel.Origin, Loss::Speed, "smem-oversized",
+         formatv("{0}, more than the {1} that it gets outside the oversized "
+                 "mode, which leaves 8 KiB of L1",
+                 Need, Device->SharedOptIn),
+         "set cudaFuncAttributeSharedMemoryMode to "
+         "cudaSharedMemoryModeAllowOversizedSharedMemory before the launch")
+        .Report.Outcome = Finding::Kind::Note;
   } else if (Dynamic && Total > DefaultSharedLimit) {
     warn(Kernel.Origin, Loss::Speed, "smem-opt-in",
          formatv("{0}, more than the {1} that it gets without opting in", Need,
@@ -248,7 +285,19 @@ void Checker::checkSyscalls() {
          "keeps the whole cost");
 }
 
+void Checker::checkIntrinsics() {
+  StringSet<> Seen;
+  for (const CheckOp *Call : getOps(Kind::UnknownIntrinsic))
+    if (Seen.insert(Call->Name).second)
+      warn(Call->Origin, Loss::Speed, "intrinsic-unknown",
+           "this call of '" + Call->Name +
+               "' does not have LLVM 22's signature, so it is neither "
+               "rewritten nor checked, and nothing moves across it",
+           "run tilefit on the PTX that it becomes");
+}
+
 std::vector<CheckFinding> Checker::run() {
+  checkIntrinsics();
   checkInstructions();
   checkSharedMemory();
   checkThreads();

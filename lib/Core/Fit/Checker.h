@@ -29,6 +29,7 @@ private:
   void checkThreads();
   void checkRegisterSplit();
   void checkSyscalls();
+  void checkIntrinsics();
 
   // Notes.cpp: what ptxas gives up, with no more than a note.
   void checkSetmaxnreg();
@@ -45,6 +46,8 @@ private:
   const DeviceLimits *Device;
   /// 0 if not known.
   unsigned Threads;
+  /// Empty unless the kernel uses dynamic shared memory of an unstated size.
+  std::optional<uint64_t> LeastDynamic;
   std::vector<const CheckOp *> Ops;
   /// The copies that become syscalls, and the calls that close a cycle.
   llvm::SmallVector<const CheckOp *> Syscalls, RecursiveCalls;

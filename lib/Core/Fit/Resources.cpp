@@ -41,15 +41,17 @@ bool Architecture::compilesFor(Architecture Other) const {
 
 // clang-format off
 static constexpr DeviceLimits Devices[] = {
-    // SM  shared  opt-in  reserved unit threads blocks barriers
+    // SM  shared  opt-in  reserved unit threads blocks barriers oversized
     {  75,  65536,  65536,     0,   256,  1024,   16,    0},
     {  80, 167936, 166912,  1024,   128,  2048,   32,    0},
     {  86, 102400, 101376,  1024,   128,  1536,   16,    0},
     {  87, 167936, 166912,  1024,   128,  1536,   16,    0},
+    {  88, 102400, 101376,  1024,   128,  1536,   16,    0},
     {  89, 102400, 101376,  1024,   128,  1536,   24,    0},
     {  90, 233472, 232448,  1024,   128,  2048,   32,   64},
     { 100, 233472, 232448,  1024,   128,  2048,   32,   64},
-    { 103, 233472, 232448,  1024,   128,  2048,   32,   64},
+    { 103, 233472, 232448,  1024,   128,  2048,   32,   32},
+    { 107, 233472, 232448,  1024,   128,  1024,   16,   16,    334848},
     { 110, 233472, 232448,  1024,   128,  1536,   24,   24},
     { 120, 102400, 101376,  1024,   128,  1536,   24,   24},
     { 121, 102400, 101376,  1024,   128,  1536,   24,   24},
@@ -76,7 +78,7 @@ uint64_t tilefit::getStaticSharedLimit(const DeviceLimits &Device,
 
 bool tilefit::fitsSharedMemory(const DeviceLimits &Device, uint64_t Static,
                                uint64_t Dynamic) {
-  return SaturatingAdd(Static, Dynamic) <= Device.SharedOptIn;
+  return SaturatingAdd(Static, Dynamic) <= Device.getSharedLimit();
 }
 
 StringRef tilefit::toString(Resource What) {
@@ -114,6 +116,9 @@ static unsigned getBlocksBySharedMemory(const DeviceLimits &Device,
                                         const BlockUsage &Block) {
   if (!fitsSharedMemory(Device, Block.StaticShared, Block.DynamicShared))
     return 0;
+  // An oversized block takes more than half of what an SM can offer.
+  if (Block.StaticShared + Block.DynamicShared > Device.SharedOptIn)
+    return 1;
   return share(
       Device.SharedPerSM,
       alignTo(Block.StaticShared + Block.DynamicShared + Device.SharedReserved,

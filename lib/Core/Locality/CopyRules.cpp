@@ -22,7 +22,7 @@ static Finding refuse(StringRef Code, const Twine &Reason,
 }
 
 std::optional<Finding> locality::checkForm(const CopySite &Copy) {
-  if (!Copy.Readable)
+  if (!Copy.Readable && !Copy.UnknownForm)
     return refuse("copy-unreadable", "its operands could not be read",
                   "write it as one complete statement");
   if (Copy.Multicast)
@@ -32,7 +32,8 @@ std::optional<Finding> locality::checkForm(const CopySite &Copy) {
                   "with cta_group::2 it may signal the other CTA of its pair");
   if (Copy.UnknownForm)
     return refuse("copy-unknown-form",
-                  "it has a qualifier that is newer than PTX 9.4");
+                  "it has a qualifier that is newer than PTX 9.4, or other "
+                  "arguments than in LLVM 22");
   return std::nullopt;
 }
 

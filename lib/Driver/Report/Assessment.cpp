@@ -169,12 +169,12 @@ void KernelAssessor::addOtherNotes() {
 void KernelAssessor::judgeFit() {
   KernelFigures &Figures = Result.Figures;
   const DeviceLimits *Device = getDeviceLimits(Checks.Arch);
-  if (Device && Figures.StaticShared) {
+  if (Device && Figures.StaticShared && Result.DynamicShared) {
     Figures.Fits = Figures.Fits.value_or(true);
     if (Result.Threads)
       Figures.Resident =
           getOccupancy(*Device, {Result.Threads, *Figures.Registers, Barriers,
-                                 *Figures.StaticShared, Checks.DynamicShared});
+                                 *Figures.StaticShared, *Result.DynamicShared});
   }
   if (Figures.Fits == false &&
       (!Figures.Resident || Figures.Resident->BlocksPerSM))
@@ -204,6 +204,9 @@ KernelAssessment KernelAssessor::run() {
   Result.Head = {S.Places.locate(F.Name.begin() - S.M.Text.begin())};
   Result.Threads =
       Checks.Threads ? Checks.Threads : S.Summaries[Kernel].Bounds.MaxThreads;
+  Result.DynamicShared = Checks.DynamicShared;
+  if (!Result.DynamicShared && !getLeastDynamicShared(S.Summaries, Kernel))
+    Result.DynamicShared = 0;
   for (unsigned Index : Reached)
     Result.Functions.insert(S.M.Functions[Index].Name);
   Result.Figures.UsesSetmaxnreg = reaches(CheckOp::Kind::SetRegisters);
@@ -240,6 +243,8 @@ Expected<Assessment> report::assess(MemoryBufferRef Input, Architecture Arch,
   Subject S{
       *M, ptx::describeForChecks(*M), Locator(Input),
       CheckOptions{Arch, Options.Threads, Options.DynamicShared, M->IsDebug}};
+  if (!Options.DynamicShared)
+    ptx::findDynamicExtents(*M, S.Summaries);
   if (Ptxas) {
     if (M->IsDebug && !Ptxas->getCommand().Debug)
       Ptxas->addFlag("-g");

@@ -13,6 +13,8 @@ struct KernelAssessment {
   std::string Name;
   /// 0 if not known.
   unsigned Threads = 0;
+  /// As it was stated, or 0 for a kernel that uses none.
+  std::optional<uint64_t> DynamicShared;
   KernelFigures Figures;
   std::vector<ReportFinding> Findings;
   /// The names of the kernel and of all that it calls.

@@ -118,9 +118,9 @@ static void writeSummary(const FitReport &Report, raw_ostream &OS) {
   OS << "<section><table>\n<tr><th>Kernel<th>GPU<th>Verdict<th>Registers"
         "<th>Spill bytes<th>Shared bytes<th>Blocks per SM\n";
   for (auto [Index, K] : enumerate(Report.Kernels)) {
-    std::optional<uint64_t> Shared = K.AsWritten.StaticShared;
-    if (Shared)
-      Shared = SaturatingAdd(*Shared, K.DynamicShared);
+    std::optional<uint64_t> Shared;
+    if (K.AsWritten.StaticShared && K.DynamicShared)
+      Shared = SaturatingAdd(*K.AsWritten.StaticShared, *K.DynamicShared);
     OS << formatv("<tr><td><a href=\"#k{0}\"><code>{1}</code></a><td>{2}<td>{3}"
                   "<td>{4}<td>{5}<td>{6} <small>of {7}</small><td>{8}\n",
                   Index, abbreviate(K.Name), escape(K.Arch),

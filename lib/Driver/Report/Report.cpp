@@ -144,7 +144,7 @@ KernelReport Reporter::describe(KernelAssessment &Found) const {
   KernelReport K{.Name = Found.Name,
                  .Arch = Name.str(),
                  .AssembledFor = Arch.str(),
-                 .DynamicShared = Options.DynamicShared,
+                 .DynamicShared = Found.DynamicShared,
                  .AsWritten = std::move(Found.Figures),
                  .Findings = std::move(Found.Findings)};
   auto Add = [&](Finding Report) {
@@ -158,10 +158,10 @@ KernelReport Reporter::describe(KernelAssessment &Found) const {
          "give one with --threads"});
 
   if (Device) {
-    K.SharedLimit = Device->SharedOptIn;
+    K.SharedLimit = Device->getSharedLimit();
     if (std::optional<uint64_t> Static = K.AsWritten.StaticShared;
         Static && *Static <= getStaticSharedLimit(*Device, Arch))
-      K.MaxDynamicShared = Device->SharedOptIn - *Static;
+      K.MaxDynamicShared = *K.SharedLimit - *Static;
   } else {
     Add({Finding::Kind::Warning, "arch-unknown",
          "the limits of " + Name.str() + " are unknown",

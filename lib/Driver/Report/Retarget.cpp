@@ -18,8 +18,8 @@ Architecture report::chooseTarget(Architecture Own, Architecture Asked) {
 /// The first version of PTX that knows \p Arch; 0 if that is not known.
 static unsigned getFirstVersion(Architecture Arch) {
   static constexpr std::pair<unsigned, unsigned> Versions[] = {
-      {75, 63},  {80, 70},  {86, 71},  {87, 74},  {89, 78}, {90, 78},
-      {100, 86}, {103, 88}, {110, 90}, {120, 87}, {121, 88}};
+      {75, 63},  {80, 70},  {86, 71},  {87, 74},  {88, 90},  {89, 78}, {90, 78},
+      {100, 86}, {103, 88}, {107, 94}, {110, 90}, {120, 87}, {121, 88}};
   unsigned ForSuffix = Arch.Features == Suffix::Family     ? 88
                        : Arch.Features == Suffix::Specific ? 80
                                                            : 0;

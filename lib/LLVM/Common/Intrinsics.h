@@ -25,7 +25,8 @@ public:
   /// The last arguments. A tensor copy alone has the CTAGroup.
   enum Argument : uint8_t { Mask, Hint, UsesMask, UsesHint, CTAGroup };
 
-  /// Empty unless \p ID is such an intrinsic.
+  /// Empty unless \p ID is such an intrinsic. The indices hold only for a call
+  /// whose signature is known; see Signatures.h.
   static std::optional<CopySignature> get(llvm::Intrinsic::ID ID,
                                           unsigned NumArguments);
 

@@ -2,6 +2,7 @@
 
 #include "Drain/InstructionEffects.h"
 #include "AddressSpaces.h"
+#include "Common/Signatures.h"
 #include "Drain/NVVMIntrinsics.h"
 #include "Drain/Slicing.h"
 #include "Drain/TensorLoads.h"
@@ -166,6 +167,8 @@ DrainOp EffectReader::describeNVVM(const CallInst &Call) {
   }
 
   DrainOp Op = It->second;
+  if (common::hasUnknownSignature(Call))
+    return makeOp(UnknownEffects | (Op.Effects & Effect::TensorRead));
   Op.Space = getSpace(Call);
   Op.IsFence = Name == "pm.event.mask" &&
                cast<ConstantInt>(Call.getArgOperand(0))->isZero();
@@ -353,7 +356,7 @@ std::optional<MemoryAccess> EffectReader::getAccess(const Instruction &I) {
     return MemoryAccess{Pointer, 0, Size.getFixedValue()};
   }
   const auto *Call = dyn_cast<CallInst>(&I);
-  if (!Call)
+  if (!Call || common::hasUnknownSignature(*Call))
     return std::nullopt;
   StringRef Name = getNVVMName(I);
   // Each address is that of one row.

@@ -80,7 +80,7 @@ static bool isGenericPointer(const Value *V) {
 std::optional<AccessSite::Kind>
 tilefit::matchAccessIntrinsic(const CallBase &Call) {
   std::optional<SharedForm> Form = getSharedForm(Call.getIntrinsicID());
-  if (!Form || !isGenericPointer(Call.getArgOperand(0)))
+  if (!Form || Call.arg_empty() || !isGenericPointer(Call.getArgOperand(0)))
     return std::nullopt;
   return Form->What;
 }

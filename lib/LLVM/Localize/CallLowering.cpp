@@ -1,6 +1,7 @@
 //===- CallLowering.cpp - Intrinsics and inline asm as nodes --------------===//
 
 #include "Common/Intrinsics.h"
+#include "Common/Signatures.h"
 #include "IRValueBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -52,6 +53,12 @@ Nodes IRValueBuilder::lowerIntrinsic(const IntrinsicInst &Call) {
   Intrinsic::ID ID = Call.getIntrinsicID();
   StringRef Name = Intrinsic::getBaseName(ID);
   auto Get = [&](unsigned I) { return lookup(Call.getArgOperand(I)).front(); };
+  if (common::hasUnknownSignature(Call)) {
+    Nodes Inputs = lookupOperands(Call);
+    if (getBinaryOp(ID) == ValueOp::MapToPeer)
+      Inputs.push_back(Graph.add(ValueOp::MapToPeer, 64, {}, &Call));
+    return addOpaque(&Call, OpaqueSource::Permutation, Inputs);
+  }
   if (Name.consume_front("llvm.nvvm.read.ptx.sreg."))
     return addForEachScalar(&Call, common::describeSpecialRegister(Name));
 

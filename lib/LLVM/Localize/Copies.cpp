@@ -3,6 +3,7 @@
 #include "Copies.h"
 #include "Common/InlineAsm.h"
 #include "Common/Intrinsics.h"
+#include "Common/Signatures.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -19,6 +20,8 @@ std::optional<CopyIntrinsic> tilefit::matchCopyIntrinsic(const CallBase &Call) {
   std::optional<CopySignature> Copy = getSignature(Call);
   if (!Copy || !isa<CallInst>(Call))
     return std::nullopt;
+  if (common::hasUnknownSignature(Call))
+    return CopyIntrinsic{.UnknownSignature = true};
   auto GetFlag = [&](CopySignature::Argument Which) {
     return cast<ConstantInt>(Call.getArgOperand(Copy->getIndex(Which)))
         ->getZExtValue();

@@ -17,6 +17,8 @@ namespace tilefit {
 struct CopyIntrinsic {
   bool Multicast = false;
   bool CTAPair = false;
+  /// If so, none of its arguments may be read.
+  bool UnknownSignature = false;
 };
 std::optional<CopyIntrinsic> matchCopyIntrinsic(const llvm::CallBase &Call);
 

@@ -2,6 +2,7 @@
 
 #include "IRAddresses.h"
 #include "Accesses.h"
+#include "Common/Signatures.h"
 #include "Copies.h"
 #include "Target.h"
 #include "llvm/ADT/StringExtras.h"
@@ -118,12 +119,20 @@ BodyDescriber::getCopiedConstant(const MemTransferInst &Transfer) {
 }
 
 void BodyDescriber::describeIntrinsic(const CallBase &Call) {
-  if (std::optional<CopyIntrinsic> Copy = matchCopyIntrinsic(Call))
+  if (std::optional<CopyIntrinsic> Copy = matchCopyIntrinsic(Call);
+      Copy && Copy->UnknownSignature)
+    Into.Copies.push_back(
+        {.Readable = false, .Origin = &Call, .UnknownForm = true});
+  else if (Copy)
     Into.Copies.push_back({Builder.get(Call.getArgOperand(0)),
                            Builder.get(Call.getArgOperand(1)), Copy->Multicast,
                            Copy->CTAPair, /*Readable=*/true, &Call});
   if (std::optional<AccessSite::Kind> What = matchAccessIntrinsic(Call))
-    Into.Accesses.push_back({*What, Builder.get(Call.getArgOperand(0)), &Call});
+    Into.Accesses.push_back({*What,
+                             common::hasUnknownSignature(Call)
+                                 ? NoValue
+                                 : Builder.get(Call.getArgOperand(0)),
+                             &Call});
 
   if (const auto *Memory = dyn_cast<MemIntrinsic>(&Call);
       Memory && isa<MemTransferInst, MemSetInst>(Call)) {

@@ -190,7 +190,11 @@ void BodyDescriber::describeOther(Operation *Op) {
 void BodyDescriber::describe(Operation *Op) {
   Into.Cloneable &=
       !isOneOf(Op, {"nvgpu.mbarrier.create", "llvm.blocktag", "gpu.launch"});
-  if (std::optional<ClusterCopy> Copy = matchClusterCopy(Op)) {
+  if (std::optional<ClusterCopy> Copy = matchClusterCopy(Op);
+      Copy && Copy->UnknownSignature) {
+    Into.Copies.push_back(
+        {.Readable = false, .Origin = Op, .UnknownForm = true});
+  } else if (Copy) {
     SmallVector<Value, 1> Index;
     if (Copy->BarrierIndex)
       Index.push_back(Copy->BarrierIndex);

@@ -72,7 +72,7 @@ Nodes ValueBuilder::lowerGPU(Operation *Op) {
                              .Operands = llvm::to_vector<2>(lookupOperands(Op)),
                              .Origin = Op});
 
-  bool IsNVVM = Name.starts_with("nvvm.shfl.sync") && Op->getNumOperands() == 4;
+  bool IsNVVM = Name.starts_with("nvvm.shfl.sync") && !hasUnknownSignature(Op);
   if (!IsNVVM && !isOneOf(Op, {"gpu.shuffle", "gpu.subgroup_broadcast"}))
     return {};
   Nodes Data = lookup(Op->getOperand(IsNVVM));
@@ -113,8 +113,8 @@ Nodes ValueBuilder::lowerUnmodelled(Operation *Op) {
     return addOpaque(Op, OpaqueSource::Memory, {});
 
   // An op from elsewhere may hide a constant or the cluster rank.
-  bool Permutes = !isFamiliar(Op) || hasBlob(Op) || permutesBits(Op) ||
-                  common::permutesBits(Name);
+  bool Permutes = !isFamiliar(Op) || hasUnknownSignature(Op) || hasBlob(Op) ||
+                  permutesBits(Op) || common::permutesBits(Name);
   return addOpaque(
       Op, Permutes ? OpaqueSource::Permutation : OpaqueSource::Instruction,
       Inputs);

@@ -2,6 +2,7 @@
 
 #include "tilefit/PTX/Check.h"
 #include "Warpgroups.h"
+#include "tilefit/Core/DynamicShared.h"
 #include "tilefit/PTX/Addresses.h"
 #include "tilefit/PTX/Drain.h"
 #include "tilefit/PTX/Instructions.h"
@@ -43,13 +44,20 @@ static CheckOp describeCall(const Module &M, const Statement &S) {
           Callee->Sym->Name.str(), Index};
 }
 
+static bool isShared(const Symbol &Sym) {
+  return Sym.What == Symbol::Kind::Variable && Sym.Space == MemorySpace::Shared;
+}
+
+static bool isDynamicShared(const Symbol &Sym) {
+  return isShared(Sym) && (Sym.Link == Linkage::Extern || !Sym.Size);
+}
+
 static void describeNames(const Module &M, const Statement &S,
                           std::vector<CheckOp> &Ops) {
   for (const Operand &Outer : S.Operands) {
     Outer.forEachName([&](const Operand &O) {
       const Symbol &Sym = *O.Sym;
-      if (Sym.What == Symbol::Kind::Variable &&
-          Sym.Space == MemorySpace::Shared && Sym.Link != Linkage::Extern)
+      if (isShared(Sym) && !isDynamicShared(Sym))
         Ops.push_back({Kind::SharedVariable, &S, Sym.Name.str(), Sym.Size});
       else if (Sym.What == Symbol::Kind::Function &&
                !M.Functions[Sym.Index].IsKernel)
@@ -84,7 +92,8 @@ static const Statement *findAccumulatorWrite(const Function &F) {
 
 static CheckFunction describeFunction(const Module &M, const Function &F) {
   CheckFunction Result{.Bounds = getLaunchBounds(F),
-                       .RequiresThreads = F.getProduct("reqntid") > 0U};
+                       .RequiresThreads = F.getProduct("reqntid") > 0U,
+                       .IsKernel = F.IsKernel};
   const Statement *AccumulatorWrite = findAccumulatorWrite(F);
   std::vector<uint8_t> Warpgroups;
   for (auto [Index, S] : enumerate(F.Body)) {
@@ -116,6 +125,26 @@ std::vector<CheckFunction> ptx::describeForChecks(const Module &M) {
   for (const Function &F : M.Functions)
     Functions.push_back(describeFunction(M, F));
   return Functions;
+}
+
+void ptx::findDynamicExtents(const Module &M,
+                             MutableArrayRef<CheckFunction> Functions) {
+  for (auto [F, Summary] : zip_equal(M.Functions, Functions)) {
+    SmallPtrSet<const void *, 2> Arrays;
+    for (const Statement &S : F.Body)
+      for (const Operand &Outer : S.Operands)
+        Outer.forEachName([&](const Operand &O) {
+          if (isDynamicShared(*O.Sym))
+            Arrays.insert(O.Sym);
+        });
+    if (Arrays.empty())
+      continue;
+    AddressFunction Addresses;
+    ValueBuilder Builder(M, F, Addresses.Graph);
+    describeBody(F, Builder, Addresses);
+    Summary.DynamicExtent =
+        findDynamicExtent(Addresses, Arrays, Summary.Bounds.MaxThreads);
+  }
 }
 
 std::vector<CheckOp> ptx::describeAsmForChecks(StringRef Text,
