@@ -1,61 +1,156 @@
-"""Switches tilefit on for Triton 3.6 and later.
+"""Switches tilefit on for Triton 3.6 and later, and so for torch.compile and vLLM.
 
-Triton has one ptxas for old GPUs and one for new. Each gets a script that runs
-tilefit-ptxas in front of it. Triton's cache key holds what `ptxas --version`
-prints, and the stand-in's extra line keeps its kernels apart from plain ones.
+Triton has one ptxas for old GPUs and one for new. Each gets a script from
+_ptxas/, which runs tilefit-ptxas in front of it. The scripts are part of the
+package and read the environment, so that is all that a child process needs.
+
+Triton's cache key holds what `ptxas --version` prints, and the stand-in's extra
+line keeps its kernels apart from plain ones. Inductor and vLLM cache whole
+graphs with their cubins and never ask ptxas, so they get a digest of that text.
 """
 
-import atexit
 import gc
+import hashlib
+import json
 import os
 import shlex
 import shutil
-import tempfile
+import sys
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
+from . import _torch
 from ._files import Error, run, tool_path
 from ._options import Options, spell
 
 __all__ = ["disable", "enable", "is_enabled"]
 
+_SCRIPTS = Path(__file__).absolute().parent / "_ptxas"
 _KNOBS = {
     "ptxas": "TRITON_PTXAS_PATH",
     "ptxas_blackwell": "TRITON_PTXAS_BLACKWELL_PATH",
 }
+# As JSON: each variable that `enable` has set, with its old value and its new.
+_CHANGES = "TILEFIT_TRITON_CHANGES"
+_KEY = "TILEFIT_TRITON_KEY"
 
-# While enabled: each knob's value from Python and from the environment.
-_saved: dict[str, tuple[str | None, str | None]] = {}
+# While enabled in this process: the value that Python had given each knob.
+_saved: dict[str, str | None] = {}
 # Kernels stay loaded, since a CUDA graph may still launch them.
 _retired: list[object] = []
 
 
-def _make_folder() -> Path:
-    folder, owner = tempfile.mkdtemp(prefix="tilefit-triton-"), os.getpid()
+def _import_knobs() -> Any:
+    try:
+        from triton import knobs
+    except ImportError as error:
+        raise Error(f"this needs Triton 3.6 or later: {error}") from error
+    if not _KNOBS.keys() <= vars(type(knobs.nvidia)).keys():
+        raise Error("this needs Triton 3.6 or later")
+    return knobs
 
-    @atexit.register
-    def remove() -> None:
-        if os.getpid() == owner:  # A forked worker inherits this hook.
-            shutil.rmtree(folder, ignore_errors=True)
 
-    return Path(folder)
+def _get_changes() -> dict[str, tuple[str | None, str]]:
+    return dict(json.loads(os.environ.get(_CHANGES, "{}")))
 
 
-def _write_script(path: Path, words: list[str]) -> None:
-    command = [str(tool_path("tilefit-ptxas"))]
-    command += [f"--tilefit-{word}" for word in words]
-    path.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-    path.chmod(0o700)
+def _set_variables(**values: str) -> None:
+    changes = {name: (os.environ.get(name), value) for name, value in values.items()}
+    os.environ.update(values)
+    os.environ[_CHANGES] = json.dumps(_get_changes() | changes)
+
+
+def _locate(program: str | os.PathLike[str]) -> str:
+    """A path that holds in any folder."""
+    return str(Path(shutil.which(program) or program).absolute())
+
+
+def _redirect_ptxas(named: str | None, flags: list[str]) -> None:
+    """Puts tilefit before `named`, or else before each ptxas that is in use."""
+    from triton.backends.nvidia.compiler import ptx_get_version
+
+    knobs = _import_knobs()
+    old, new = (named or _locate(getattr(knobs.nvidia, knob).path) for knob in _KNOBS)
+    is_chosen = named or "ptxas" in vars(knobs.nvidia)
+    torch = (None if is_chosen else _torch.find_ptxas()) or old
+    tool = knobs.NvidiaTool.from_path(torch)
+    _set_variables(
+        TILEFIT_TRITON_TOOL=str(tool_path("tilefit-ptxas")),
+        TILEFIT_TRITON_OPTIONS=" ".join(
+            [os.environ.get("TILEFIT_OPTIONS", ""), shlex.join(flags)]
+        ),
+        TILEFIT_TRITON_PTXAS=old,
+        TILEFIT_TRITON_BLACKWELL_PTXAS=new,
+        TILEFIT_TRITON_TORCH_PTXAS=torch if tool else old,
+        TILEFIT_TRITON_TORCH_ISA=(
+            f"{ptx_get_version(tool.version) / 10:.1f}" if tool else ""
+        ),
+        TRITON_PTXAS_PATH=str(_SCRIPTS / "inherited"),
+        TRITON_PTXAS_BLACKWELL_PATH=str(_SCRIPTS / "blackwell"),
+    )
+
+    ours = {"ptxas": _SCRIPTS / "triton", "ptxas_blackwell": _SCRIPTS / "blackwell"}
+    for knob, script in ours.items():
+        _saved[knob] = vars(knobs.nvidia).get(knob)
+        vars(knobs.nvidia)[knob] = str(script)
+
+    # This process can follow Inductor's choice at the very time that it is made.
+    descriptor = vars(type(knobs.nvidia))["ptxas"]
+
+    def transform(path: str | None) -> object:
+        if path == str(ours["ptxas"]) and _torch.has_chosen_ptxas():
+            path = str(_SCRIPTS / "torch")
+        return type(descriptor).transform(descriptor, path)
+
+    descriptor.transform = transform
+
+
+def _separate_caches() -> None:
     # Triton would pass over a script that fails, without a word.
-    run([path, "--version"])
+    version, _ = run([_SCRIPTS / "blackwell", "--version"])
+    key = hashlib.sha256(version.encode()).hexdigest()[:16]
+    _torch.set_cache_key(key)
+    # vLLM loads a compiled model by a hash that need not hold any of that.
+    default = os.path.join(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "vllm")
+    root = os.path.expanduser(os.environ.get("VLLM_CACHE_ROOT", default))
+    _set_variables(VLLM_CACHE_ROOT=os.path.join(root, f"tilefit-{key}"), **{_KEY: key})
 
 
-def _forget_kernels() -> None:
+def _restore() -> None:
+    """Takes back all that `enable` has set, in this process or in an ancestor."""
+    if _CHANGES not in os.environ and not _saved:
+        return
+    for name, (old, new) in _get_changes().items():
+        if os.environ.get(name) != new:
+            continue  # The program has set it since.
+        if old is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = old
+    os.environ.pop(_CHANGES, None)
+    if _saved:
+        nvidia = _import_knobs().nvidia
+        del vars(type(nvidia))["ptxas"].transform
+        for knob, value in _saved.items():
+            vars(nvidia).pop(knob, None)
+            if value is not None:
+                vars(nvidia)[knob] = value
+        _saved.clear()
+    _torch.set_cache_key(None)
+    _torch.repeat_ptxas_choice()
+
+
+def _forget_kernels(old_key: str | None) -> None:
     """Drops what this process remembers of the other ptxas and its kernels."""
+    if os.environ.get(_KEY) != old_key:
+        _torch.forget_kernels()
+    if "triton" not in sys.modules:
+        return
     from triton.backends.nvidia.compiler import CUDABackend, get_ptxas_version
     from triton.runtime.jit import JITFunction
 
-    for function in [get_ptxas_version, CUDABackend.hash]:
+    from_path = _import_knobs().NvidiaTool.from_path
+    for function in [from_path, get_ptxas_version, CUDABackend.hash]:
         if hasattr(function, "cache_clear"):
             function.cache_clear()
     # Triton keeps no list of them. isinstance would wake lazy proxies.
@@ -70,42 +165,35 @@ def enable(**options: Unpack[Options]) -> None:
     """Takes every kernel that Triton compiles from now on through tilefit.
 
     That includes the processes started later. Another call replaces the options.
+    If it fails, tilefit is off.
     """
-    words = spell(options, Options)
+    flags = [f"--{word}" for word in spell(options | {"ptxas": None}, Options)]
+    named = options.get("ptxas")
+    _import_knobs()
+    old_key = os.environ.get(_KEY)
     try:
-        from triton import knobs
-    except ImportError as error:
-        raise Error(f"this needs Triton 3.6 or later: {error}") from error
-    if not _KNOBS.keys() <= vars(type(knobs.nvidia)).keys():
-        raise Error("this needs Triton 3.6 or later")
-
-    disable()
-    folder = _make_folder()
-    for knob in _KNOBS:
-        real = getattr(knobs.nvidia, knob).path
-        _write_script(folder / knob, [f"ptxas={real}", *words])
-    for knob, variable in _KNOBS.items():
-        _saved[knob] = vars(knobs.nvidia).get(knob), os.environ.get(variable)
-        setattr(knobs.nvidia, knob, str(folder / knob))
-        os.environ[variable] = str(folder / knob)
-    _forget_kernels()
+        _restore()
+        _redirect_ptxas(_locate(named) if named else None, flags)
+        _separate_caches()
+    except BaseException:
+        _restore()
+        raise
+    finally:
+        _forget_kernels(old_key)
 
 
 def disable() -> None:
-    """Undoes `enable`."""
-    if not _saved:
-        return
-    from triton import knobs
-
-    for knob, (value, from_environment) in _saved.items():
-        setattr(knobs.nvidia, knob, knobs.env if value is None else value)
-        if from_environment is None:
-            os.environ.pop(_KNOBS[knob], None)
-        else:
-            os.environ[_KNOBS[knob]] = from_environment
-    _saved.clear()
-    _forget_kernels()
+    """Undoes `enable`, even that of a parent, for this process and later ones."""
+    old_key = os.environ.get(_KEY)
+    if old_key or _saved:
+        _restore()
+        _forget_kernels(old_key)
 
 
 def is_enabled() -> bool:
-    return bool(_saved)
+    """Whether tilefit is on, by a call in this process or in an ancestor."""
+    changes = _get_changes()
+    return bool(_saved) or all(
+        name in changes and os.environ.get(name) == changes[name][1]
+        for name in _KNOBS.values()
+    )

@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 FOLDERS = [".ci", "docs", "include", "lib", "python", "test", "tools"]
 SCRIPTS = [ROOT / ".ci" / "run", ROOT / "tools" / "dev"]
+SCRIPTS += (ROOT / "python" / "tilefit" / "_ptxas").iterdir()
 
 Command = list[str | Path]
 

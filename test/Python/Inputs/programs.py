@@ -1,0 +1,55 @@
+"""Runs small programs in a new Python, and is what they ask about Triton."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+PRELUDE = """\
+import os, sys, tilefit
+from tilefit.triton import disable, enable, is_enabled
+from programs import *
+"""
+
+
+def run(code, **variables):
+    """Gives what `code` and its descendants print, once all have ended."""
+    path = os.pathsep.join([str(Path(__file__).parent), os.environ["PYTHONPATH"]])
+    return subprocess.check_output(
+        [sys.executable, "-c", PRELUDE + textwrap.dedent(code)],
+        env=os.environ
+        | {"PYTHONPATH": path}
+        | {k: str(v) for k, v in variables.items()},
+        text=True,
+    ).strip()
+
+
+def get_version(sm=90):
+    """What Triton's cache key holds of ptxas."""
+    from triton.backends.nvidia.compiler import get_ptxas_version
+
+    return get_ptxas_version(sm)
+
+
+def count_layers():
+    return [get_version(sm).count("tilefit") for sm in (90, 120)]
+
+
+def get_release():
+    from triton.backends.nvidia.compiler import get_ptxas
+
+    return get_ptxas(90).version
+
+
+def is_fixed():
+    """Compiles a kernel that Triton 3.6 leaves with a syscall."""
+    import triton
+    from triton.backends.compiler import GPUTarget
+    from triton.compiler import ASTSource
+    from triton_kernels import softmax
+
+    signature = {"x": "*fp16", "y": "*fp16", "height": "i32", "WIDTH": "constexpr"}
+    source = ASTSource(softmax, signature, {"WIDTH": 64})
+    kernel = triton.compile(source, target=GPUTarget("cuda", 120, 32))
+    return b"__cuda_syscall" not in kernel.asm["cubin"]
