@@ -6,6 +6,7 @@ add_tilefit_library(TileFitDriver
   Interrupts.cpp
   Measure.cpp
   Nvcc.cpp
+  NvccCaches.cpp
   NvccPlan.cpp
   NvccSteps.cpp
   Optimize.cpp

@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "NvccCaches.h"
 #include "NvccSteps.h"
 #include "Scratch.h"
 #include "Wrapper.h"
@@ -22,21 +23,19 @@
 using namespace llvm;
 using namespace tilefit;
 
-static void warnOfLimits(const NvccPlan &Steps) {
-  auto Has = [](ArrayRef<Words> Calls, StringRef Flag) {
-    return any_of(Calls, [&](const Words &C) { return is_contained(C, Flag); });
-  };
-  if (Has(Steps.Cicc, "-olto") || Has(Steps.Cicc, "-lto") ||
-      Has(Steps.Nvlink, "-dlto"))
-    warn("with LTO the linker generates the device code, and tilefit cannot "
-         "fix it; compile the kernels that need tilefit without -dlto");
-  else if (Has(Steps.Cicc, "--device-c"))
-    warn("with -rdc ptxas ignores setmaxnreg (C7504), and addresses that come "
-         "from another file cannot be proved local; compile the kernels that "
-         "need either without -rdc");
-  if (Has(Steps.Ptxas, "-g"))
-    warn("with -G ptxas ignores setmaxnreg (C7505), and drains are left alone; "
-         "-lineinfo has neither cost");
+/// Whether nvcc reads one of \p Spellings as a flag, not as another's value.
+static bool hasFlag(const Invocation &Nvcc, ArrayRef<StringRef> Spellings) {
+  ArrayRef<std::string> Args = Nvcc.Args;
+  for (auto [Index, Arg] : enumerate(Args))
+    if (is_contained(Spellings, Arg) &&
+        (Index == 0 || !Args[Index - 1].starts_with('-') ||
+         !expectsValue(Nvcc.Program, Args.take_front(Index))))
+      return true;
+  return false;
+}
+
+static bool wantsWarnings(const Invocation &Nvcc) {
+  return !hasFlag(Nvcc, {"-w", "--disable-warnings"});
 }
 
 /// A launcher is given the compiler first.
@@ -90,24 +89,27 @@ static Expected<int> runTidily(const Invocation &Nvcc) {
 }
 
 /// Turns \p Nvcc into a call that goes through the steps, if it compiles any
-/// device code.
-static Error redirect(Invocation &Nvcc, const Settings &Options,
-                      ScratchFolder &Scratch) {
+/// device code. Returns false if the dry run fails.
+static Expected<bool> redirect(Invocation &Nvcc, const Settings &Options,
+                               ScratchFolder &Scratch) {
   std::string Folder;
   if (Error E = Scratch.makeFolder().moveInto(Folder))
     return E;
   Invocation DryRun{Nvcc.Program, Nvcc.Args, "/dev/null", "/dev/null",
                     Folder + "/plan"};
   DryRun.Args.insert(DryRun.Args.begin(), "--dryrun");
-  // If nvcc rejects the command, the real run says why.
-  if (Expected<int> Status = runTidily(DryRun); !Status || *Status != 0)
+  Expected<int> Status = runTidily(DryRun);
+  if (!Status)
     return Status.takeError();
+  if (*Status != 0)
+    return false;
   NvccPlan Steps(readOrEmpty(DryRun.Err));
-  if (!is_contained(Nvcc.Args, "-w") &&
-      !is_contained(Nvcc.Args, "--disable-warnings"))
-    warnOfLimits(Steps);
+  if (Words Limits = Steps.describeLimits();
+      !Limits.empty() && wantsWarnings(Nvcc))
+    for (StringRef Limit : Limits)
+      warn(Limit);
   if (Steps.Cicc.empty() && Steps.Ptxas.empty())
-    return Error::success();
+    return true;
 
   for (StringRef Tool : {"cicc", "ptxas"})
     if (std::error_code EC =
@@ -142,33 +144,55 @@ static Error redirect(Invocation &Nvcc, const Settings &Options,
   Nvcc.Variables["PATH"] = Folder + ":" + Steps.get("PATH");
   Nvcc.Variables[NvccFolderVariable.str()] = Folder;
   Nvcc.Variables["TILEFIT_OPTIONS"] = Options.str();
-  return Error::success();
+  return true;
+}
+
+/// Removes the first of \p Args, and returns it.
+static std::string shift(Words &Args) {
+  std::string First = std::move(Args.front());
+  Args.erase(Args.begin());
+  return First;
 }
 
 static Expected<int> wrapNvcc(Words Args) {
+  bool IsCalledByCache = !takeValues(Args, CacheKeyFlag).empty();
   Settings Options;
   if (Error E = Options.addEmbedded(Args))
     return E;
-  std::string Named = getVariable("TILEFIT_NVCC");
-  if (!Args.empty() && isCompiler(Args.front())) {
-    Named = std::move(Args.front());
-    Args.erase(Args.begin());
-  }
+  std::string Cache = Args.empty() ? "" : findCompilerCache(Args.front());
+  // A link to a cache may be named nvcc, and is then the compiler as well.
+  if (!Cache.empty() && sys::path::filename(Args.front()) != "nvcc")
+    shift(Args);
+  std::string Named = !Args.empty() && isCompiler(Args.front())
+                          ? shift(Args)
+                          : getVariable("TILEFIT_NVCC");
   Invocation Nvcc{.Args = std::move(Args)};
   if (Error E = findCUDATool("nvcc", Named).moveInto(Nvcc.Program))
     return E;
-  auto Has = [&](auto... Flags) {
-    return (is_contained(Nvcc.Args, Flags) || ...);
-  };
-  if (isCalledByTileFit() || Has("--dryrun", "-dryrun"))
+  if (std::string Hidden = findCompilerCache(Nvcc.Program); !Hidden.empty()) {
+    Cache = std::move(Hidden);
+    if (Error E = findCUDATool("nvcc", "", Cache).moveInto(Nvcc.Program))
+      return E;
+  }
+  if (isCalledByTileFit())
     return Nvcc.exec();
-  if (Has("--version", "-V"))
+  if (hasFlag(Nvcc, {"--version", "-V"}))
     return printVersion(Nvcc, Options);
+  if (hasFlag(Nvcc, {"--dryrun", "-dryrun"}))
+    return printDryRun(Nvcc, Options, wantsWarnings(Nvcc));
+  if (!Cache.empty() && !IsCalledByCache)
+    return execThroughCache(Cache, Nvcc, Options);
 
   ScratchFolder Scratch;
-  if (Error E = redirect(Nvcc, Options, Scratch))
+  bool HasPlan = true;
+  if (Error E = redirect(Nvcc, Options, Scratch).moveInto(HasPlan))
     warnUnchanged(std::move(E), "code");
-  return runTidily(Nvcc);
+  Expected<int> Status = runTidily(Nvcc);
+  // If nvcc rejects the command, the real run has said why.
+  if (!HasPlan && Status && *Status == 0)
+    warnUnchanged(createStringError(Nvcc.Program + " fails with --dryrun"),
+                  "code");
+  return Status;
 }
 
 int tilefit::runNvcc(Words Args) {

@@ -61,16 +61,42 @@ std::optional<PtxasCommand> NvccPlan::findPtxasCall(StringRef PTX) const {
         Architecture::parse(Command.Arch).value_or(Architecture()).SM,
         Command.Arch);
   };
+  std::string Program = expectedToOptional(findTool("ptxas")).value_or("");
   std::optional<PtxasCommand> Found;
   for (Words Call : Ptxas) {
-    if (!is_contained(Call, PTX))
+    // nvcc puts the input after the flags.
+    auto Input = std::find(Call.rbegin(), Call.rend(), PTX);
+    if (Input == Call.rend())
       continue;
     // The dry run's files do not exist, so they would not count as inputs.
-    replace(Call, PTX.str(), std::string("-"));
-    PtxasCommand Command = PtxasCommand::parse(Call);
+    *Input = "-";
+    PtxasCommand Command = PtxasCommand::parse(Call, Program);
+    if (!is_contained(Command.Inputs, "-"))
+      continue;
     // With --threads the calls have no order.
     if (!Found || Rank(Command) > Rank(*Found))
       Found = std::move(Command);
   }
   return Found;
+}
+
+Words NvccPlan::describeLimits() const {
+  auto Has = [](ArrayRef<Words> Calls, StringRef Flag) {
+    return any_of(Calls, [&](const Words &C) { return is_contained(C, Flag); });
+  };
+  Words Limits;
+  if (Has(Cicc, "-olto") || Has(Cicc, "-lto") || Has(Nvlink, "-dlto"))
+    Limits.emplace_back(
+        "with LTO the linker generates the device code, and tilefit cannot "
+        "fix it; compile the kernels that need tilefit without -dlto");
+  else if (Has(Cicc, "--device-c"))
+    Limits.emplace_back(
+        "with -rdc ptxas ignores setmaxnreg (C7504), and addresses that come "
+        "from another file cannot be proved local; compile the kernels that "
+        "need either without -rdc");
+  if (Has(Ptxas, "-g"))
+    Limits.emplace_back(
+        "with -G ptxas ignores setmaxnreg (C7505), and drains are left alone; "
+        "-lineinfo has neither cost");
+  return Limits;
 }

@@ -25,13 +25,15 @@ struct NvccPlan {
   llvm::Expected<std::string> findTool(llvm::StringRef Tool) const;
   /// How ptxas is run on the file \p PTX: for the newest GPU, if for any.
   std::optional<PtxasCommand> findPtxasCall(llvm::StringRef PTX) const;
+  /// A warning for each part of this build that tilefit cannot help.
+  Words describeLimits() const;
 
   std::map<std::string, std::string> Variables;
   /// The arguments of each call.
   std::vector<Words> Cicc, Ptxas, Nvlink;
 };
 
-/// The word behind \p Flag, or "".
+/// The word after \p Flag, or "".
 std::string getFlagValue(llvm::ArrayRef<std::string> Args,
                          llvm::StringRef Flag);
 

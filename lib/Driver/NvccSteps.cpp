@@ -4,10 +4,13 @@
 // the embedded PTX both come from the new text. It has to assemble that text
 // to judge it, and leaves the cubin in the folder for the ptxas step.
 //
+// A cicc step that comes from a printed dry run has no folder; see NvccCaches.
+//
 //===----------------------------------------------------------------------===//
 
 #include "NvccSteps.h"
 #include "Cubin.h"
+#include "NvccCaches.h"
 #include "PtxasJob.h"
 #include "Wrapper.h"
 #include "tilefit/Driver/Files.h"
@@ -52,7 +55,7 @@ Expected<bool> tilefit::rewriteForNvcc(const std::string &From, StringRef To,
     return createStringError(From + ": ptxas rejects it");
   // The log goes last, since it marks the entry as whole.
   std::string Stash = getStashPath(Folder, Command, Job.getText(0));
-  if (Run->Out.empty()) {
+  if (!Folder.empty() && Run->Out.empty()) {
     if (Error E = writeOutput(Stash + ".cubin", Run->Binary))
       return E;
     if (Error E = writeOutput(Stash + ".log", Run->Err))
@@ -65,8 +68,16 @@ Expected<bool> tilefit::rewriteForNvcc(const std::string &From, StringRef To,
   return true;
 }
 
-static Expected<int> runCiccStep(const Invocation &Cicc, const NvccPlan &Steps,
+static Expected<int> runCiccStep(Invocation Cicc, const NvccPlan &Steps,
                                  StringRef Folder) {
+  Words PtxasArgs = takeValues(Cicc.Args, PtxasArgumentFlag);
+  for (StringRef Limit : takeValues(Cicc.Args, WarningFlag))
+    warn(Limit);
+  takeValues(Cicc.Args, CacheKeyFlag);
+  Settings Options;
+  if (Error E = Options.addEmbedded(Cicc.Args))
+    return E;
+
   Expected<int> Status = Cicc.run();
   std::string PTX = getFlagValue(Cicc.Args, "-o");
   // These two flags make cicc write something other than PTX.
@@ -83,16 +94,18 @@ static Expected<int> runCiccStep(const Invocation &Cicc, const NvccPlan &Steps,
   // flags.
   std::string Arch = getFlagValue(Cicc.Args, "-arch");
   std::optional<PtxasCommand> Command;
+  if (!PtxasArgs.empty()) {
+    Expected<std::string> Ptxas = Steps.findTool("ptxas");
+    if (!Ptxas)
+      return Ptxas.takeError();
+    Command = PtxasCommand::parse(PtxasArgs, *Ptxas);
+  }
   for (const Words &Call : Steps.Cicc)
     if (!Command && getFlagValue(Call, "-arch") == Arch)
       Command = Steps.findPtxasCall(getFlagValue(Call, "-o"));
   if (!Command)
     Command = {.Arch = Arch, .Debug = is_contained(Cicc.Args, "-g")};
 
-  Settings Options;
-  Words None;
-  if (Error E = Options.addEmbedded(None))
-    return E;
   if (Error E = rewriteForNvcc(PTX, PTX, *Command, Steps, Options, Folder)
                     .takeError())
     warnUnchanged(std::move(E), "code");
@@ -100,7 +113,7 @@ static Expected<int> runCiccStep(const Invocation &Cicc, const NvccPlan &Steps,
 }
 
 static Expected<int> runPtxasStep(const Invocation &Ptxas, StringRef Folder) {
-  PtxasCommand Command = PtxasCommand::parse(Ptxas.Args);
+  PtxasCommand Command = PtxasCommand::parse(Ptxas.Args, Ptxas.Program);
   if (Command.IsOpaque || Command.Inputs.size() != 1 ||
       !sys::fs::is_regular_file(Command.Inputs.front()))
     return Ptxas.exec();
@@ -118,10 +131,12 @@ static Expected<int> runPtxasStep(const Invocation &Ptxas, StringRef Folder) {
 std::optional<int> tilefit::runNvccStep(StringRef Argv0, Words Args) {
   StringRef Tool = sys::path::filename(Argv0);
   std::string Folder = getVariable(NvccFolderVariable);
-  if (Folder.empty() || (Tool != "cicc" && Tool != "ptxas"))
+  if (Tool == "nvcc")
+    return runNvcc(std::move(Args));
+  if (Tool != "cicc" && (Tool != "ptxas" || Folder.empty()))
     return std::nullopt;
   return runWrapper("tilefit", [&]() -> Expected<int> {
-    NvccPlan Steps(readOrEmpty(Folder + "/plan"));
+    NvccPlan Steps(Folder.empty() ? "" : readOrEmpty(Folder + "/plan"));
     Invocation Real{.Args = std::move(Args)};
     if (Error E = Steps.findTool(Tool).moveInto(Real.Program))
       return E;

@@ -2,6 +2,7 @@
 
 #include "Process.h"
 #include "Interrupts.h"
+#include "Scratch.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -56,12 +57,16 @@ static bool leadsToTileFit(StringRef Program) {
   });
 }
 
-Expected<std::string> tilefit::findCUDATool(StringRef Tool, StringRef Named) {
+Expected<std::string> tilefit::findCUDATool(StringRef Tool, StringRef Named,
+                                            StringRef Except) {
+  auto IsUsable = [&](StringRef Program) {
+    return !leadsToTileFit(Program) && !sys::fs::equivalent(Program, Except);
+  };
   if (!Named.empty()) {
     ErrorOr<std::string> Program = sys::findProgramByName(Named);
     if (!Program || !sys::fs::can_execute(*Program))
       return createStringError(Named + ": no such program");
-    if (!leadsToTileFit(*Program))
+    if (IsUsable(*Program))
       return *Program;
   }
   std::string Folders = getVariable("PATH");
@@ -72,12 +77,18 @@ Expected<std::string> tilefit::findCUDATool(StringRef Tool, StringRef Named) {
       Folders += ":" + Root + "/bin";
   for (StringRef Folder : split(Folders, ':'))
     if (std::string Program = (Folder + "/" + Tool).str();
-        !Folder.empty() && sys::fs::can_execute(Program) &&
-        !leadsToTileFit(Program))
+        !Folder.empty() && sys::fs::can_execute(Program) && IsUsable(Program))
       return Program;
   return createStringError("cannot find NVIDIA's " + Tool +
                            "; put it on PATH, or name it in TILEFIT_" +
                            Tool.upper());
+}
+
+bool tilefit::expectsValue(StringRef Tool, ArrayRef<std::string> Args) {
+  Invocation Probe{Tool.str(), Args};
+  Probe.Args.emplace_back("--version");
+  std::optional<std::string> Said = expectedToOptional(Probe.read());
+  return Said && !StringRef(*Said).contains("Cuda compilation tools");
 }
 
 namespace {
@@ -99,8 +110,9 @@ Launch::Launch(const Invocation &Call) {
   Argv.push_back(nullptr);
 
   std::map<std::string, std::string> Variables = Call.Variables;
-  Variables[CalledVariable.str()] =
-      Call.Program + "\n" + getVariable(CalledVariable);
+  if (!Call.CallsBack)
+    Variables[CalledVariable.str()] =
+        Call.Program + "\n" + getVariable(CalledVariable);
   for (const auto &[Name, Value] : Variables)
     Changed.push_back((Name + Twine('=') + Value).str());
   for (std::string &Entry : Changed)
@@ -199,6 +211,19 @@ Expected<int> Invocation::run(int *Started) const {
   if (Started)
     *Started = Child;
   return waitFor(Child, *this);
+}
+
+Expected<std::string> Invocation::read() const {
+  ScratchFolder Scratch;
+  Expected<std::string> Folder = Scratch.makeFolder();
+  if (!Folder)
+    return Folder.takeError();
+  Invocation Quiet = *this;
+  Quiet.In = Quiet.Err = "/dev/null";
+  Quiet.Out = *Folder + "/out";
+  if (Error E = Quiet.run().takeError())
+    return E;
+  return readOrEmpty(Quiet.Out);
 }
 
 Error Invocation::exec() const {

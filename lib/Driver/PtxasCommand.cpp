@@ -27,15 +27,26 @@ static bool pushOptionFile(StringRef Path, std::vector<std::string> &Pending) {
   return true;
 }
 
-/// A word that may be a flag's value is none, even if a file has that name.
+/// A number is a flag's value, even if a file has that name.
 static bool isInput(StringRef Arg) {
   if (Arg.starts_with('-'))
     return Arg == "-";
-  return !all_of(Arg, isDigit) && Arg != "true" && Arg != "false" &&
-         sys::fs::exists(Arg) && !sys::fs::is_directory(Arg);
+  return !all_of(Arg, isDigit) && sys::fs::exists(Arg) &&
+         !sys::fs::is_directory(Arg);
 }
 
-PtxasCommand PtxasCommand::parse(ArrayRef<std::string> Args) {
+/// Whether \p Next is the value of \p Arg, and could pass for something else.
+static bool isAmbiguousValue(StringRef Arg, StringRef Next, StringRef Ptxas) {
+  if (Ptxas.empty() || !Arg.starts_with('-') || Arg.contains('=') ||
+      (!Next.starts_with('-') && !isInput(Next)))
+    return false;
+  // The everyday flags are not worth a run of ptxas.
+  static constexpr StringLiteral Complete[] = {
+      "-O0", "-O1", "-O2", "-O3", "-c", "-g", "-m64", "-v", "-lineinfo"};
+  return !is_contained(Complete, Arg) && expectsValue(Ptxas, Arg.str());
+}
+
+PtxasCommand PtxasCommand::parse(ArrayRef<std::string> Args, StringRef Ptxas) {
   PtxasCommand Command;
   std::vector<std::string> Pending(Args.rbegin(), Args.rend());
   auto Pop = [&] {
@@ -70,9 +81,6 @@ PtxasCommand PtxasCommand::parse(ArrayRef<std::string> Args) {
       if (!to_integer(Count, Command.MaxRegisters))
         Command.MaxRegisters = 0;
       Command.Flags.push_back("--maxrregcount=" + Count);
-    } else if (Is("-e", "--entry")) {
-      // A kernel may well be named like a file.
-      Command.Flags.push_back("--entry=" + TakeValue());
     } else if (isInput(Arg)) {
       Command.Inputs.push_back(Arg);
     } else {
@@ -85,6 +93,9 @@ PtxasCommand PtxasCommand::parse(ArrayRef<std::string> Args) {
       Command.IsOpaque |= Is("-V", "--version", "-h", "--help", "-version-ls",
                              "--list-version", "-ias", "--input-as-string");
       Command.Flags.push_back(Arg);
+      if (!Command.IsOpaque && !Pending.empty() &&
+          isAmbiguousValue(Arg, Pending.back(), Ptxas))
+        Command.Flags.push_back(Pop());
     }
   }
   Command.IsOpaque |= Command.Inputs.empty();

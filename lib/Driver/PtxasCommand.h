@@ -15,8 +15,10 @@ struct OptimizeOptions;
 /// Only the flags that matter to tilefit are understood, so that those of a
 /// newer ptxas pass through.
 struct PtxasCommand {
-  /// Reads the option files that \p Args names.
-  static PtxasCommand parse(llvm::ArrayRef<std::string> Args);
+  /// Reads the option files that \p Args names. The program \p Ptxas is asked
+  /// whether other flags take a value; without it, none is thought to.
+  static PtxasCommand parse(llvm::ArrayRef<std::string> Args,
+                            llvm::StringRef Ptxas = "");
 
   /// Every argument but the inputs, the output and the architecture.
   std::vector<std::string> Flags;

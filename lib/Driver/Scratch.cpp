@@ -16,7 +16,7 @@ using namespace llvm;
 using namespace tilefit;
 namespace fs = llvm::sys::fs;
 
-static std::string getTemporaryRoot() {
+std::string tilefit::getTemporaryRoot() {
   SmallString<128> Folder;
   sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
   std::ignore = fs::make_absolute(Folder);

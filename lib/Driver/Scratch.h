@@ -10,6 +10,9 @@
 
 namespace tilefit {
 
+/// The absolute path of $TMPDIR, or of its default.
+std::string getTemporaryRoot();
+
 /// Makes an empty file in \p Folder, which a fatal signal removes.
 llvm::ErrorOr<std::string> makeUniqueFile(llvm::StringRef Folder,
                                           llvm::StringRef Suffix,

@@ -33,7 +33,7 @@ static Expected<int> standIn(std::vector<std::string> Args) {
   if (isCalledByTileFit())
     return Original.exec();
 
-  PtxasCommand Command = PtxasCommand::parse(Original.Args);
+  PtxasCommand Command = PtxasCommand::parse(Original.Args, Original.Program);
   if (Command.Version)
     return printVersion(Original, Options);
   if (Command.IsOpaque || Command.isVirtual())

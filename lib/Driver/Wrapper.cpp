@@ -36,15 +36,18 @@ void tilefit::warnUnchanged(Error Why, StringRef What) {
        " is left as it is");
 }
 
+std::string tilefit::getDigest(StringRef Text) {
+  return utohexstr(xxh3_64bits(Text), /*LowerCase=*/true, /*Width=*/16);
+}
+
 Expected<int> tilefit::printVersion(const Invocation &Tool,
                                     const Settings &Options) {
   Expected<int> Status = Tool.run();
   if (!Status || *Status != 0)
     return Status;
-  uint64_t Build = xxh3_64bits(readOrEmpty(getOwnPath()));
   std::string Given = Options.str();
   outs() << "tilefit " << getVersion() << " (build "
-         << utohexstr(Build, /*LowerCase=*/true, /*Width=*/16)
+         << getDigest(readOrEmpty(getOwnPath()))
          << "), options: " << (Given.empty() ? "none" : Given) << '\n';
   return 0;
 }

@@ -20,6 +20,9 @@ void warn(const llvm::Twine &Message);
 /// Warns that \p What, such as "file", is left as it is because of \p Why.
 void warnUnchanged(llvm::Error Why, llvm::StringRef What);
 
+/// A short digest of \p Text, for cache keys.
+std::string getDigest(llvm::StringRef Text);
+
 /// Runs \p Tool's `--version` and adds a line. Compiler caches hash that text,
 /// so the line changes with the build of tilefit and with the options.
 llvm::Expected<int> printVersion(const Invocation &Tool,

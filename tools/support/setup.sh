@@ -82,6 +82,7 @@ need_other_packages() {
   fi
   if wants tests; then
     need libgmock-dev "GoogleTest and GoogleMock" has_header gmock/gmock.h
+    need ccache "ccache, which the tests put before nvcc" has ccache
   fi
   if wants linters; then
     need shellcheck ShellCheck has shellcheck
@@ -228,7 +229,7 @@ set_up() {
   say "using LLVM from $llvm"
   if wants python; then set_up_python; fi
   if wants cuda; then set_up_cuda; fi
-  if wants tests; then pip_install lit numpy psutil pytest scikit-build-core; fi
+  if wants tests; then pip_install lit numpy psutil pytest sccache scikit-build-core; fi
   if wants triton; then set_up_triton; fi
   if wants linters; then pip_install mypy ruff; fi
 }

@@ -19,8 +19,8 @@ namespace tilefit {
 /// tilefit-ptxas.
 int runPtxasStandIn(std::vector<std::string> Args);
 
-/// `tilefit nvcc`, which has nvcc call this program back as cicc and ptxas. A
-/// program that uses it must try runNvccStep first.
+/// `tilefit nvcc`, which has this program called back as nvcc, cicc and ptxas.
+/// A program that uses it must try runNvccStep first.
 int runNvcc(std::vector<std::string> Args);
 
 /// Runs the step of runNvcc that \p Argv0 names, if this process is one.
