@@ -44,6 +44,7 @@ substitutions = {
     "%mlir-plugin": [mlir_plugin],
     "%python": [sys.executable],
     "%emulate": [sys.executable, "-m", "emulator"],
+    "%{variants}": [sys.executable, source / "test" / "Inputs" / "variants.py"],
     "%cmake": [config.cmake],
     "%cxx": [config.host_cxx],
     "%{llvm-cmake-dir}": [config.llvm_cmake_dir],

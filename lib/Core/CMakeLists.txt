@@ -1,10 +1,12 @@
 add_tilefit_library(TileFitCore
   Drain/AddressForms.cpp
+  Drain/Barriers.cpp
   Drain/Chains.cpp
   Drain/Cuts.cpp
   Drain/DrainPlanner.cpp
   Drain/Footprint.cpp
   Drain/Fusion.cpp
+  Drain/FusionLinks.cpp
   Drain/Graph.cpp
   Drain/Legality.cpp
   Drain/Liveness.cpp
@@ -13,6 +15,7 @@ add_tilefit_library(TileFitCore
   Drain/Rules.cpp
   Drain/Runs.cpp
   Drain/Scheduler.cpp
+  Drain/Signals.cpp
   Finding.cpp
   Fit/Check.cpp
   Fit/DynamicShared.cpp

@@ -10,6 +10,7 @@ add_tilefit_library(TileFitLLVMPasses
   Drain/Disjointness.cpp
   Drain/DrainPass.cpp
   Drain/FunctionModel.cpp
+  Drain/FusionRoles.cpp
   Drain/InstructionEffects.cpp
   Drain/NVVMIntrinsics.cpp
   Drain/Pins.cpp

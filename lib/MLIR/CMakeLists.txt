@@ -17,6 +17,7 @@ add_tilefit_library(TileFitMLIRPasses
   Drain/Backend.cpp
   Drain/DrainPass.cpp
   Drain/FunctionModel.cpp
+  Drain/FusionRoles.cpp
   Drain/OpEffects.cpp
   Drain/Slicing.cpp
   Drain/Splitter.cpp

@@ -4,6 +4,7 @@
 #include "tilefit/PTX/Instructions.h"
 #include "tilefit/PTX/Reader.h"
 #include "tilefit/PTX/ValueBuilder.h"
+#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -53,15 +54,19 @@ static SmallVector<const Statement *> addStatements(const Function &Asm,
   DrainOp &Op = Summary.Op;
   SmallVector<const Statement *> Statements;
   unsigned NumAccesses = 0;
+  Op.IsUniform = true;
   for (auto [Index, S] : enumerate(Asm.Body)) {
     using enum Statement::Kind;
     if (is_contained({Declaration, Label, ScopeBegin, ScopeEnd}, S.What))
       continue;
     Effect Effects = getStatementEffects(S, Index);
     Op.Effects |= Effects;
-    Op.Narrows |= isNarrowing(S);
-    Op.Predicated |= S.Guard || hidesBranch(S);
-    Op.Fusion = DrainOp::combine(Op.Fusion, getFusionRole(S));
+    DrainOp Part = describeForDrains(S, describe(S));
+    Op.Narrows |= Part.Narrows;
+    Op.Predicated |= Part.Predicated;
+    Op.IsUniform &= Part.IsUniform;
+    Op.Polls |= Part.Polls;
+    Op.Fusion |= Part.Fusion;
     Statements.push_back(&S);
     if (!hasAny(Effects, Effect::Read | Effect::Write))
       continue;
@@ -69,6 +74,10 @@ static SmallVector<const Statement *> addStatements(const Function &Asm,
     Op.Space = !NumAccesses || Op.Space == Space ? Space : MemorySpace::Generic;
     Summary.OnlyAccess = NumAccesses++ ? nullptr : &S;
   }
+  // A plain load that brings its own loop or fence is as good as a strong one.
+  if (hasAny(Op.Effects, Effect::Order) &&
+      any_of(Statements, [](const Statement *S) { return S->is("ld"); }))
+    Op.Polls = true;
   return Statements;
 }
 
@@ -82,15 +91,21 @@ AsmSummary ptx::summarizeAsm(StringRef Text, StringRef Constraints) {
   if (!Body || HasIndirect ||
       reachesOutside((*Body)->Functions.front(), Summary.NumOutputs)) {
     Op.Effects = UnknownEffects;
+    Op.Fusion = FusionRole::Product | FusionRole::Sum;
     return Summary;
   }
   Summary.Body = std::move(*Body);
   SmallVector<const Statement *> Statements =
       addStatements(Summary.Body->Functions.front(), Summary);
 
+  // Asm without instructions can only hand on a tied operand.
+  if (Statements.empty())
+    Op.Fusion = FusionRole::Move;
   // Asm that does nothing but clobber memory is meant as a compiler barrier.
   if (Statements.empty() && Constraints.contains("{memory}"))
     Op.Effects = Effect::Order;
+  if (Op.Effects == Effect::None)
+    Op.Key = hash_value(Text);
   // A load may bring its own wait, as each of its chunks will get one.
   if (Statements.size() == 2 && Statements[0]->is("tcgen05.ld") &&
       Statements[1]->is("tcgen05.wait::ld") && !Statements[1]->Guard)
@@ -104,8 +119,7 @@ AsmSummary ptx::summarizeAsm(StringRef Text, StringRef Constraints) {
   // The planner relies on these being executed, and may drop a wait.
   if (!Summary.Only || Summary.Only->Guard) {
     if (hasAny(Op.Effects, Effect::CTABarrier))
-      Op.Effects =
-          (Op.Effects & ~Effect::CTABarrier) | Effect::Order | Effect::Release;
+      Op.Effects = (Op.Effects & ~Effect::CTABarrier) | PartialBarrierEffects;
     if (hasAny(Op.Effects, Effect::TensorWait))
       Op.Effects = UnknownEffects;
   }
@@ -118,4 +132,10 @@ std::optional<Effect> ptx::lookUpEffects(StringRef Instruction) {
   if (!Body || (*Body)->Functions.front().Body.empty())
     return std::nullopt;
   return getEffectsByName((*Body)->Functions.front().Body.front());
+}
+
+bool ptx::isUniformRegister(StringRef Name) {
+  return is_contained<StringRef>({"cluster", "clusterid", "ctaid", "nclusterid",
+                                  "nctaid", "ntid", "warpsize"},
+                                 Name.split('.').first);
 }

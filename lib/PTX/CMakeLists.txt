@@ -4,6 +4,7 @@ add_tilefit_library(TileFitPTX
   DeclarationParser.cpp
   Drain/Description.cpp
   Drain/Drain.cpp
+  Drain/InstructionOps.cpp
   Drain/Overlap.cpp
   Drain/PlanWriter.cpp
   Fit/Check.cpp

@@ -56,7 +56,8 @@ const Operand *ptx::getCallee(const Statement &Call) {
                                                                   : nullptr;
 }
 
-/// `bar` is `barrier.aligned`. Without a thread count, all threads take part.
+/// `bar` is `barrier.aligned`. Without a thread count, it waits for all
+/// threads.
 static bool isCTABarrier(const Statement &S) {
   auto IsPlain = [](StringRef Qualifier) {
     return is_contained<StringRef>({"cta", "sync", "aligned"}, Qualifier);
@@ -219,21 +220,6 @@ bool ptx::hidesBranch(const Statement &S) {
   if (S.is("bfind"))
     return S.has("u64") || S.has("s64");
   return (S.is("rsqrt") && S.has("f64")) || S.is("createpolicy.range");
-}
-
-DrainOp::FusionRole ptx::getFusionRole(const Statement &S) {
-  if (S.is("mov") || S.is("neg") || (S.is("cvt") && all_equal(S.Qualifiers)))
-    return DrainOp::FusionRole::Move;
-  // A division ends in a multiply, and so does an rcp that handles subnormals.
-  bool IsProduct = S.is("mul") || S.is("div") || (S.is("rcp") && !S.has("ftz"));
-  if ((!IsProduct && !S.is("add") && !S.is("sub")) ||
-      none_of(S.Qualifiers, isFloatType))
-    return DrainOp::FusionRole::None;
-  // A stated rounding forbids fusion, which ptxas 13.0 ignores for .f32x2.
-  if ((S.has("rn") || S.has("rz") || S.has("rm") || S.has("rp")) &&
-      !S.has("f32x2"))
-    return DrainOp::FusionRole::None;
-  return IsProduct ? DrainOp::FusionRole::Product : DrainOp::FusionRole::Sum;
 }
 
 bool ptx::isSchedulingFence(const Statement &S) {

@@ -20,7 +20,7 @@ GENERATORS = [
     "LLVM/Drain/Inputs/shapes.py intrinsic",
     "LLVM/Drain/Inputs/shapes.py asm",
     "LLVM/Drain/Inputs/random_drain.py 66",
-    "LLVM/Drain/Inputs/random_drain.py 77",
+    "LLVM/Drain/Inputs/random_drain.py 61",
 ]
 
 
@@ -93,6 +93,8 @@ def read_folder(folder):
         source = path.read_text(errors="replace")
         commands = "\n".join(re.findall(r"(?:RUN|DEFINE):.*", source))
         for name, kind, text in read_file(path, str(path.relative_to(folder))):
+            if kind in COMMENT and " KERNEL\n" in text:
+                text = output(sys.executable, TESTS / "Inputs/variants.py", text=text)
             if kind == ".ptx" and re.search(r"FOR\(|\w\[\d+:\d+\]", text):
                 script = TESTS / "PTX/Drain/Inputs/expand.py"
                 text = output(sys.executable, "-S", script, "/dev/stdin", text=text)

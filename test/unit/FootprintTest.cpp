@@ -44,6 +44,16 @@ TEST_F(FootprintTest, AnUnknownRowStillLeavesItsColumns) {
   EXPECT_FALSE(areDisjoint(Row, Row, 120));
 }
 
+TEST_F(FootprintTest, SixteenBitsNeedNotWrap) {
+  auto GetHighByte = [&](uint64_t Addend) {
+    ValueId Sum = G.add(ValueOp::Add, 16,
+                        {G.resize(Thread, 16), G.addConstant(16, Addend)});
+    return G.resize(G.add(ValueOp::LShr, 16, {Sum, constant(8)}), 32);
+  };
+  EXPECT_TRUE(areDisjoint(GetHighByte(0xFF00), constant(0x120)));
+  EXPECT_FALSE(areDisjoint(GetHighByte(0xFFF0), constant(0x120)));
+}
+
 TEST_F(FootprintTest, DifferentPointersProveNothing) {
   EXPECT_FALSE(areDisjoint(unknown(true), unknown(true), 4096));
 }

@@ -80,9 +80,10 @@ TEST(InstructionsTest, AQueryOfATensorMapMayHaveAResult) {
 TEST(InstructionsTest, OnlyAPlainBarrierIsOneOfTheWholeCTA) {
   for (const char *Asm : {"bar.cta.sync 1;", "barrier.aligned.sync 0;"})
     EXPECT_EQ(getEffects(Asm), Effect::CTABarrier) << Asm;
-  for (const char *Asm :
-       {"bar.sync 0, 64;", "barrier.sync 0;", "barrier.cluster.wait.aligned;"})
-    EXPECT_EQ(getEffects(Asm), Effect::Order | Effect::Release) << Asm;
+  for (const char *Asm : {"bar.sync 0, 64;", "barrier.sync 0;"})
+    EXPECT_EQ(getEffects(Asm), PartialBarrierEffects) << Asm;
+  EXPECT_EQ(getEffects("barrier.cluster.wait.aligned;"),
+            Effect::Order | Effect::Release);
 }
 
 TEST(InstructionsTest, AnyCompletionOnAnMBarrierIsARelease) {

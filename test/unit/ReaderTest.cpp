@@ -74,8 +74,8 @@ TEST_F(ReaderTest, QualifiersAndOperandsRefineEffects) {
     return describe(readOne(Line)).Effects;
   };
   EXPECT_EQ(EffectsOf("bar.sync 0;"), Effect::CTABarrier);
-  EXPECT_EQ(EffectsOf("bar.sync 0, 128;"), Effect::Order | Effect::Release);
-  EXPECT_EQ(EffectsOf("barrier.sync 0;"), Effect::Order | Effect::Release);
+  EXPECT_EQ(EffectsOf("bar.sync 0, 128;"), PartialBarrierEffects);
+  EXPECT_EQ(EffectsOf("barrier.sync 0;"), PartialBarrierEffects);
   EXPECT_EQ(EffectsOf("bar.warp.sync -1;"), Effect::Order);
   EXPECT_EQ(EffectsOf("st.shared.b32 [%r0], 1;"), Effect::Write);
   EXPECT_TRUE(

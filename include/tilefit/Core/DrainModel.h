@@ -18,7 +18,26 @@
 
 namespace tilefit {
 
+/// The parts that an op may play in a multiply-add that the backend is free to
+/// fuse.
+enum class FusionRole : uint8_t {
+  None = 0,
+  Product = 1 << 0,
+  /// May hand an operand on, if only after simplification, as `x * 1` does.
+  Move = 1 << 1,
+  Sum = 1 << 2,
+  /// The backend may rewrite it with its neighbours: `reassoc` and `arcp`.
+  Relaxed = 1 << 3,
+  LLVM_MARK_AS_BITMASK_ENUM(Relaxed)
+};
+
+constexpr bool hasAny(FusionRole Set, FusionRole Wanted) {
+  return (Set & Wanted) != FusionRole::None;
+}
+
 struct DrainOp {
+  static constexpr size_t UniqueKey = 0, CopyKey = 1;
+
   enum class Role : uint8_t {
     Body,
     /// Belongs to the top of its block: a label or a phi. A phi has no uses
@@ -27,15 +46,6 @@ struct DrainOp {
     /// Ends its block: a branch or a return. A block may have none.
     Exit,
   };
-
-  /// An op's part in a multiply-add that ptxas is free to fuse.
-  enum class FusionRole : uint8_t { None, Product, Move, Sum };
-  /// The role of two instructions that move as one: that of the last to
-  /// compute, or else that of a move.
-  static FusionRole combine(FusionRole First, FusionRole Second) {
-    bool Computes = Second == FusionRole::Product || Second == FusionRole::Sum;
-    return Computes || First == FusionRole::None ? Second : First;
-  }
 
   Role Place = Role::Body;
   Effect Effects = Effect::None;
@@ -54,7 +64,14 @@ struct DrainOp {
   bool IsFence = false;
   /// Runs under a predicate, as a conditional branch does.
   bool Predicated = false;
+  /// Acts alike in all threads of a CTA that give it the same operands and, if
+  /// it reads, the same contents of memory.
+  bool IsUniform = false;
+  /// May be waiting for another thread's store: a volatile or atomic read.
+  bool Polls = false;
   FusionRole Fusion = FusionRole::None;
+  /// A hash of all but its Uses. The backend may merge ops that agree in both.
+  size_t Key = UniqueKey;
   /// The register count that a setmaxnreg sets, else 0.
   unsigned SetsBudget = 0;
   /// Set for a plain tcgen05.ld that the adapter can split. Defs then lists the
@@ -73,6 +90,13 @@ struct DrainBlock {
   /// Effect::Abort. An op with that effect never falls through in a block that
   /// has no successors; elsewhere it may.
   llvm::SmallVector<unsigned, 2> Succs;
+  /// The variables that choose among them.
+  llvm::SmallVector<unsigned, 1> Conditions;
+};
+
+/// A variable that an Entry op defines, and one that it may get its value from.
+struct PhiInput {
+  unsigned Phi = 0, Input = 0;
 };
 
 struct DrainFunction {
@@ -82,7 +106,10 @@ struct DrainFunction {
   /// The register bits that each variable takes: 32 for one register, 0 for a
   /// value that ptxas keeps elsewhere, such as a constant or a parameter.
   std::vector<unsigned> VariableBits;
+  std::vector<PhiInput> PhiInputs;
   LaunchBounds Bounds;
+  /// All threads of a CTA enter it together, with the same arguments.
+  bool IsKernel = false;
   /// The function is text, in which control flow moves only if it lies in one
   /// piece. A plan then has Fixed steps for the rest.
   bool KeepLayout = false;

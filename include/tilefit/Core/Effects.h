@@ -24,6 +24,10 @@ enum class MemorySpace : uint8_t {
   Param
 };
 
+constexpr bool mayOverlap(MemorySpace A, MemorySpace B) {
+  return A == B || A == MemorySpace::Generic || B == MemorySpace::Generic;
+}
+
 enum class Effect : uint16_t {
   None = 0,
   /// Reads ordinary memory, without ordering anything.
@@ -40,7 +44,8 @@ enum class Effect : uint16_t {
   /// May let tensor memory be written or freed, by this thread or by one that
   /// it signals.
   Release = 1 << 5,
-  /// An aligned barrier that every thread of the CTA executes.
+  /// An aligned barrier with no thread count. Each role of a kernel may still
+  /// have its own.
   CTABarrier = 1 << 6,
   /// Keeps its order among its like and among barriers, but touches no memory:
   /// a shuffle, a vote, a clock read, a use of the carry flag.
@@ -50,12 +55,19 @@ enum class Effect : uint16_t {
   /// Nothing may cross it, arithmetic included. It changes registers behind
   /// the scenes (wgmma, setmaxnreg), or it is not understood.
   Boundary = 1 << 9,
-  LLVM_MARK_AS_BITMASK_ENUM(Boundary)
+  /// May arrive at a barrier of the CTA other than as a CTABarrier does.
+  Arrive = 1 << 10,
+  LLVM_MARK_AS_BITMASK_ENUM(Arrive)
 };
 
 /// What a call to unseen code may do.
-inline constexpr Effect CallEffects =
-    Effect::Read | Effect::Write | Effect::Order | Effect::Release;
+inline constexpr Effect CallEffects = Effect::Read | Effect::Write |
+                                      Effect::Order | Effect::Release |
+                                      Effect::Arrive;
+
+/// What a barrier does that only some threads may take part in.
+inline constexpr Effect PartialBarrierEffects =
+    Effect::Order | Effect::Release | Effect::Arrive;
 
 /// What an instruction that is not understood may do.
 inline constexpr Effect UnknownEffects = CallEffects | Effect::Boundary;

@@ -34,6 +34,10 @@ AsmSummary summarizeAsm(llvm::StringRef Text, llvm::StringRef Constraints);
 /// Operands may be left out.
 std::optional<Effect> lookUpEffects(llvm::StringRef Instruction);
 
+/// Whether all threads of a CTA agree on the special register that NVVM calls
+/// \p Name, as in "ctaid.x".
+bool isUniformRegister(llvm::StringRef Name);
+
 /// What an adapter looks up for any bulk copy that completes on an mbarrier.
 inline constexpr llvm::StringLiteral SignallingCopy =
     "cp.async.bulk.mbarrier::complete_tx::bytes";

@@ -62,8 +62,9 @@ bool isNarrowing(const Statement &S);
 /// for the slow path of an exact division.
 bool hidesBranch(const Statement &S);
 
-/// The part of \p S in a multiply-add that ptxas may fuse.
-DrainOp::FusionRole getFusionRole(const Statement &S);
+/// As much of the op for the instruction \p S as its text decides, without its
+/// place, its variables or its tensor load.
+DrainOp describeForDrains(const Statement &S, const InstructionInfo &Info);
 
 /// Whether \p S is `pmevent.mask 0`, which signals nothing, but which ptxas
 /// moves no load across.

@@ -178,6 +178,25 @@ Form AddressForms::approximate(ValueId V, ArrayRef<const Form *> In) const {
   return Result;
 }
 
+/// Whether \p Result needed more than 16 bits. The ISA lets a machine keep the
+/// others, and a later shift or division would show them.
+static bool overflows(const ValueNode &N, ArrayRef<const Form *> In,
+                      const Form &Result) {
+  if (N.Bits != 16 ||
+      !is_contained({ValueOp::Add, ValueOp::Sub, ValueOp::Mul, ValueOp::Shl},
+                    N.Op))
+    return false;
+  size_t Threads = std::max(In[0]->Table.size(), In[1]->Table.size());
+  return any_of(seq(Threads), [&](size_t Thread) {
+    uint64_t A = In[0]->at(Thread), B = In[1]->at(Thread);
+    uint64_t Wide = N.Op == ValueOp::Add   ? A + B
+                    : N.Op == ValueOp::Sub ? A - B
+                    : N.Op == ValueOp::Mul ? A * B
+                                           : A << std::min<uint64_t>(B, N.Bits);
+    return Wide != Result.at(Thread);
+  });
+}
+
 Form AddressForms::compute(ValueId V) const {
   const ValueNode &N = Graph[V];
   auto In = map_to_vector(N.Operands,
@@ -188,7 +207,8 @@ Form AddressForms::compute(ValueId V) const {
       return tabulate([&](unsigned Thread) {
         return In[0]->at(Thread - Thread % WarpSize + N.Imm);
       });
-    if (std::optional<Form> Folded = fold(V, In)) {
+    if (std::optional<Form> Folded = fold(V, In);
+        Folded && !overflows(Graph[V], In, *Folded)) {
       Folded->Exact = true;
       Folded->Uniform = Folded->Table.size() == 1;
       return *Folded;

@@ -34,7 +34,8 @@ struct Candidate {
 
 class Planner {
 public:
-  Planner(const DrainFunction &F, const Run &R, const DrainOptions &Options);
+  Planner(const DrainFunction &F, const Run &R, ArrayRef<FusionLink> Links,
+          const DrainOptions &Options);
   std::optional<DrainPlan> plan();
 
 private:
@@ -54,9 +55,12 @@ private:
 
   const DrainFunction &F;
   const Run &R;
+  ArrayRef<FusionLink> Links;
   const DrainOptions &Options;
   unsigned Budget;
   Graph G;
+  /// For G, once the drain is known to need a new order.
+  std::optional<FusionKeeper> Fusion;
   Pressure Before;
   /// The registers that all the sources load, and the most that one load does.
   unsigned TileWidth = 0, WidestLoad = 0;
@@ -66,8 +70,8 @@ private:
 } // namespace
 
 Planner::Planner(const DrainFunction &F, const Run &R,
-                 const DrainOptions &Options)
-    : F(F), R(R), Options(Options),
+                 ArrayRef<FusionLink> Links, const DrainOptions &Options)
+    : F(F), R(R), Links(Links), Options(Options),
       Budget(Options.Budget ? Options.Budget : R.Budget),
       G(buildGraph(F, R, MinChunkWidth)),
       Before(getPeakPressure(G, to_vector(seq<unsigned>(G.Nodes.size())))) {
@@ -135,7 +139,7 @@ Candidate Planner::evaluate(bool Stream, unsigned ChunkWidth,
   Candidate C{{Stream, ChunkWidth, Window, Options.Fence}};
   C.Order = schedule(G, C.How);
   C.Peak = getPeakPressure(G, C.Order.getNodeOrder());
-  C.Cost = keepFusion(F, G, C.Order)
+  C.Cost = Fusion->keepFusion(C.Order)
                ? C.Peak.total() + getFragmentation(Window, C.Peak)
                : Unusable;
   return C;
@@ -173,11 +177,13 @@ Candidate Planner::search(unsigned Narrowest) const {
 
 /// Goes below the narrowest usual chunk only where just that makes it fit.
 Candidate Planner::searchAllWidths() {
+  Fusion.emplace(F, R, G, Links);
   Candidate Best =
       search(Options.ChunkWidth ? Options.ChunkWidth : MinChunkWidth);
   if (Best.Cost + Reserve <= Budget || Options.ChunkWidth || !FromTensorMemory)
     return Best;
   Graph Coarse = std::exchange(G, buildGraph(F, R, PairWidth));
+  Fusion.emplace(F, R, G, Links);
   Candidate InPairs = search(PairWidth);
   if (InPairs.Cost + Reserve <= std::min(Budget, Best.Cost))
     return InPairs;
@@ -281,6 +287,15 @@ std::optional<DrainPlan> Planner::plan() {
     return Plan;
   }
 
+  if (feedsRelaxedOp(F, R)) {
+    Plan.Report = {
+        Finding::Kind::Refused, "drain-would-round",
+        "drain is left alone: its arithmetic has the flag reassoc or "
+        "arcp, which the backend may use otherwise in a new order",
+        "drop those flags, or run tilefit on the PTX"};
+    return Plan;
+  }
+
   Candidate Best = searchAllWidths();
   bool Gains = Best.Peak.total() + Reserve <= Before.total();
   // Keeping the fusion may have cost it every fence.
@@ -332,9 +347,10 @@ std::vector<DrainPlan> tilefit::planDrains(const DrainFunction &F,
   if (Runs.empty())
     return {};
   analyzeRegisters(F, Runs);
+  std::vector<FusionLink> Links = findFusionLinks(F);
   std::vector<DrainPlan> Plans;
   for (const Run &R : Runs)
-    if (std::optional<DrainPlan> Plan = Planner(F, R, Options).plan())
+    if (std::optional<DrainPlan> Plan = Planner(F, R, Links, Options).plan())
       Plans.push_back(std::move(*Plan));
   return Plans;
 }

@@ -4,13 +4,14 @@
 // within what it takes for a basic block, and across blocks only by a
 // heuristic. Branches, predicated instructions, those that ptxas expands into
 // branches, and the scheduling fence end such a block, as do some anchors.
-// Users expect the same bits as before, so each pair keeps exactly the dividers
-// that it had between.
+// Users expect the same bits as before, so each link from a product to a sum
+// keeps exactly the dividers that it had, wherever its ends lie.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Fusion.h"
-#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -23,20 +24,21 @@ namespace {
 /// Tells which dividers lie between two nodes of an order.
 class Dividers {
 public:
-  Dividers(const DrainFunction &F, const Graph &G, ArrayRef<unsigned> Order)
+  Dividers(const BitVector &Divides, ArrayRef<unsigned> Order)
       : Before(Order.size()) {
     for (unsigned Index : Order) {
       Before[Index] = All.size();
-      const Node &N = G.Nodes[Index];
-      if (N.isAnchor() || any_of(N.Origin->Ops, [&](unsigned Op) {
-            return F.Ops[Op].Predicated;
-          }))
+      if (Divides[Index])
         All.push_back(Index);
     }
   }
 
   ArrayRef<unsigned> between(unsigned From, unsigned To) const {
-    return ArrayRef(All).slice(Before[From], Before[To] - Before[From]);
+    size_t Begin = From == NoNode ? 0 : Before[From];
+    size_t End = To == NoNode ? All.size() : Before[To];
+    // No edge keeps two equal products in their order.
+    return ArrayRef(All).slice(std::min(Begin, End),
+                               AbsoluteDifference(Begin, End));
   }
 
 private:
@@ -45,48 +47,83 @@ private:
 
 } // namespace
 
-/// Each product with each sum that takes it, directly or through moves.
-static std::vector<std::pair<unsigned, unsigned>> findPairs(const Graph &G) {
-  std::vector<std::pair<unsigned, unsigned>> Pairs;
-  for (auto [Product, N] : enumerate(G.Nodes)) {
-    if (N.Fusion != DrainOp::FusionRole::Product)
-      continue;
-    SmallVector<unsigned> Carriers = {unsigned(Product)};
-    for (size_t At = 0; At != Carriers.size(); ++At) {
-      for (unsigned V : G.Nodes[Carriers[At]].Defs) {
-        for (unsigned User : G.Values[V].Users) {
-          if (G.Nodes[User].Fusion == DrainOp::FusionRole::Sum)
-            Pairs.emplace_back(Product, User);
-          else if (G.Nodes[User].Fusion == DrainOp::FusionRole::Move &&
-                   !is_contained(Carriers, User))
-            Carriers.push_back(User);
-        }
-      }
+FusionKeeper::FusionKeeper(const DrainFunction &F, const Run &R, const Graph &G,
+                           ArrayRef<FusionLink> Links)
+    : Divides(G.Nodes.size()) {
+  // From an op to its node, and its place in the order of execution.
+  DenseMap<unsigned, std::pair<unsigned, unsigned>> Places;
+  DenseSet<unsigned> LiveThrough(from_range, R.LiveOut);
+  for (auto [Index, N] : enumerate(G.Nodes)) {
+    Divides[Index] = N.isAnchor() || any_of(N.Origin->Ops, [&](unsigned Op) {
+                       return F.Ops[Op].Predicated;
+                     });
+    for (unsigned Op : N.Origin->Ops) {
+      Places.try_emplace(Op, Index, Places.size());
+      if (N.Origin->Step.Join == DrainStep::NoBlock)
+        for (unsigned Var : F.Ops[Op].Defs)
+          LiveThrough.erase(Var);
     }
   }
-  return Pairs;
+
+  const std::pair Outside(NoNode, 0U);
+  for (const FusionLink &L : Links) {
+    auto [From, FromPlace] = L.From == FusionLink::Caller
+                                 ? Outside
+                                 : Places.lookup_or(L.From, Outside);
+    auto [To, ToPlace] = Places.lookup_or(L.To, Outside);
+    if (From == NoNode && To == NoNode) {
+      if (L.Variable == FusionLink::NoVariable
+              ? L.From < R.EndOp && R.EndOp <= L.To
+              : LiveThrough.contains(L.Variable))
+        Spans.emplace_back(NoNode, NoNode);
+    } else if (From == NoNode || To == NoNode ||
+               (From != To && FromPlace < ToPlace)) {
+      Spans.emplace_back(From, To);
+    } else if (From != To ||
+               (ToPlace <= FromPlace && is_contained(R.LiveOut, L.Variable))) {
+      // It goes round a loop.
+      Spans.emplace_back(From, NoNode);
+      Spans.emplace_back(NoNode, To);
+    }
+  }
+  sort(Spans);
+  Spans.erase(unique(Spans), Spans.end());
 }
 
-bool drain::keepFusion(const DrainFunction &F, const Graph &G,
-                       Schedule &Order) {
-  auto Pairs = findPairs(G);
-  if (Pairs.empty())
+bool FusionKeeper::keepFusion(Schedule &Order) const {
+  if (Spans.empty())
     return true;
-  Dividers Old(F, G, to_vector(seq<unsigned>(G.Nodes.size())));
-  Dividers New(F, G, Order.getNodeOrder());
-  std::vector<unsigned> ItemOf(G.Nodes.size());
+  Dividers Old(Divides, to_vector(seq(Divides.size())));
+  Dividers New(Divides, Order.getNodeOrder());
+  std::vector<unsigned> ItemOf(Divides.size());
   for (auto [At, I] : enumerate(Order.Items))
-    if (I.Count)
-      ItemOf[I.First] = At;
+    std::fill_n(ItemOf.begin() + I.First, I.Count, At);
 
   BitVector Unfenced(Order.Items.size());
-  for (auto [Product, Sum] : Pairs) {
-    if (Old.between(Product, Sum) != New.between(Product, Sum))
+  for (auto [From, To] : Spans) {
+    if (Old.between(From, To) != New.between(From, To))
       return false;
-    Unfenced.set(ItemOf[Product], ItemOf[Sum]);
+    unsigned Begin = From == NoNode ? 0 : ItemOf[From];
+    unsigned End = To == NoNode ? Unfenced.size() : ItemOf[To];
+    Unfenced.set(std::min(Begin, End), std::max(Begin, End));
   }
   for (auto [At, I] : enumerate(std::exchange(Order.Items, {})))
     if (!Unfenced[At] || I.What != Schedule::Item::Kind::Fence)
       Order.Items.push_back(I);
   return true;
+}
+
+bool drain::feedsRelaxedOp(const DrainFunction &F, const Run &R) {
+  BitVector Defined(F.VariableBits.size());
+  for (const Unit &U : R.Units)
+    for (unsigned Op : U.Ops) {
+      if (hasAny(F.Ops[Op].Fusion, FusionRole::Relaxed))
+        return true;
+      for (unsigned Var : F.Ops[Op].Defs)
+        Defined.set(Var);
+    }
+  return any_of(F.Ops, [&](const DrainOp &Op) {
+    return hasAny(Op.Fusion, FusionRole::Relaxed) &&
+           any_of(Op.Uses, [&](unsigned Var) { return Defined[Var]; });
+  });
 }

@@ -116,7 +116,7 @@ void GraphBuilder::addUnit(const Unit &U) {
   Node N{classify(U.Effects), &U};
   if (U.Step.Join == DrainStep::NoBlock)
     for (unsigned Op : U.Ops)
-      N.Fusion = DrainOp::combine(N.Fusion, F.Ops[Op].Fusion);
+      N.Fusion |= F.Ops[Op].Fusion;
   addNode(std::move(N), Uses.getArrayRef(), Defs.getArrayRef());
 }
 

@@ -41,7 +41,7 @@ struct Node {
   unsigned Slice = 0, NumSlices = 1;
   /// The source that this node is, or the last one that its values come from.
   unsigned Source = NoNode;
-  DrainOp::FusionRole Fusion = DrainOp::FusionRole::None;
+  FusionRole Fusion = FusionRole::None;
   /// The registers that it defines.
   unsigned Width = 0;
   /// Origin->IsSource, nearer to hand.

@@ -8,8 +8,8 @@
 //
 // A tensor-memory load never rises above an anchor, and never sinks past a
 // release. It may sink past a barrier of the whole CTA only while it stays
-// above a later one with no release in between. Such barriers are aligned, so
-// between two of them every thread is in this code, and none can get to a write
+// above a later one with no release in between. Between two such barriers
+// every thread is in this code (see Barriers.cpp), and none can get to a write
 // of tensor memory:
 //
 //     tcgen05.ld        <- may sink as far as the mark
@@ -84,10 +84,6 @@ void EffectOrder::addEdge(unsigned From, unsigned To, StringLiteral Rule) {
     G.Nodes[To].Preds.push_back(From);
 }
 
-static bool mayOverlap(MemorySpace A, MemorySpace B) {
-  return A == B || A == MemorySpace::Generic || B == MemorySpace::Generic;
-}
-
 bool EffectOrder::mayOverlap(unsigned A, unsigned B) const {
   auto Accesses = [&](unsigned Index) {
     return make_filter_range(G.Nodes[Index].Origin->Ops, [&](unsigned Op) {
@@ -97,7 +93,7 @@ bool EffectOrder::mayOverlap(unsigned A, unsigned B) const {
   for (unsigned X : Accesses(A))
     for (unsigned Y : Accesses(B))
       if (hasAny(F.Ops[X].Effects | F.Ops[Y].Effects, Effect::Write) &&
-          ::mayOverlap(F.Ops[X].Space, F.Ops[Y].Space) &&
+          tilefit::mayOverlap(F.Ops[X].Space, F.Ops[Y].Space) &&
           !(F.AreDisjoint && F.AreDisjoint(X, Y)))
         return true;
   return false;
@@ -203,10 +199,14 @@ void EffectOrder::run() {
     if (Index > G.InheritedWait && N.Origin != G.Nodes[G.InheritedWait].Origin)
       addEdge(G.InheritedWait, Index, "below-inherited-wait");
 
-    // A branch on poison is undefined, and an abort may be what rules that out.
-    if (N.Origin->Step.Join != DrainStep::NoBlock && LastGuard != NoNode)
+    // A branch on poison is undefined, and an abort or an endless loop may be
+    // what rules that out. Text has no poison.
+    bool Branches = N.Origin->Step.Join != DrainStep::NoBlock;
+    if (Branches && LastGuard != NoNode)
       N.Preds.push_back(LastGuard);
-    if (hasAny(N.Origin->Effects, Effect::Abort) && !N.Origin->Step.Fixed)
+    if ((hasAny(N.Origin->Effects, Effect::Abort) && !N.Origin->Step.Fixed) ||
+        (hasAny(N.Origin->Effects, Effect::Order) && !F.KeepLayout &&
+         (Branches || F.Ops[N.Origin->Ops.front()].Predicated)))
       LastGuard = Index;
 
     if (N.isAnchor())

@@ -1,7 +1,10 @@
 //===- Runs.cpp - Straight runs of code that hold a drain -----------------===//
 
 #include "Runs.h"
+#include "Barriers.h"
 #include "Chains.h"
+#include "Rules.h"
+#include "Signals.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
@@ -27,6 +30,7 @@ private:
   std::pair<unsigned, unsigned> getBody(unsigned Block) const;
   Unit makeLinkUnit(unsigned From, const Link &L) const;
   void append(Unit U, unsigned Block);
+  void restrictMixedEffects(Unit &U) const;
   bool markOrdinarySources(MutableArrayRef<Unit> Units) const;
   void addRun(MutableArrayRef<Unit> Units, unsigned EndBlock);
 
@@ -35,6 +39,8 @@ private:
   std::vector<unsigned> ScopeChanges;
   /// The ops of the runs found so far.
   BitVector Claimed;
+  BitVector WholeBarriers;
+  SignalFinder Signals;
   std::vector<Run> Runs;
   /// The current chain's units, and the block in which each ends.
   std::vector<Unit> Pending;
@@ -49,7 +55,7 @@ static bool readsTensorMemory(const DrainOp &Op) {
 
 RunBuilder::RunBuilder(const DrainFunction &F)
     : F(F), NumTensorReads(count_if(F.Ops, readsTensorMemory)),
-      Claimed(F.Ops.size()) {
+      Claimed(F.Ops.size()), WholeBarriers(findWholeBarriers(F)), Signals(F) {
   for (auto [Index, Op] : enumerate(F.Ops))
     if (Op.ChangesScope)
       ScopeChanges.push_back(Index);
@@ -109,12 +115,16 @@ void RunBuilder::append(Unit U, unsigned Block) {
 
 /// The rules about barriers and tensor-memory loads hold for one that is sure
 /// to execute and does nothing else. Makes any other unit stricter.
-static void restrictMixedEffects(const DrainFunction &F, Unit &U) {
+void RunBuilder::restrictMixedEffects(Unit &U) const {
   bool IsStraight = U.Step.Join == DrainStep::NoBlock;
+  auto IsPartial = [&](unsigned Op) {
+    return hasAny(F.Ops[Op].Effects, Effect::CTABarrier) &&
+           !WholeBarriers[Op] && isEnforced("whole-barrier");
+  };
   if (hasAny(U.Effects, Effect::CTABarrier) &&
-      (!IsStraight || U.Effects != Effect::CTABarrier))
-    U.Effects =
-        (U.Effects & ~Effect::CTABarrier) | Effect::Order | Effect::Release;
+      (!IsStraight || U.Effects != Effect::CTABarrier ||
+       any_of(U.Ops, IsPartial)))
+    U.Effects = (U.Effects & ~Effect::CTABarrier) | PartialBarrierEffects;
   if (hasAny(U.Effects, Effect::TensorRead)) {
     if (!IsStraight || (U.Effects & ~Effect::TensorWait) != Effect::TensorRead)
       U.Effects |= Effect::Boundary;
@@ -149,7 +159,7 @@ void RunBuilder::addChain(const Chain &C) {
     Start = End + 1;
   };
   for (auto [Index, U] : enumerate(Pending)) {
-    restrictMixedEffects(F, U);
+    restrictMixedEffects(U);
     bool GluedToOutside = isGlued(U.Step.First) || isGlued(U.Step.Last + 1);
     if (GluedToOutside || hasAny(U.Effects, Effect::Boundary))
       CloseRun(Index);
@@ -195,6 +205,8 @@ void RunBuilder::addRun(MutableArrayRef<Unit> Units, unsigned EndBlock) {
   }
   if (OwnTensorReads == 0 && !markOrdinarySources(Units))
     return;
+  if (isEnforced("plain-signal"))
+    Signals.markSignals(Units);
   for (const Unit &U : Units)
     for (unsigned Op : U.Ops)
       Claimed.set(Op);

@@ -46,7 +46,7 @@ private:
     return G.Nodes[N].isAnchor() || G.Nodes[N].is(Node::Kind::Store);
   }
   bool isProduct(unsigned N) const {
-    return G.Nodes[N].Fusion == DrainOp::FusionRole::Product;
+    return hasAny(G.Nodes[N].Fusion, FusionRole::Product);
   }
   /// The nodes that are placed together with \p N.
   iota_range<unsigned> getChunk(unsigned N) const {
@@ -298,7 +298,7 @@ void Scheduler::push() {
     return It != Nodes.end() && *It == N && Chosen[It - Nodes.begin()];
   };
   auto IsSum = [&](unsigned N) {
-    return G.Nodes[N].Fusion == DrainOp::FusionRole::Sum;
+    return hasAny(G.Nodes[N].Fusion, FusionRole::Sum);
   };
   // Pulling from the ends finishes one element before it begins the next. A
   // product waits for its sum.

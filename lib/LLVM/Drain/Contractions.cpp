@@ -1,7 +1,7 @@
 //===- Contractions.cpp - Keep fused multiply-adds as they were -----------===//
 
 #include "Drain/Contractions.h"
-#include "Drain/InstructionEffects.h"
+#include "Drain/FusionRoles.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,24 +1,25 @@
 //===- Disjointness.cpp - Prove that two accesses do not overlap ----------===//
 
 #include "Drain/Disjointness.h"
-#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GlobalVariable.h"
 
 using namespace llvm;
 using namespace tilefit;
 
-/// Whether \p Object is the same in every thread, or private to each.
-static bool isCommonRoot(const Value *Object) {
-  if (const auto *Arg = dyn_cast<Argument>(Object))
-    return Arg->getParent()->getCallingConv() == CallingConv::PTX_Kernel;
-  return isa<GlobalVariable, AllocaInst>(Object);
+/// Whether \p Object is memory of the function's own, which each thread has.
+static bool isPrivate(const Value *Object) {
+  const auto *Arg = dyn_cast<Argument>(Object);
+  return isa<AllocaInst>(Object) || (Arg && Arg->hasByValAttr());
 }
 
+/// `noalias` is no proof: kernels are called in place despite it, and work
+/// because their loads come first.
 static bool areDistinctObjects(const Value *A, const Value *B) {
-  if (!A || !B || A == B || !isCommonRoot(A) || !isCommonRoot(B))
+  if (!A || !B || A == B || !isa<Argument, GlobalVariable, AllocaInst>(A) ||
+      !isa<Argument, GlobalVariable, AllocaInst>(B))
     return false;
-  if (isIdentifiedFunctionLocal(A) || isIdentifiedFunctionLocal(B))
+  if (isPrivate(A) || isPrivate(B))
     return true;
   // All the arrays of dynamic shared memory start at one address.
   const auto *GlobalA = dyn_cast<GlobalVariable>(A);

@@ -57,10 +57,11 @@ static unsigned getRegisterBits(const DataLayout &DL, Type *T) {
 FunctionModel::FunctionModel(Function &F, EffectReader &Effects)
     : Slices(F.getDataLayout()) {
   Drain.Bounds = getLaunchBounds(F);
+  Drain.IsKernel = F.getCallingConv() == CallingConv::PTX_Kernel;
   Threads = getThreadShape(F, Drain.Bounds);
 
   // ptxas reads a kernel's parameters from constant memory when it needs them.
-  if (F.getCallingConv() != CallingConv::PTX_Kernel)
+  if (!Drain.IsKernel)
     for (Argument &Arg : F.args()) {
       VariablesOf[&Arg] = {static_cast<unsigned>(Drain.VariableBits.size()),
                            getNumLanes(Arg.getType())};
@@ -87,6 +88,26 @@ FunctionModel::FunctionModel(Function &F, EffectReader &Effects)
   }
   for (unsigned Op : seq<unsigned>(Drain.Ops.size()))
     addUses(Op);
+  for (auto [BB, Block] : zip(Blocks, Drain.Blocks))
+    addControlFlow(*BB, Block);
+}
+
+std::optional<unsigned> FunctionModel::getVariable(Lane Used) const {
+  auto It = VariablesOf.find(Used.Source);
+  if (It == VariablesOf.end())
+    return std::nullopt;
+  return It->second.First + Used.Index / It->second.LanesEach;
+}
+
+void FunctionModel::addControlFlow(BasicBlock &BB, DrainBlock &Block) {
+  for (Value *Operand : BB.getTerminator()->operand_values())
+    if (std::optional<unsigned> Var = getVariable(Slices.getLane(Operand, 0)))
+      Block.Conditions.push_back(*Var);
+  for (PHINode &Phi : BB.phis())
+    for (Value *Incoming : Phi.incoming_values())
+      for (unsigned Index : seq(getNumLanes(Phi.getType())))
+        if (auto Input = getVariable(Slices.getLane(Incoming, Index)))
+          Drain.PhiInputs.push_back({*getVariable({&Phi, Index}), *Input});
 }
 
 iota_range<unsigned> FunctionModel::addVariables(Instruction &I,
@@ -137,8 +158,8 @@ void FunctionModel::addInstruction(Instruction &I, EffectReader &Effects) {
 }
 
 void FunctionModel::addUse(DrainOp &Op, Lane Used) const {
-  if (auto It = VariablesOf.find(Used.Source); It != VariablesOf.end())
-    Op.Uses.push_back(It->second.First + Used.Index / It->second.LanesEach);
+  if (std::optional<unsigned> Var = getVariable(Used))
+    Op.Uses.push_back(*Var);
 }
 
 void FunctionModel::addUse(DrainOp &Op, Value *V, LaneRange Range) const {

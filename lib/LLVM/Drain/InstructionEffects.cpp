@@ -3,12 +3,11 @@
 #include "Drain/InstructionEffects.h"
 #include "AddressSpaces.h"
 #include "Common/Signatures.h"
+#include "Drain/FusionRoles.h"
 #include "Drain/NVVMIntrinsics.h"
 #include "Drain/Slicing.h"
 #include "Drain/TensorLoads.h"
-#include "Target.h"
 #include "tilefit/PTX/Instructions.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -208,6 +207,7 @@ static DrainOp describeIntrinsic(const IntrinsicInst &Call) {
                                                        : Effect::Sequenced);
     Op.Narrows = Call.getIntrinsicID() == Intrinsic::fptrunc_round;
     Op.Predicated = hidesBranch(Call);
+    Op.IsUniform = true;
     return Op;
   }
   if (!Call.willReturn() || Call.isVolatile() || Call.isConvergent())
@@ -247,52 +247,11 @@ static DrainOp describeCall(const CallInst &Call) {
   return makeOp(Guards ? CallEffects | Effect::Abort : CallEffects);
 }
 
-bool tilefit::isSum(const Instruction &I) {
-  return I.getOpcode() == Instruction::FAdd ||
-         I.getOpcode() == Instruction::FSub;
-}
-
-bool tilefit::handsOn(const Instruction &I) {
-  return isCopy(I) || isa<UnaryOperator, FreezeInst>(I);
-}
-
-/// Whether \p Product may become a mul.f32x2 and reach a sum that llc does not
-/// fuse it into.
-static bool staysPacked(const Instruction &Product) {
-  constexpr unsigned FirstPackedSM = 100;
-  Type *T = Product.getType();
-  if (!T->isVectorTy() || !T->getScalarType()->isFloatTy())
-    return false;
-  if (unsigned SM = getSM(*Product.getFunction()); SM && SM < FirstPackedSM)
-    return false;
-  auto IsUnfusedSum = [&](const Instruction &I) {
-    if (const auto *Call = dyn_cast<CallInst>(&I))
-      return Call->isInlineAsm();
-    return isSum(I) && !(Product.hasAllowContract() && I.hasAllowContract() &&
-                         I.getType()->isVectorTy());
-  };
-  SmallSetVector<const Instruction *, 8> Carriers;
-  Carriers.insert(&Product);
-  for (size_t At = 0; At != Carriers.size(); ++At)
-    for (const User *U : Carriers[At]->users()) {
-      const auto &I = cast<Instruction>(*U);
-      if (IsUnfusedSum(I))
-        return true;
-      if (handsOn(I))
-        Carriers.insert(&I);
-    }
-  return false;
-}
-
-/// llc fuses its own products; see Contractions.h. That leaves to ptxas the one
-/// with which an approximate division ends, and packed ones of any rounding.
-static DrainOp::FusionRole getFusionRole(const Instruction &I) {
-  if ((I.getOpcode() == Instruction::FDiv && I.hasApproxFunc()) ||
-      (I.getOpcode() == Instruction::FMul && staysPacked(I)))
-    return DrainOp::FusionRole::Product;
-  if (isSum(I))
-    return DrainOp::FusionRole::Sum;
-  return handsOn(I) ? DrainOp::FusionRole::Move : DrainOp::FusionRole::None;
+/// Whether all threads that use the address \p Pointer mean the same bytes.
+static bool isCommonAddress(const Value *Pointer) {
+  const auto *Arg = dyn_cast<Argument>(getUnderlyingObject(Pointer));
+  return !mayOverlap(getSpace(Pointer), MemorySpace::Local) ||
+         (Arg && Arg->hasByValAttr() && Arg->onlyReadsMemory());
 }
 
 static DrainOp describeTerminator(const Instruction &I) {
@@ -310,7 +269,7 @@ static DrainOp describeTerminator(const Instruction &I) {
   return Op;
 }
 
-DrainOp EffectReader::describe(const Instruction &I) {
+DrainOp EffectReader::describeEffects(const Instruction &I) {
   if (I.isTerminator())
     return describeTerminator(I);
   if (const auto *Call = dyn_cast<CallInst>(&I)) {
@@ -333,18 +292,32 @@ DrainOp EffectReader::describe(const Instruction &I) {
     if (!Store->isSimple())
       Op.Effects |= Effect::Order | Effect::Release;
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
-    Op.Effects = Accesses | Effect::Order | Effect::Release;
+    Op = makeOp(Accesses | Effect::Order | Effect::Release,
+                getSpace(I.getOperand(0)));
   } else if (isa<FenceInst>(I)) {
     Op.Effects = Effect::Order;
-  } else if (isa<AllocaInst>(I) || I.isEHPad() || I.mayReadOrWriteMemory()) {
+  } else if (isa<AllocaInst>(I)) {
+    Op.Effects = Effect::Boundary;
+  } else if (I.isEHPad() || I.mayReadOrWriteMemory()) {
     Op.Effects = UnknownEffects;
   } else if (!isSafeToSpeculativelyExecute(&I)) {
     Op.Effects = Effect::Sequenced;
   }
   Op.Narrows = isa<FPTruncInst>(I);
   Op.IsCopy = isCopy(I);
-  Op.Fusion = getFusionRole(I);
   Op.Predicated = hidesBranch(I);
+  Op.IsUniform =
+      Op.Effects == Effect::None || I.isIntDivRem() ||
+      (Op.Effects == Effect::Read && isCommonAddress(I.getOperand(0)));
+  Op.Polls =
+      hasAny(Op.Effects, Effect::Read) && hasAny(Op.Effects, Effect::Order);
+  return Op;
+}
+
+DrainOp EffectReader::describe(const Instruction &I) {
+  DrainOp Op = describeEffects(I);
+  if (Op.Effects != Effect::Abort)
+    Op.Fusion |= getFusionRole(I);
   return Op;
 }
 

@@ -31,6 +31,7 @@ public:
 
 private:
   const ptx::AsmSummary &summarize(const llvm::CallInst &Asm);
+  DrainOp describeEffects(const llvm::Instruction &I);
   DrainOp describeAsm(const llvm::CallInst &Call);
   DrainOp describeNVVM(const llvm::CallInst &Call);
 
@@ -40,12 +41,6 @@ private:
 
 /// Whether \p I only renames or repacks its operands.
 bool isCopy(const llvm::Instruction &I);
-
-/// Whether a product that \p I takes can still be fused with a sum behind it.
-bool handsOn(const llvm::Instruction &I);
-
-/// Whether \p I adds or subtracts floating-point values.
-bool isSum(const llvm::Instruction &I);
 
 /// Whether \p I reads a special register that never changes.
 bool readsFixedRegister(const llvm::Instruction &I);

@@ -60,7 +60,13 @@ DrainOp tilefit::describeNVVMName(StringRef Name, bool IsPure) {
   Op.Narrows = startsWithAny(Name, {"d2f.", "f2bf16.", "f2f16.", "f2h.",
                                     "f32x4.to.", "ff.to.", "ff2"});
   if (startsWithAny(Name, {"div.approx", "div.full"}))
-    Op.Fusion = DrainOp::FusionRole::Product;
+    Op.Fusion = FusionRole::Product | FusionRole::Move;
+  if (Name.starts_with("mul."))
+    Op.Fusion = FusionRole::Move;
+  Op.Polls = Name.starts_with("atomic.");
+  Op.IsUniform = Op.Effects == PartialBarrierEffects;
+  if (StringRef Register = Name; Register.consume_front("read.ptx.sreg."))
+    Op.IsUniform = ptx::isUniformRegister(Register);
   // See ptx::hidesBranch.
   Op.Predicated = startsWithAny(
       Name, {"div.r", "rcp.r", "sqrt.r", "sqrt.f", "rsqrt.approx.d"});

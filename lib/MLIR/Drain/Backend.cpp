@@ -3,6 +3,7 @@
 #include "Drain/Backend.h"
 #include "Drain/OpEffects.h"
 #include "mlir/IR/OpDefinition.h"
+#include "llvm/ADT/BitVector.h"
 
 using namespace mlir;
 using namespace tilefit;
@@ -43,33 +44,20 @@ BackendModel::BackendModel(const FunctionModel &Model)
 }
 
 void BackendModel::findLinks() {
-  // What an op hands on, or feeds.
-  enum Reach : uint8_t { Nothing, Plain, Contracting };
-  auto Own = [](Operation *Op) {
-    return hasFastMathFlag(Op, "contract") ? Contracting : Plain;
-  };
-  std::vector<Reach> Product(Original.size()), Sum(Original.size());
-  for (auto [Index, From] : llvm::enumerate(Model.Origins)) {
-    if (isProduct(From.Op))
-      Product[Index] = Own(From.Op);
-    else if (hasRole(Index, DrainOp::FusionRole::Move))
-      for (unsigned Input : Inputs[Index])
-        Product[Index] = std::max(Product[Index], Product[Input]);
-  }
+  llvm::BitVector IsProduct(Original.size()), FeedsSum(Original.size());
+  for (auto [Index, From] : llvm::enumerate(Model.Origins))
+    IsProduct[Index] =
+        isProduct(From.Op) || hasRole(Index, FusionRole::Product) ||
+        (hasRole(Index, FusionRole::Move) &&
+         llvm::any_of(Inputs[Index],
+                      [&](unsigned Input) { return IsProduct[Input]; }));
   for (unsigned Index : llvm::reverse(llvm::seq<unsigned>(Original.size()))) {
-    Operation *Op = Model.Origins[Index].Op;
-    if (hasRole(Index, DrainOp::FusionRole::Sum))
-      Sum[Index] = Own(Op);
-    if (!Product[Index])
-      continue;
-    for (unsigned User : Users[Index]) {
-      if (!Sum[User])
-        continue;
-      Links[Index].push_back(
-          {User, std::min(Product[Index], Sum[User]) == Contracting});
-      if (hasRole(Index, DrainOp::FusionRole::Move))
-        Sum[Index] = std::max(Sum[Index], Sum[User]);
-    }
+    if (IsProduct[Index])
+      llvm::copy_if(Users[Index], std::back_inserter(Links[Index]),
+                    [&](unsigned User) { return FeedsSum[User]; });
+    FeedsSum[Index] =
+        hasRole(Index, FusionRole::Sum) ||
+        (hasRole(Index, FusionRole::Move) && !Links[Index].empty());
   }
 }
 
@@ -79,9 +67,10 @@ void BackendModel::advance(Place &At, unsigned Index) const {
       Op->getNumRegions() || Op->hasAttr("callee") ||
       isOneOf(Op, {"cf.assert", "vector.maskedload", "vector.maskedstore",
                    "llvm.intr.masked.load", "llvm.intr.masked.store"});
-  At.MathOps += (getDialect(Op) == "math" &&
-                 !isOneOf(Op, {"math.absf", "math.copysign", "math.fma"})) ||
-                isOneOf(Op, {"arith.remf"});
+  // These may become calls of libdevice.
+  At.Branches += (getDialect(Op) == "math" &&
+                  !isOneOf(Op, {"math.absf", "math.copysign", "math.fma"})) ||
+                 isOneOf(Op, {"arith.remf"});
 }
 
 BackendModel::Places BackendModel::place(ArrayRef<DrainStep> Steps,
@@ -96,12 +85,11 @@ BackendModel::Places BackendModel::place(ArrayRef<DrainStep> Steps,
   return Moved;
 }
 
-bool BackendModel::areTogether(unsigned A, unsigned B, bool CountMath,
+bool BackendModel::areTogether(unsigned A, unsigned B,
                                const Places &Moved) const {
   Place X = Moved.lookup_or(A, Original[A]),
         Y = Moved.lookup_or(B, Original[B]);
-  return X.Parent == Y.Parent && X.Branches == Y.Branches &&
-         (!CountMath || X.MathOps == Y.MathOps);
+  return X.Parent == Y.Parent && X.Branches == Y.Branches;
 }
 
 /// Whether several slices may come to share what \p From hands to \p To. The
@@ -121,22 +109,19 @@ bool BackendModel::isUniform(unsigned From, unsigned To) const {
 
 bool BackendModel::keepsLinks(const DrainPlan &Plan) const {
   Places Moved = place(Plan.After, Plan);
-  auto Keeps = [&](unsigned From, const Link &L) {
-    bool Was = areTogether(From, L.To, L.Contracts, Places());
-    // Whether a pair that is apart comes together cannot be foreseen.
-    if (L.Contracts && (!Was || isUniform(From, L.To)))
-      return false;
-    return Was == areTogether(From, L.To, L.Contracts, Moved);
+  // Whether a pair that is apart comes together cannot be foreseen.
+  auto Keeps = [&](unsigned From, unsigned To) {
+    return areTogether(From, To, Places()) && areTogether(From, To, Moved) &&
+           !isUniform(From, To);
   };
   for (unsigned Op : llvm::seq_inclusive(Plan.Before.front().First,
                                          Plan.Before.back().Last)) {
-    for (const Link &L : Links[Op])
-      if (!Keeps(Op, L))
+    for (unsigned To : Links[Op])
+      if (!Keeps(Op, To))
         return false;
     for (unsigned Input : Inputs[Op])
-      for (const Link &L : Links[Input])
-        if (L.To == Op && !Keeps(Input, L))
-          return false;
+      if (llvm::is_contained(Links[Input], Op) && !Keeps(Input, Op))
+        return false;
   }
   return true;
 }
@@ -163,9 +148,10 @@ void BackendModel::sinkProducts(DrainPlan &Plan) const {
   for (auto [Index, Step] : llvm::enumerate(Plan.After)) {
     unsigned Op = Step.First;
     if (Step.What == DrainStep::Kind::Ops && !Links[Op].empty() &&
-        !hasRole(Op, DrainOp::FusionRole::Product) &&
-        llvm::all_of(Links[Op], [&](const Link &L) {
-          return areTogether(Op, L.To, L.Contracts, Places());
+        Model.Drain.Ops[Op].Effects == Effect::None &&
+        !hasRole(Op, FusionRole::Product) &&
+        llvm::all_of(Links[Op], [&](unsigned To) {
+          return areTogether(Op, To, Places());
         })) {
       Delayed[Op] = Index;
       continue;
@@ -221,8 +207,7 @@ BackendModel::findHeldValues(const DrainPlan &Plan) const {
     bool Stays = Users[Op].empty(), Later = false;
     for (unsigned User : Users[Op]) {
       Later |= Rounds.lookup_or(User, ~0U) > Rounds.at(Op);
-      Stays |= areTogether(Op, User, /*CountMath=*/true, Moved) &&
-               !MaySink.contains(User);
+      Stays |= areTogether(Op, User, Moved) && !MaySink.contains(User);
     }
     // Another use of a product could change what the backend fuses.
     if (!Stays)

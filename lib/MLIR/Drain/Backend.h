@@ -3,7 +3,7 @@
 // LLVM's backend fuses a product into a sum only within one block, and sinks a
 // pure op towards the block that uses it. Many ops become several blocks when
 // they are lowered, so moving code across one can change a rounding, or be
-// undone.
+// undone. The backend may be set to fuse without flags, so every pair counts.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,29 +28,20 @@ public:
   llvm::DenseSet<unsigned> findHeldValues(const DrainPlan &Plan) const;
 
 private:
-  /// Where an op stands: its block, and how many ops before it may branch. A
-  /// `math` op may, since it may become a call of libdevice.
+  /// Where an op stands: its block, and how many ops before it may branch.
   struct Place {
     const mlir::Block *Parent = nullptr;
-    unsigned Branches = 0, MathOps = 0;
+    unsigned Branches = 0;
   };
   using Places = DenseMap<unsigned, Place>;
 
-  /// A step on the way from a product to a sum.
-  struct Link {
-    unsigned To = 0;
-    /// Whether both of them have the flag `contract`.
-    bool Contracts = false;
-  };
-
-  bool hasRole(unsigned Op, DrainOp::FusionRole Role) const {
-    return Model.Drain.Ops[Op].Fusion == Role;
+  bool hasRole(unsigned Op, FusionRole Role) const {
+    return hasAny(Model.Drain.Ops[Op].Fusion, Role);
   }
   void findLinks();
   void advance(Place &At, unsigned Op) const;
   Places place(ArrayRef<DrainStep> Steps, const DrainPlan &Plan) const;
-  bool areTogether(unsigned A, unsigned B, bool CountMath,
-                   const Places &Moved) const;
+  bool areTogether(unsigned A, unsigned B, const Places &Moved) const;
   bool keepsLinks(const DrainPlan &Plan) const;
   bool isUniform(unsigned From, unsigned To) const;
   void sinkProducts(DrainPlan &Plan) const;
@@ -58,7 +49,8 @@ private:
   const FunctionModel &Model;
   /// These are by op.
   std::vector<Place> Original;
-  std::vector<SmallVector<Link, 1>> Links;
+  /// The next steps on the ways from products to sums.
+  std::vector<SmallVector<unsigned, 1>> Links;
   std::vector<SmallVector<unsigned, 2>> Inputs, Users;
 };
 

@@ -7,11 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialects.h"
-#include "Drain/OpEffects.h"
 #include "Drain/Splitter.h"
 #include "Localize/ValueBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "tilefit/MLIR/Passes.h"
 
 namespace tilefit {
@@ -29,38 +27,28 @@ namespace {
 class Disjointness {
 public:
   Disjointness(Operation *Function, const FunctionModel &Model, Layout &Types)
-      : Function(Function), Model(Model), Types(Types),
-        Values(Function, Graph, Types, Symbols),
+      : Model(Model), Types(Types), Values(Function, Graph, Types, Symbols),
         Bytes(Graph, getThreadShape(Function)) {}
 
   bool areDisjoint(unsigned OpA, unsigned OpB) {
-    Footprint A = getFootprint(OpA), B = getFootprint(OpB);
-    return areDistinctParameters(A.Object, B.Object) ||
-           Bytes.areDisjoint(A.Range, B.Range);
+    return Bytes.areDisjoint(getRange(OpA), getRange(OpB));
   }
 
 private:
-  struct Footprint {
-    MemoryRange Range;
-    Value Object;
-  };
+  MemoryRange getRange(unsigned Index);
 
-  Footprint getFootprint(unsigned Index);
-  bool areDistinctParameters(Value A, Value B) const;
-
-  Operation *Function;
   const FunctionModel &Model;
   Layout &Types;
   SymbolTableCollection Symbols;
   ValueGraph Graph;
   ValueBuilder Values;
   Footprints Bytes;
-  DenseMap<unsigned, Footprint> Known;
+  DenseMap<unsigned, MemoryRange> Known;
 };
 
 } // namespace
 
-Disjointness::Footprint Disjointness::getFootprint(unsigned Index) {
+MemoryRange Disjointness::getRange(unsigned Index) {
   auto [It, IsNew] = Known.try_emplace(Index);
   const auto &[Op, How, Slice] = Model.Origins[Index];
   if (std::optional<Access> A = IsNew && Op ? getAccess(Op) : std::nullopt) {
@@ -71,22 +59,10 @@ Disjointness::Footprint Disjointness::getFootprint(unsigned Index) {
                               getNumLanes(T) / Model.Slices.getNumSlices(Op)
                         : Types.getSize(T);
     if (llvm::isUInt<32>(Size))
-      It->second = {{Values.getAddress(Op, *A), int64_t(Size * Slice),
-                     unsigned(Size), Model.Drain.Ops[Index].Space},
-                    getUnderlyingObject(Op->getOperand(A->Base))};
+      It->second = {Values.getAddress(Op, *A), int64_t(Size * Slice),
+                    unsigned(Size), Model.Drain.Ops[Index].Space};
   }
   return It->second;
-}
-
-bool Disjointness::areDistinctParameters(Value A, Value B) const {
-  auto Declared = dyn_cast<FunctionOpInterface>(Function);
-  if (!Declared || !A || !B || A == B || !isKernelParameter(A, Function) ||
-      !isKernelParameter(B, Function))
-    return false;
-  return llvm::any_of(ValueRange(ArrayRef<Value>{A, B}), [&](Value V) {
-    return bool(Declared.getArgAttr(cast<BlockArgument>(V).getArgNumber(),
-                                    "llvm.noalias"));
-  });
 }
 
 static void lowerDrains(Operation *Function, const DrainOptions &Options,

@@ -1,6 +1,7 @@
 //===- FunctionModel.cpp - An MLIR function for the planner ---------------===//
 
 #include "Drain/FunctionModel.h"
+#include "Drain/FusionRoles.h"
 #include "Drain/OpEffects.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -53,6 +54,7 @@ void FunctionModel::forEachOperand(Operation *Op,
 FunctionModel::FunctionModel(Operation *Function, Layout &Types)
     : Function(Function), Types(Types) {
   Drain.Bounds = getLaunchBounds(Function);
+  Drain.IsKernel = isKernel(Function);
 
   // Blocks that are yet to be described, and ops behind which one goes on.
   SmallVector<llvm::PointerUnion<Block *, Operation *>> Worklist;
@@ -67,9 +69,14 @@ FunctionModel::FunctionModel(Operation *Function, Layout &Types)
     if (auto *Start = dyn_cast<Block *>(Next)) {
       // ptxas reads a kernel's parameters from constant memory when it needs
       // them.
-      bool IsFree = Drain.Blocks.empty() && isKernel(Function);
+      bool IsFree = Drain.Blocks.empty() && Drain.IsKernel;
       addBlock(Start,
                IsFree ? ValueRange() : ValueRange(Start->getArguments()));
+      // Once the function is inlined, an argument may be a product.
+      if (Drain.Blocks.size() == 1 && !IsFree)
+        Drain.Ops.back().Fusion = FusionRole::Product;
+      if (IsFree && getName(Function) == "gpu.launch")
+        addThreadIds(Start->getArguments().slice(3, 3));
       Op = &Start->front();
     } else {
       auto *Behind = cast<Operation *>(Next);
@@ -93,6 +100,8 @@ FunctionModel::FunctionModel(Operation *Function, Layout &Types)
   for (auto [From, To] : Edges)
     Drain.Blocks[From].Succs.push_back(BlockNumbers.at(To));
   for (DrainBlock &B : Drain.Blocks) {
+    if (Operation *Exit = Origins[B.End - 1].Op)
+      addControlFlow(Exit, B);
     llvm::sort(B.Succs);
     B.Succs.erase(llvm::unique(B.Succs), B.Succs.end());
   }
@@ -101,10 +110,65 @@ FunctionModel::FunctionModel(Operation *Function, Layout &Types)
 void FunctionModel::addBlock(const void *Key, ValueRange Defined) {
   BlockNumbers[Key] = Drain.Blocks.size();
   Drain.Blocks.push_back({.Begin = unsigned(Drain.Ops.size())});
-  DrainOp Entry{.Place = DrainOp::Role::Entry};
+  DrainOp Entry{.Place = DrainOp::Role::Entry, .IsUniform = true};
   for (Value V : Defined)
     addVariables(V, Slices.getWidth(V), Entry);
   addOp(std::move(Entry), {});
+}
+
+void FunctionModel::addThreadIds(ValueRange Ids) {
+  DrainOp &Entry = Drain.Ops.back();
+  Entry.IsUniform = false;
+  for (Value Id : Ids) {
+    addVariables(Id, 1, Entry);
+    Drain.VariableBits.back() = 0;
+  }
+}
+
+void FunctionModel::addPhiInputs(Value Phi, Value Input) {
+  auto It = VariablesOf.find(Phi);
+  if (It == VariablesOf.end() ||
+      getNumLanes(Phi.getType()) != getNumLanes(Input.getType()))
+    return;
+  for (auto [Index, From] : llvm::enumerate(Slices.getLanes(Input)))
+    if (std::optional<unsigned> Variable = getVariable(From))
+      Drain.PhiInputs.push_back(
+          {*getVariable({Phi, unsigned(Index)}), *Variable});
+}
+
+/// Says which operands of \p Op, which ends \p Block, go to which arguments and
+/// results. The others choose the way.
+void FunctionModel::addControlFlow(Operation *Op, DrainBlock &Block) {
+  // Each structured op passes on its last operands, as many as it has results,
+  // but for the two sides of an scf.while.
+  Operation *Owner = isStructured(Op) ? Op : Op->getParentOp();
+  auto Branch = dyn_cast<BranchOpInterface>(Op);
+  SmallVector<ValueRange, 2> Targets;
+  if (getName(Op) == "scf.condition")
+    Targets = {Owner->getResults(), Owner->getRegion(1).getArguments()};
+  else if (getName(Owner) == "scf.while" && !Branch)
+    Targets = {Owner->getRegion(0).getArguments()};
+  else if (isa<LoopLikeOpInterface>(Owner) && !Branch)
+    Targets = {Owner->getResults(),
+               Owner->getRegion(0).getArguments().drop_front()};
+  else if (Owner != Op && Owner != Function && !Branch)
+    Targets = {Owner->getResults()};
+  size_t NumPassed = Targets.empty() ? 0 : Targets.front().size();
+  for (ValueRange Phis : Targets)
+    for (auto [Phi, Input] :
+         llvm::zip(Phis, Op->getOperands().take_back(NumPassed)))
+      addPhiInputs(Phi, Input);
+
+  for (OpOperand &Use : Op->getOpOperands().drop_back(NumPassed)) {
+    if (auto Arg =
+            Branch ? Branch.getSuccessorBlockArgument(Use.getOperandNumber())
+                   : std::nullopt)
+      addPhiInputs(*Arg, Use.get());
+    else
+      for (Lane Used : Slices.getLanes(Use.get()))
+        if (std::optional<unsigned> Variable = getVariable(Used))
+          Block.Conditions.push_back(*Variable);
+  }
 }
 
 void FunctionModel::addOp(DrainOp Op, Origin From) {
@@ -140,10 +204,13 @@ void FunctionModel::addExit(Operation *Op) {
                        : UnknownEffects;
   } else {
     Link(Parent);
-    if (Parent == Function)
+    if (Parent == Function) {
       Exit.Effects = Effect::Order | Effect::Release | Effect::Boundary;
-    else if (isa<LoopLikeOpInterface>(Parent))
+      // The function may yet be inlined.
+      Exit.Fusion = FusionRole::Sum;
+    } else if (isa<LoopLikeOpInterface>(Parent)) {
       LinkRegions(Parent);
+    }
   }
   forEachOperand(
       Op, [&](OpOperand &Use) { addUses(Exit, Slices.getLanes(Use.get())); });
@@ -176,10 +243,17 @@ void FunctionModel::addVariables(Value V, unsigned LanesEach, DrainOp &Into) {
   }
 }
 
+std::optional<unsigned> FunctionModel::getVariable(Lane Used) const {
+  auto It = VariablesOf.find(Used.Source);
+  if (It == VariablesOf.end())
+    return std::nullopt;
+  return It->second.First + Used.Index / It->second.LanesEach;
+}
+
 void FunctionModel::addUses(DrainOp &Op, ArrayRef<Lane> Lanes) const {
   for (Lane Used : Lanes)
-    if (auto It = VariablesOf.find(Used.Source); It != VariablesOf.end())
-      Op.Uses.push_back(It->second.First + Used.Index / It->second.LanesEach);
+    if (std::optional<unsigned> Variable = getVariable(Used))
+      Op.Uses.push_back(*Variable);
 }
 
 /// Where a generic pointer or memref leads.
@@ -203,6 +277,9 @@ void FunctionModel::addBodyOp(Operation *Op) {
   if (std::optional<Access> A = getAccess(Op);
       A && Model.Space == MemorySpace::Generic)
     Model.Space = findSpace(Op->getOperand(A->Base));
+  if (getAccess(Op) && Model.Effects == Effect::Read)
+    Model.IsUniform = !mayOverlap(Model.Space, MemorySpace::Local);
+  Model.Fusion |= getFusionRole(Op);
 
   Slicing::Kind How = Slices.add(Op);
   if (How == Slicing::Kind::Wiring)

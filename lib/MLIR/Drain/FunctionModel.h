@@ -50,6 +50,10 @@ private:
   void addOp(DrainOp Op, Origin From);
   void addBodyOp(Operation *Op);
   void addExit(Operation *Op);
+  void addThreadIds(mlir::ValueRange Ids);
+  void addPhiInputs(Value Phi, Value Input);
+  void addControlFlow(Operation *Op, DrainBlock &Block);
+  std::optional<unsigned> getVariable(Lane Used) const;
   void addVariables(Value V, unsigned LanesEach, DrainOp &Into);
   void addUses(DrainOp &Op, ArrayRef<Lane> Lanes) const;
   MemorySpace findSpace(Value Pointer) const;

@@ -132,6 +132,13 @@ static DrainOp describeGPU(Operation *Op) {
   if (getDialect(Op) == "nvvm" && llvm::hasSingleElement(Pointers))
     Result.Space = getSpace(*Pointers.begin());
   Result.Narrows = Name.starts_with("nvvm.convert.f32");
+  Result.IsUniform = Result.Effects == PartialBarrierEffects ||
+                     isOneOf(Op, {"gpu.block_dim", "gpu.block_id",
+                                  "gpu.cluster_block_id", "gpu.cluster_dim",
+                                  "gpu.cluster_dim_blocks", "gpu.cluster_id",
+                                  "gpu.dynamic_shared_memory", "gpu.grid_dim"});
+  if (StringRef Register = Name; Register.consume_front("nvvm.read.ptx.sreg."))
+    Result.IsUniform = ptx::isUniformRegister(Register);
   if (Name == "nvvm.tcgen05.ld")
     Result.Load = getTensorLoad(Op);
   else if (Name == "nvvm.setmaxregister")
@@ -172,6 +179,8 @@ static bool mayDivideByZero(Operation *Op) {
          !Divisor.isStrictlyPositive();
 }
 
+static constexpr Effect AtomicEffects = CallEffects & ~Effect::Arrive;
+
 static Effect getOrdinaryEffects(Operation *Op) {
   if (isOneOf(Op, {"cf.assert", "llvm.intr.trap"}))
     return Effect::Abort;
@@ -186,28 +195,18 @@ static Effect getOrdinaryEffects(Operation *Op) {
                    "vector.scatter", "vector.store", "vector.transfer_write"}))
     return Effect::Write;
   if (isOneOf(Op, {"llvm.atomicrmw", "llvm.cmpxchg", "memref.atomic_rmw"}))
-    return CallEffects;
+    return AtomicEffects;
   // A call that may not return is a guard for the branches behind it.
   if (isa<CallOpInterface>(Op) && getIntrinsicName(Op).empty())
     return CallEffects | Effect::Abort;
   if (isOneOf(Op, {"llvm.fence"}))
     return Effect::Order;
+  if (isOneOf(Op, {"llvm.alloca", "memref.alloca"}))
+    return Effect::Boundary;
   if (Op->getNumRegions() || !isMemoryEffectFree(Op))
     return UnknownEffects;
   return isSpeculatable(Op) && !mayDivideByZero(Op) ? Effect::None
                                                     : Effect::Sequenced;
-}
-
-/// LLVM fuses its own products; see Backend.h. That leaves to ptxas the one
-/// with which an approximate division ends.
-static DrainOp::FusionRole getFusionRole(Operation *Op) {
-  if (isOneOf(Op, {"arith.divf", "llvm.fdiv"}) && hasFastMathFlag(Op, "afn"))
-    return DrainOp::FusionRole::Product;
-  if (isOneOf(Op, {"arith.addf", "arith.subf", "llvm.fadd", "llvm.fsub"}))
-    return DrainOp::FusionRole::Sum;
-  return isCopy(Op) || isOneOf(Op, {"arith.negf", "llvm.fneg", "llvm.freeze"})
-             ? DrainOp::FusionRole::Move
-             : DrainOp::FusionRole::None;
 }
 
 /// Whether \p Op becomes an instruction for which ptx::hidesBranch holds.
@@ -232,12 +231,20 @@ DrainOp dialects::describeEffects(Operation *Op) {
       Result.Effects |=
           Effect::Order | (A->Writes ? Effect::Release : Effect::None);
     Result.Space = getSpace(Op->getOperand(A->Base).getType());
+    Result.Polls = A->Ordered && !A->Writes;
     return Result;
   }
   Result.Effects = getOrdinaryEffects(Op);
   Result.Narrows = isOneOf(Op, {"arith.truncf", "llvm.fptrunc"});
   Result.IsCopy = isCopy(Op);
-  Result.Fusion = getFusionRole(Op);
   Result.Predicated = hidesBranch(Op);
+  // Another dialect may have its own ops for a thread's index.
+  Result.IsUniform =
+      (Result.Effects == Effect::None || Result.Effects == Effect::Sequenced) &&
+      llvm::is_contained<StringRef>(
+          {"affine", "arith", "index", "llvm", "math", "memref", "vector"},
+          getDialect(Op)) &&
+      !isa<CallOpInterface>(Op) && getIntrinsicName(Op).empty();
+  Result.Polls = Result.Effects == AtomicEffects;
   return Result;
 }

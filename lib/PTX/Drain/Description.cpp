@@ -124,6 +124,13 @@ void Describer::describeParamAccess(unsigned Index, const Symbol *Param,
     return;
   bool IsFormal =
       is_contained(F.Params, Param) || is_contained(F.Results, Param);
+  // Once a call is inlined, products pass through its parameters.
+  if (!IsFormal || !F.IsKernel) {
+    Op.IsUniform = false;
+    Op.Key = DrainOp::UniqueKey;
+    Op.Fusion =
+        Op.Effects == Effect::Read ? FusionRole::Product : FusionRole::Sum;
+  }
   if (IsFormal && !(F.IsKernel && Op.Effects == Effect::Read))
     return;
   if (IsFormal || EnclosedVariables.contains(Param)) {
@@ -165,14 +172,9 @@ DrainOp Describer::describeStatement(unsigned Index) {
         EnclosedVariables.insert(Variable.Sym);
   } else {
     InstructionInfo Info = describe(S);
-    Op = {.Place = isTerminator(S) ? DrainOp::Role::Exit : DrainOp::Role::Body,
-          .Effects = Info.Effects,
-          .Space = Info.Space,
-          .Narrows = isNarrowing(S),
-          .IsFence = isSchedulingFence(S),
-          .Predicated = S.Guard != nullptr || S.is("brx") || hidesBranch(S),
-          .Fusion = getFusionRole(S),
-          .Load = getTensorLoad(S)};
+    Op = describeForDrains(S, Info);
+    Op.Place = isTerminator(S) ? DrainOp::Role::Exit : DrainOp::Role::Body;
+    Op.Load = getTensorLoad(S);
     if (S.is("setmaxnreg") && !S.Operands.empty())
       Op.SetsBudget = S.Operands[0].Value;
     if (const Operand *Base = getParamBase(S, Info);
@@ -220,6 +222,9 @@ void Describer::addBlocks() {
       Result.BracesAround.push_back(Braces);
     }
     Block.End = Model.Ops.size();
+    if (Block.Begin != Block.End &&
+        Model.Ops.back().Place == DrainOp::Role::Exit)
+      append_range(Block.Conditions, Model.Ops.back().Uses);
     for (unsigned Succ : B->Succs)
       Block.Succs.push_back(Renumbered[Succ]);
   }
@@ -251,6 +256,7 @@ void Describer::sizeVariables() {
 
 DrainDescription Describer::run() {
   Result.Model.Bounds = getLaunchBounds(F);
+  Result.Model.IsKernel = F.IsKernel;
   Result.Model.KeepLayout = true;
   omitUnusedLabels();
   classifyScopes();

@@ -22,17 +22,12 @@ MemoryRange OverlapAnalysis::getRange(const Statement &S) {
   if (!IsNew)
     return It->second;
   InstructionInfo Info = describe(S);
-  // Nothing may write what ld.global.nc reads while the kernel runs.
-  if (S.is("ld") && S.has("nc"))
-    It->second.Space = MemorySpace::Const;
-  else if (Info.Address)
+  if (Info.Address)
     It->second = {Values.getOperand(S, *Info.Address), 0, Info.Bytes,
                   Info.Space};
   return It->second;
 }
 
 bool OverlapAnalysis::areDisjoint(const Statement &A, const Statement &B) {
-  MemoryRange X = getRange(A), Y = getRange(B);
-  return X.Space == MemorySpace::Const || Y.Space == MemorySpace::Const ||
-         Prints.areDisjoint(X, Y);
+  return Prints.areDisjoint(getRange(A), getRange(B));
 }

@@ -41,10 +41,10 @@ store:
   ret void
 }
 
-; A product from in front of the drain stays there, and does not hinder it.
+; A product from in front of the drain stays there, and no fence comes before its sums.
 ; CHECK-LABEL: .entry side_product(
-; CHECK-NOT:   fma
-; CHECK:       pmevent.mask
+; CHECK-NOT:   {{fma|pmevent}}
+; CHECK:       {{add(.rn)?.f32}}
 ; CHECK-NOT:   fma
 define ptx_kernel void @side_product(ptr addrspace(1) %out, float %scale, i32 %size) {
 entry:

@@ -5,8 +5,7 @@
 // RUN: sed 's/nvvm.kernel, //' %s | %{drain} | FileCheck %s --check-prefix=DEVICE
 // RUN: sed 's/nvvm.kernel, nvvm.reqntid/nvvm.maxntid/' %s | %{drain} | FileCheck %s --check-prefix=DEVICE
 
-// This one is a promise about every caller.
-// RUN: sed 's/nvvm.kernel, nvvm.reqntid/gpu.known_block_size/' %s | %{drain} | FileCheck %s --check-prefix=BOUNDED
+// RUN: sed 's/nvvm.reqntid/gpu.known_block_size/' %s | %{drain} | FileCheck %s --check-prefix=BOUNDED
 
 // BOUNDED:     llvm.store {{.*}}xf16>
 // BOUNDED-NOT: nvvm.barrier

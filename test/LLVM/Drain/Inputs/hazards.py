@@ -32,6 +32,9 @@ STOPS = {
     "dealloc": f"call void @llvm.nvvm.tcgen05.dealloc.cg1({TENSOR}, i32 64)",
     "exit_asm": asm("@$0 exit;", "b", "i1 %condition"),
     "foreign_register": asm("mov.b32 declared_elsewhere, 0;"),
+    "guarded_store": asm(
+        "@$0 st.shared.b32 [$1], 1;", "b,r", f"i1 %condition, {SHARED}"
+    ),
     "overwrite": f"call void @llvm.nvvm.tcgen05.st.32x32b.x1({TENSOR}, i32 0, i1 false)",
     "reducing_barrier": (
         "call i1 @llvm.nvvm.barrier.cta.red.or.aligned.all(i32 0, i1 %condition)"
@@ -56,9 +59,6 @@ PASSES = {
     "clock": "call i32 @llvm.nvvm.read.ptx.sreg.clock()",
     "compiler_barrier": asm("", "~{memory}"),
     "fence": "fence acquire",
-    "guarded_store": asm(
-        "@$0 st.shared.b32 [$1], 1;", "b,r", f"i1 %condition, {SHARED}"
-    ),
     "lifetime": "call void @llvm.lifetime.start.p0(ptr %local)",
     "pending_count": "call i32 @llvm.nvvm.mbarrier.pending.count(i64 0)",
     "shuffle": "call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 0, i32 0, i32 31)",
