@@ -34,7 +34,7 @@ def hoist_stores(text):
 
 def stream_biases(text):
     """Loads the last biases again, after the first store has landed on them."""
-    loads = re.findall(r"  ld.global.v4.*\n", text)
+    loads = re.findall(r"  ld.global(?:.nc)?.v4.*\n", text)
     stores = re.search(r"  // stores\n.*?(?=  // )", text, re.DOTALL)[0]
     convert = re.search(r"  // convert\n.*?(?=  // )", text, re.DOTALL)[0]
     relabelled = re.sub(r"\$L", "$M", convert)
@@ -56,6 +56,10 @@ def drop_barriers(text):
     return head + "// stores" + tail.replace("bar.sync 0;", "", 2)
 
 
+def store_a_barrier_early(text):
+    return re.sub(r"(  bar.sync 0;\n)(  st.shared.v4.*\n)", r"\2\1", text)
+
+
 def drop_copy_waits(text):
     return text.replace("cp.async.bulk.wait_group.read 0;", "")
 
@@ -66,6 +70,8 @@ BREAKS = {
         for name in HAZARDS
         if name.startswith(("release", "overwrite", "free"))
     },
+    **{name: store_a_barrier_early for name in HAZARDS if name.startswith("roles")},
+    "read_only_bias_overwritten": stream_biases,
     "bias_overwritten": sink_biases,
     "bias_overwritten_by_peer": sink_biases,
     "bias_overwritten_by_output": stream_biases,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import releases, stores
+from . import releases, roles, stores
 from .kernel import Kernel
 from .tile import convert_tile, guard, load_biases, load_tile
 
@@ -28,13 +28,20 @@ def bias_overwritten_by_peer(k: Kernel) -> None:
     k.emit("hazard", "bar.sync 0;")
     table = k.define("finish", "mov.u32", "table")
     place = k.define("finish", "mad.lo.u32", f"%thread, 16, {table}")
-    k.emit("finish", f"@%first st.shared.b32 [{place}], %scale;", "bar.sync 0;")
+    # A store of anything but loaded data would count as a flag, and hold the tile back.
+    k.emit("finish", f"@%first st.shared.b32 [{place}], {k.biases[1]};", "bar.sync 0;")
 
 
 def bias_overwritten_by_output(k: Kernel) -> None:
     """The output lands on the biases of the next chunks."""
     k.arguments["out"] = "@side+64"
     load_biases(k, "global", k.row("inputs", "%side"))
+
+
+def read_only_bias_overwritten(k: Kernel) -> None:
+    """The same, as `const __restrict__` gives it when a kernel is called in place."""
+    k.arguments["out"] = "@side+64"
+    load_biases(k, "global.nc", k.row("inputs", "%side"))
 
 
 def guarded_stores(k: Kernel) -> None:
@@ -70,17 +77,20 @@ SETUPS: list[Setup] = [
     releases.release_cta_barrier,
     releases.release_cluster_barrier,
     releases.release_flag,
+    releases.release_plain_flag,
     releases.release_atomic,
     releases.release_in_call,
     releases.overwrite_by_store,
     releases.overwrite_after_barrier,
     releases.overwrite_long_after_barrier,
+    roles.overwrite_between_barriers,
     releases.free_after_barrier,
     releases.free_long_after_barrier,
     releases.harmless_barrier,
     bias_overwritten,
     bias_overwritten_by_peer,
     bias_overwritten_by_output,
+    read_only_bias_overwritten,
     guarded_stores,
     stores_after_acquire,
 ]
@@ -96,6 +106,10 @@ STORES: list[Store] = [
     stores.write_before_barrier,
     stores.bulk_rounds,
     stores.divergent_stores,
+    roles.roles_by_branch,
+    roles.roles_out_of_step,
+    roles.roles_by_trip_count,
+    roles.roles_by_call,
 ]
 HAZARDS: dict[str, tuple[Setup, Store]] = {
     **{setup.__name__: (setup, stores.store_rows) for setup in SETUPS},

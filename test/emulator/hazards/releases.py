@@ -80,6 +80,15 @@ def release_flag(k: Kernel) -> None:
     await_flags(k, 1)
 
 
+def release_plain_flag(k: Kernel) -> None:
+    """With no fence and a weak store, which the hardware forgives."""
+    start_producer(k)
+    k.parts["hazard"].remove(FENCE)
+    trips = k.define("acquire", "add.u32", "%trip, 1")
+    k.emit("hazard", f"st.shared.u32 [{own_flag(k)}], {trips};", "nanosleep.u32 20;")
+    await_flags(k, 1)
+
+
 def release_atomic(k: Kernel) -> None:
     start_producer(k)
     opcode = k.random.choice(["red.shared.add.u32", f"atom.shared.add.u32 {k.new()},"])

@@ -24,7 +24,12 @@ from .registry import instruction
 @instruction(
     "fence membar prefetch prefetchu cp.async.bulk.prefetch griddepcontrol", r".*"
 )
-@instruction("pmevent nanosleep", "mask")
+@instruction("nanosleep")
+def sleep(t: Strand, op: Instruction) -> None:
+    t.signal()
+
+
+@instruction("pmevent", "mask")
 @instruction("tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync")
 @instruction("setmaxnreg", "inc dec sync aligned")
 def no_effect(t: Strand, op: Instruction) -> None:
