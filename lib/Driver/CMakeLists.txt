@@ -3,6 +3,7 @@ add_tilefit_library(TileFitDriver
   Cubin.cpp
   Diagnostic.cpp
   Files.cpp
+  FloatingPoint.cpp
   Interrupts.cpp
   Measure.cpp
   Nvcc.cpp

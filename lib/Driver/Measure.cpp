@@ -2,11 +2,13 @@
 //
 // Rescheduling can make things worse, and only ptxas knows. Each function that
 // spills gets up to three schedules, each tighter than the last, and keeps the
-// one that spills least. All functions share each run of ptxas.
+// one that spills least and fuses as the input did. All functions share each
+// run of ptxas.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Measure.h"
+#include "FloatingPoint.h"
 #include "PtxasLog.h"
 #include "tilefit/Core/Resources.h"
 #include "tilefit/PTX/Drain.h"
@@ -34,6 +36,10 @@ struct Subject {
   /// Empty until ptxas has got as far as this function.
   std::optional<uint64_t> OriginalSpill;
   uint64_t BestSpill = 0;
+  /// For each host, if ptxas could assemble the input.
+  std::optional<SmallVector<FusedCounts, 1>> OriginalFused;
+  /// Whether a schedule that spilled less was ruled out for its fusion.
+  bool WouldRound = false;
   std::optional<ptx::PassResult> Best, Trial;
   unsigned Effort = 0;
   std::string LastTried;
@@ -60,6 +66,7 @@ private:
   const ptx::Module &M;
   const DrainOptions &Options;
   const MeasureFn &Measure;
+  std::optional<Architecture> Arch = Architecture::parse(M.Target);
   std::vector<Subject> Subjects;
   /// The notes of the first text that assembled.
   std::optional<std::vector<AssemblerNote>> KnownNotes;
@@ -121,15 +128,26 @@ void Judge::record(const Assembly &Result) {
   for (const FunctionUsage &Usage : Result.Functions)
     Spills[Usage.Name] += Usage.SpillStores;
 
+  StringMap<FusedCounts> Counts =
+      countFusedOps(Result.Binary, Arch ? Arch->SM : 0);
+
   for (Subject &S : Subjects) {
     uint64_t Spill = 0;
-    for (StringRef Host : S.Hosts)
+    SmallVector<FusedCounts, 1> Fused;
+    for (StringRef Host : S.Hosts) {
       Spill += Spills.lookup(Host);
+      Fused.push_back(Counts.lookup(Host));
+    }
     if (!S.OriginalSpill) {
       S.OriginalSpill = S.BestSpill = Spill;
+      S.OriginalFused = Fused;
     } else if (S.Trial && Spill < S.BestSpill && !addsNote(Result, S)) {
-      S.Best = std::move(S.Trial);
-      S.BestSpill = Spill;
+      if (S.OriginalFused && Fused != *S.OriginalFused) {
+        S.WouldRound = true;
+      } else {
+        S.Best = std::move(S.Trial);
+        S.BestSpill = Spill;
+      }
     }
     S.Trial.reset();
   }
@@ -197,6 +215,11 @@ static void conclude(Subject &S) {
     if (S.BestSpill == 0 && Found.Report.Outcome != Finding::Kind::Note)
       Found.Report = {Finding::Kind::Note, "drain-fits",
                       "drain fits: ptxas reports no spill"};
+    else if (Found.Report.Outcome == Finding::Kind::Rewritten && S.WouldRound)
+      Found.Report = {Finding::Kind::Refused, "drain-would-round",
+                      "drain is left alone: ptxas fuses other multiplies and "
+                      "adds in each schedule that spills less",
+                      "write them as fma.rn, or as scalar mul.rn and add.rn"};
     else if (Found.Report.Outcome == Finding::Kind::Rewritten)
       Found.Report = {Finding::Kind::Refused, "drain-no-gain",
                       "drain is left alone: ptxas reports " + Before +
@@ -222,7 +245,6 @@ Error Judge::run(MutableArrayRef<ptx::PassResult> Results) {
   findHosts();
 
   // For a `.target` such as compute_90a, ptxas would only check the text.
-  std::optional<Architecture> Arch = Architecture::parse(M.Target);
   std::string Target = Arch ? Arch->str() : M.Target.str();
 
   auto IsOpen = [](const Subject &S) { return S.Trial || !S.OriginalSpill; };

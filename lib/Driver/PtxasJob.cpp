@@ -117,6 +117,7 @@ Error PtxasJob::rewrite(Input &In) {
         return Run.takeError();
       Assembly Result = parseAssemblerLog(Run->Out + Run->Err);
       Result.Accepted = Run->Status == 0;
+      Result.Binary = std::move(Run->Binary);
       return Result;
     };
 
