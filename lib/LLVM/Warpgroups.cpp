@@ -1,6 +1,7 @@
 //===- Warpgroups.cpp - Which warpgroups reach a block --------------------===//
 
 #include "Warpgroups.h"
+#include "Common/Signatures.h"
 #include "tilefit/Core/Check.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -41,7 +42,8 @@ Constant *ThreadValues::fold(Instruction &I) const {
   Intrinsic::ID ID = Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
   if (ID == Intrinsic::nvvm_read_ptx_sreg_tid_x)
     return ConstantInt::get(I.getType(), Thread);
-  if (ID == Intrinsic::nvvm_shfl_sync_idx_i32) {
+  if (ID == Intrinsic::nvvm_shfl_sync_idx_i32 &&
+      !common::hasUnknownSignature(*Call)) {
     Constant *Lane = get(I.getOperand(2));
     return Lane && Lane->isNullValue() ? get(I.getOperand(1)) : nullptr;
   }
