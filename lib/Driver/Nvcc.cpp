@@ -89,21 +89,24 @@ static Expected<int> runTidily(const Invocation &Nvcc) {
 }
 
 /// Turns \p Nvcc into a call that goes through the steps, if it compiles any
-/// device code. Returns false if the dry run fails.
+/// device code. Returns false if the dry run shows nothing.
 static Expected<bool> redirect(Invocation &Nvcc, const Settings &Options,
                                ScratchFolder &Scratch) {
   std::string Folder;
   if (Error E = Scratch.makeFolder().moveInto(Folder))
     return E;
-  Invocation DryRun{Nvcc.Program, Nvcc.Args, "/dev/null", "/dev/null",
+  Invocation DryRun{Nvcc.Program, Nvcc.Args, "/dev/null", Folder + "/out",
                     Folder + "/plan"};
   DryRun.Args.insert(DryRun.Args.begin(), "--dryrun");
   Expected<int> Status = runTidily(DryRun);
   if (!Status)
     return Status.takeError();
-  if (*Status != 0)
+  // Only a query, such as --help, has no steps. sccache swallows them.
+  std::string Log = readOrEmpty(DryRun.Err);
+  if (*Status != 0 ||
+      (!StringRef(Log).contains("#$ ") && readOrEmpty(DryRun.Out).empty()))
     return false;
-  NvccPlan Steps(readOrEmpty(DryRun.Err));
+  NvccPlan Steps(Log);
   if (Words Limits = Steps.describeLimits();
       !Limits.empty() && wantsWarnings(Nvcc))
     for (StringRef Limit : Limits)
@@ -190,7 +193,9 @@ static Expected<int> wrapNvcc(Words Args) {
   Expected<int> Status = runTidily(Nvcc);
   // If nvcc rejects the command, the real run has said why.
   if (!HasPlan && Status && *Status == 0)
-    warnUnchanged(createStringError(Nvcc.Program + " fails with --dryrun"),
+    warnUnchanged(createStringError(Nvcc.Program +
+                                    " shows no steps with --dryrun; if it runs "
+                                    "a cache, use 'tilefit nvcc CACHE nvcc'"),
                   "code");
   return Status;
 }
