@@ -16,7 +16,7 @@
 using namespace llvm;
 using namespace tilefit;
 
-static void count(const char *Instruction, FusedCounts &Counts) {
+static void addIfFused(StringRef Instruction, FusedCounts &Counts) {
   enum Opcode {
     FFMA = 0x23,
     DFMA = 0x2B,
@@ -28,11 +28,11 @@ static void count(const char *Instruction, FusedCounts &Counts) {
   constexpr uint8_t ZeroRegister = 255;
   constexpr uint32_t HalfOnes = 0x3C003C00, BFloatOnes = 0x3F803F80;
 
-  uint16_t Head = support::endian::read16le(Instruction);
+  uint16_t Head = support::endian::read16le(Instruction.bytes_begin());
   auto IsZero = [&](unsigned Byte) {
     return uint8_t(Instruction[Byte]) == ZeroRegister;
   };
-  uint32_t Immediate = support::endian::read32le(Instruction + 4);
+  uint32_t Immediate = support::endian::read32le(Instruction.bytes_begin() + 4);
   switch (Head & 0x1FF) {
   case HFMA2:
   case HFMA2_MMA:
@@ -84,7 +84,7 @@ StringMap<FusedCounts> tilefit::countFusedOps(StringRef Cubin, unsigned SM) {
     for (StringRef Code = Cubin.substr(Section.sh_offset, Section.sh_size);
          Code.size() >= InstructionBytes;
          Code = Code.drop_front(InstructionBytes))
-      count(Code.data(), Own);
+      addIfFused(Code, Own);
   }
   return Counts;
 }
