@@ -61,7 +61,9 @@ static Expected<std::string> makeLastingLink(StringRef Tool, StringRef Nvcc) {
   fs::file_status Status;
   std::error_code EC =
       fs::create_directory(Folder, /*IgnoreExisting=*/true, fs::owner_all);
-  if (EC || (EC = fs::status(Folder, Status, /*follow=*/false)))
+  if (!EC)
+    EC = fs::status(Folder, Status, /*follow=*/false);
+  if (EC)
     return Fail(EC.message());
   if (!fs::is_directory(Status) || Status.getUser() != geteuid())
     return Fail("it is not this user's folder; set TMPDIR");
