@@ -23,6 +23,11 @@ add_tilefit_library(TileFitCore
   Fit/Notes.cpp
   Fit/Resources.cpp
   Registers.cpp
+  Syscall/Flow.cpp
+  Syscall/GroupValues.cpp
+  Syscall/Roles.cpp
+  Syscall/Split.cpp
+  Syscall/Syscall.cpp
   TensorLoad.cpp
   Threads.cpp
   Locality/AccessRules.cpp

@@ -1,6 +1,7 @@
 # LLVM's own symbols come from whatever loads or links this library.
 add_tilefit_library(TileFitLLVMPasses
   Check.cpp
+  Common/Flow.cpp
   Common/InlineAsm.cpp
   Common/Intrinsics.cpp
   Common/Scalars.cpp
@@ -22,6 +23,7 @@ add_tilefit_library(TileFitLLVMPasses
   Localize/CallLowering.cpp
   Localize/Copies.cpp
   Localize/IRAddresses.cpp
+  Localize/IRFlow.cpp
   Localize/IRValueBuilder.cpp
   Localize/Localize.cpp
   Localize/OperatorLowering.cpp

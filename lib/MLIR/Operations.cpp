@@ -305,7 +305,7 @@ static unsigned getProduct(ArrayRef<unsigned> Sizes) {
 
 /// The exact size of the CTA, if it is stated. llc drops the launch bounds of a
 /// device function, so nothing holds a launch to them.
-static SmallVector<unsigned, 3> getBlockSize(Operation *Function) {
+SmallVector<unsigned, 3> dialects::getBlockSize(Operation *Function) {
   if (getName(Function) == "gpu.launch") {
     SmallVector<unsigned, 3> Sizes;
     for (unsigned Segment : {4, 5, 6})

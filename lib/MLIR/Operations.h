@@ -110,6 +110,9 @@ StringRef getFunctionName(Operation *Function);
 
 bool isKernel(Operation *Function);
 bool isClusterOfOne(Operation *Function);
+/// The only size of block that is allowed, by dimension; empty if there is
+/// none.
+SmallVector<unsigned, 3> getBlockSize(Operation *Function);
 LaunchBounds getLaunchBounds(Operation *Function);
 ThreadShape getThreadShape(Operation *Function);
 

@@ -14,6 +14,7 @@ add_tilefit_library(TileFitPTX
   Lexer.cpp
   Localize/Accesses.cpp
   Localize/Addresses.cpp
+  Localize/Flow.cpp
   Localize/InstructionLowering.cpp
   Localize/Localize.cpp
   Localize/ReachingDefs.cpp

@@ -8,11 +8,17 @@
 #include "Accesses.h"
 #include "Copies.h"
 #include "IRAddresses.h"
+#include "IRFlow.h"
 #include "Remarks.h"
 #include "RoundTrips.h"
 #include "Target.h"
+#include "tilefit/Core/Syscall.h"
+#include "tilefit/PTX/Flow.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -32,6 +38,7 @@ public:
 
 private:
   void nameCauses();
+  void dropSetmaxnreg();
   void addClones();
   void apply(const FunctionVersion &Version);
   template <typename Site>
@@ -50,6 +57,7 @@ private:
   Module &M;
   const IRAddresses &Addresses;
   std::vector<FunctionVersion> Plan;
+  SyscallPlan Syscalls;
   DenseMap<std::pair<unsigned, unsigned>, Clone> Clones;
   bool Changed = false;
 };
@@ -84,6 +92,41 @@ void Rewriter::nameCauses() {
       }
       Report.Message += " (at " + Place + " in '" + F.getName().str() + "')";
     }
+}
+
+/// Applies \p Edit to the text of \p Call, and fails if that is no inline asm.
+static bool editAsm(CallBase &Call, function_ref<std::string(StringRef)> Edit) {
+  const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  if (Asm)
+    Call.setCalledOperand(InlineAsm::get(
+        Asm->getFunctionType(), Edit(Asm->getAsmString()),
+        Asm->getConstraintString(), Asm->hasSideEffects(), Asm->isAlignStack(),
+        Asm->getDialect(), Asm->canThrow()));
+  return Asm;
+}
+
+static void addFenceAfter(CallBase &Call) {
+  IRBuilder<> Builder(Call.getNextNode());
+  Builder.SetCurrentDebugLocation(Call.getDebugLoc());
+  Builder.CreateIntrinsic(Intrinsic::nvvm_pm_event_mask, Builder.getInt16(0));
+}
+
+static void addFences(CallBase &Call, ArrayRef<bool> Chosen) {
+  if (!editAsm(Call, [&](StringRef S) { return ptx::withFences(S, Chosen); }))
+    addFenceAfter(Call);
+}
+
+void Rewriter::dropSetmaxnreg() {
+  for (auto &[Origin, Report] : Syscalls.Dropped) {
+    CallBase &Call = getCall({}, Origin);
+    if (Report)
+      emitRemark(Call, *Report);
+    if (!editAsm(Call, ptx::withoutSetmaxnreg)) {
+      addFenceAfter(Call);
+      Call.eraseFromParent();
+    }
+    Changed = true;
+  }
 }
 
 void Rewriter::addClones() {
@@ -128,6 +171,8 @@ void Rewriter::rewrite(
     if (I + 1 != Sites.size() && Sites[I + 1].Origin == Origin)
       continue;
     if (is_contained(Chosen, true)) {
+      if (std::is_same_v<Site, CopySite> && Syscalls.Fenced.contains(Origin))
+        addFences(Call, Chosen);
       Rewrite(Call, Chosen);
       Changed = true;
     }
@@ -148,7 +193,11 @@ void Rewriter::apply(const FunctionVersion &Version) {
 }
 
 bool Rewriter::run() {
+  if (localizesCopy(Plan))
+    Syscalls = planSyscallRemoval(describeFlows(Addresses.Functions),
+                                  Addresses.Program, Plan);
   nameCauses();
+  dropSetmaxnreg();
   addClones();
   SmallVector<Function *> Dead;
   for (const FunctionVersion &Version : Plan)

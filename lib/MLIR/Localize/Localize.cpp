@@ -2,10 +2,12 @@
 
 #include "Dialects.h"
 #include "Localize/Addresses.h"
+#include "Localize/Flow.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/CallInterfaces.h"
-#include "tilefit/Core/Locality.h"
+#include "tilefit/Core/Syscall.h"
 #include "tilefit/MLIR/Passes.h"
+#include "tilefit/PTX/Flow.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace tilefit {
@@ -21,18 +23,22 @@ namespace {
 
 class Rewriter {
 public:
-  Rewriter(Operation *Module, const ModuleAddresses &Addresses)
-      : Symbols(Module), Addresses(Addresses) {}
+  Rewriter(Operation *Module, const ModuleAddresses &Addresses,
+           SyscallPlan Syscalls)
+      : Symbols(Module), Addresses(Addresses), Syscalls(std::move(Syscalls)) {}
 
   LogicalResult run(ArrayRef<FunctionVersion> Plan);
 
 private:
   Finding nameCause(const FunctionVersion::Decision &Decision) const;
+  void dropSetmaxnreg();
   void addClone(const FunctionVersion &Version);
+  void localize(Operation *Op, ArrayRef<bool> Chosen, bool IsFenced);
   void apply(const FunctionVersion &Version);
 
   SymbolTable Symbols;
   const ModuleAddresses &Addresses;
+  SyscallPlan Syscalls;
   /// By function and clone: from the original's ops to the clone's.
   DenseMap<std::pair<unsigned, unsigned>, IRMapping> Clones;
   /// The copies that get their CTA form, inline asm apart.
@@ -60,6 +66,25 @@ Finding Rewriter::nameCause(const FunctionVersion::Decision &Decision) const {
   return Report;
 }
 
+static void addFenceAfter(Operation *Op) {
+  DrainBuilder(Op->getLoc(), Op->getBlock(), std::next(Op->getIterator()))
+      .createFence();
+}
+
+void Rewriter::dropSetmaxnreg() {
+  for (auto &[Origin, Report] : Syscalls.Dropped) {
+    Operation *Op = getOp(Origin);
+    if (Report)
+      emitFinding(Op, *Report);
+    if (std::optional<InlineAsm> Asm = getInlineAsm(Op)) {
+      setInlineAsm(Op, ptx::withoutSetmaxnreg(Asm->Text));
+    } else if (Op->use_empty()) {
+      addFenceAfter(Op);
+      Op->erase();
+    }
+  }
+}
+
 void Rewriter::addClone(const FunctionVersion &Version) {
   Operation *Original = Addresses.Functions[Version.Function];
   Operation *Clone = Original->clone(Clones[{Version.Function, Version.Clone}]);
@@ -69,6 +94,17 @@ void Rewriter::addClone(const FunctionVersion &Version) {
       (getFunctionName(Original) + "_clone_" + Twine(Version.Clone)).str());
   makePrivate(Clone);
   Symbols.insert(Clone, Original->getIterator());
+}
+
+void Rewriter::localize(Operation *Op, ArrayRef<bool> Chosen, bool IsFenced) {
+  if (std::optional<InlineAsm> Asm = getInlineAsm(Op)) {
+    if (IsFenced)
+      Asm->Text = ptx::withFences(Asm->Text, Chosen);
+    return setInlineAsm(Op, common::withCTAForms(Asm->Text, Chosen));
+  }
+  Copies.push_back(Op);
+  if (IsFenced)
+    addFenceAfter(Op);
 }
 
 void Rewriter::apply(const FunctionVersion &Version) {
@@ -94,17 +130,14 @@ void Rewriter::apply(const FunctionVersion &Version) {
     Chosen.push_back(Decision.takesCTAForm());
     if (I + 1 != Model.Copies.size() && Model.Copies[I + 1].Origin == Origin)
       continue;
-    if (llvm::is_contained(Chosen, true)) {
-      if (std::optional<InlineAsm> Asm = getInlineAsm(Op))
-        setInlineAsm(Op, common::withCTAForms(Asm->Text, Chosen));
-      else
-        Copies.push_back(Op);
-    }
+    if (llvm::is_contained(Chosen, true))
+      localize(Op, Chosen, Syscalls.Fenced.contains(Origin));
     Chosen.clear();
   }
 }
 
 LogicalResult Rewriter::run(ArrayRef<FunctionVersion> Plan) {
+  dropSetmaxnreg();
   for (const FunctionVersion &Version : Plan)
     if (Version.Clone)
       addClone(Version);
@@ -141,7 +174,13 @@ struct Localize : tilefit::impl::TileFitLocalizeBase<Localize> {
         continue;
       ModuleAddresses Addresses(Module, Chip, Features);
       LocalityAnalysis Analysis(Addresses.Program, {.Strict = Strict});
-      if (failed(Rewriter(Module, Addresses).run(Analysis.plan())))
+      std::vector<FunctionVersion> Plan = Analysis.plan();
+      SyscallPlan Syscalls;
+      if (localizesCopy(Plan))
+        Syscalls =
+            planSyscallRemoval(describeFlows(Module, Addresses.Functions, Chip),
+                               Addresses.Program, Plan);
+      if (failed(Rewriter(Module, Addresses, std::move(Syscalls)).run(Plan)))
         return signalPassFailure();
     }
   }

@@ -3,8 +3,10 @@
 #include "tilefit/PTX/Localize.h"
 #include "SharedRegisters.h"
 #include "tilefit/Core/RoundTrips.h"
+#include "tilefit/Core/Syscall.h"
 #include "tilefit/PTX/Accesses.h"
 #include "tilefit/PTX/Addresses.h"
+#include "tilefit/PTX/Flow.h"
 #include "tilefit/PTX/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
@@ -17,8 +19,9 @@ namespace {
 
 class Rewriter {
 public:
-  Rewriter(const Module &M, const ModuleAddresses &Addresses)
-      : M(M), Addresses(Addresses) {
+  Rewriter(const Module &M, const ModuleAddresses &Addresses,
+           SyscallPlan Syscalls)
+      : M(M), Addresses(Addresses), Syscalls(std::move(Syscalls)) {
     // No name in the module has this in it, so no clone can clash with one.
     for (unsigned I = 0; M.Text.contains(Suffix); ++I)
       Suffix = "_clone" + std::to_string(I) + "_";
@@ -38,6 +41,7 @@ private:
 
   const Module &M;
   const ModuleAddresses &Addresses;
+  SyscallPlan Syscalls;
   std::string Suffix = "_clone_";
   DenseMap<const Symbol *, const Function *> FirstMention;
   PassResult Result;
@@ -92,8 +96,19 @@ void Rewriter::apply(const FunctionVersion &Version) {
     return D.takesCTAForm() ? Site : nullptr;
   };
   for (auto [Copy, Decision] : zip(Model.Copies, Version.Copies))
-    if (const Statement *Site = Report(Copy.Origin, Decision))
+    if (const Statement *Site = Report(Copy.Origin, Decision)) {
       rewriteToCTAForm(*Site, Edits);
+      if (Syscalls.Fenced.contains(Site))
+        addFence(*Site, Edits);
+    }
+  for (const Statement &S : F.Body) {
+    const auto *It = Syscalls.Dropped.find(&S);
+    if (It == Syscalls.Dropped.end())
+      continue;
+    dropSetmaxnreg(S, Edits);
+    if (const std::optional<Finding> &Why = It->second; Why && !Version.Clone)
+      Result.Findings.push_back({*Why, &F, &S});
+  }
   SmallVector<const Statement *> Accesses;
   for (auto [Access, Decision] : zip(Model.Accesses, Version.Accesses))
     if (const Statement *Site = Report(Access.Origin, Decision))
@@ -128,9 +143,14 @@ PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
   ModuleAddresses Addresses(M, Threads);
   // They have done their work, and the solver can use the room.
   Addresses.Builders.clear();
-  Rewriter R(M, Addresses);
-  for (const FunctionVersion &Version :
-       LocalityAnalysis(Addresses.Program, Options).plan())
+  std::vector<FunctionVersion> Plan =
+      LocalityAnalysis(Addresses.Program, Options).plan();
+  SyscallPlan Syscalls;
+  if (localizesCopy(Plan))
+    Syscalls = planSyscallRemoval(describeFlows(M, Addresses.Functions),
+                                  Addresses.Program, Plan);
+  Rewriter R(M, Addresses, std::move(Syscalls));
+  for (const FunctionVersion &Version : Plan)
     R.apply(Version);
   return R.take();
 }
