@@ -1,4 +1,8 @@
 add_tilefit_library(TileFitCore
+  Analysis/Range.cpp
+  Analysis/RangeAnalysis.cpp
+  Analysis/Remainders.cpp
+  Analysis/ValueShapes.cpp
   Drain/AddressForms.cpp
   Drain/Barriers.cpp
   Drain/Chains.cpp
@@ -36,8 +40,10 @@ add_tilefit_library(TileFitCore
   Locality/CopyRules.cpp
   Locality/Fields.cpp
   Locality/Forwarding.cpp
+  Locality/Isolation.cpp
   Locality/Memory.cpp
   Locality/NumberRules.cpp
+  Locality/Offsets.cpp
   Locality/Plan.cpp
   Locality/Proof.cpp
   Locality/Provenance.cpp

@@ -4,6 +4,7 @@ add_tilefit_library(TileFitLLVMPasses
   Common/Flow.cpp
   Common/InlineAsm.cpp
   Common/Intrinsics.cpp
+  Common/PeerSigns.cpp
   Common/Scalars.cpp
   Common/Signatures.cpp
   Drain/Contractions.cpp
@@ -21,6 +22,7 @@ add_tilefit_library(TileFitLLVMPasses
   Drain/TensorLoads.cpp
   Localize/Accesses.cpp
   Localize/CallLowering.cpp
+  Localize/Conditions.cpp
   Localize/Copies.cpp
   Localize/IRAddresses.cpp
   Localize/IRFlow.cpp

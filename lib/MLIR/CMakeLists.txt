@@ -24,6 +24,7 @@ add_tilefit_library(TileFitMLIRPasses
   Layout.cpp
   Localize/Addresses.cpp
   Localize/CallLowering.cpp
+  Localize/Conditions.cpp
   Localize/Flow.cpp
   Localize/Localize.cpp
   Localize/MemRefLowering.cpp

@@ -14,9 +14,11 @@ add_tilefit_library(TileFitPTX
   Lexer.cpp
   Localize/Accesses.cpp
   Localize/Addresses.cpp
+  Localize/Conditions.cpp
   Localize/Flow.cpp
   Localize/InstructionLowering.cpp
   Localize/Localize.cpp
+  Localize/PeerSigns.cpp
   Localize/ReachingDefs.cpp
   Localize/SharedRegisters.cpp
   Localize/ValueBuilder.cpp

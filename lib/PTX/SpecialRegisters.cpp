@@ -24,8 +24,12 @@ std::optional<ValueNode> ptx::describeSpecialRegister(StringRef Name) {
                                "%cluster_nctarank", "%aggr_smem_size",
                                "%dynamic_smem_size", "%total_smem_size"},
                               Base))
-    return ValueNode{
-        .Bits = 32, .Source = OpaqueSource::SpecialRegister, .Uniform = true};
+    return ValueNode{.Bits = 32,
+                     .Source = OpaqueSource::SpecialRegister,
+                     .Uniform = true,
+                     .Imm = Base == "%ntid"                     ? 1024U
+                            : Base.starts_with("%cluster_ncta") ? 256U
+                                                                : 0U};
   return std::nullopt;
 }
 

@@ -1,5 +1,5 @@
-// A library's copy, in a translation unit that holds none of its callers, gets
-// the CTA form from the types alone.
+// In a kernel that cannot reach a peer, a library's copy gets the CTA form from
+// the types alone. Where the callers are not known, it does not.
 // REQUIRES: clang
 // DEFINE: %{remarks} = %tilefit-opt -passes=tilefit-localize -pass-remarks=tilefit \
 // DEFINE:   -pass-remarks-missed=tilefit -disable-output 2>&1
@@ -20,28 +20,22 @@ struct Stage {
   SharedPtr<uint64_t> Filled;
 };
 
-__device__ SharedPtr<float> nextTile();
-
 static __device__ __attribute__((noinline)) void helper(SharedPtr<float> To,
                                                         const void *From) {
   // CHECK-DAG: remark: {{.*}}proof.cu:[[@LINE+1]]:{{.*}} takes the CTA form
   COPY(To.raw(), To.addBytes(512).raw());
 }
 
-__device__ void byValue(SharedPtr<float> To, int Index, const void *From) {
-  helper(To.alignUp<128>() + Index * 32, From);
+__global__ void fromMemory(int Index, const void *From) {
+  const Stage &S = *fromDynamic<Stage>();
+  SharedPtr<float> Tile = S.Tile;
+  helper(Tile.alignUp<128>() + Index * 32, From);
 }
 
 __device__ void byReference(const Stage &S, const void *From) {
   SharedPtr<float> Tile = S.Tile;
-  // CHECK-DAG: remark: {{.*}}proof.cu:[[@LINE+1]]:{{.*}} takes the CTA form
+  // CHECK-DAG: remark: {{.*}}proof.cu:[[@LINE+1]]:{{.*}} is typed as shared
   COPY(Tile.raw(), S.Filled.raw());
-}
-
-__device__ void returned(const void *From) {
-  SharedPtr<char> To = nextTile().cast<char>();
-  // CHECK-DAG: remark: {{.*}}proof.cu:[[@LINE+1]]:{{.*}} takes the CTA form
-  COPY(To.raw(), (To + 512).raw());
 }
 
 __device__ void far(ClusterSharedPtr<float> To, const void *From) {

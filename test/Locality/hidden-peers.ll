@@ -179,13 +179,15 @@ define ptx_kernel void @kept_at_home(ptr addrspace(3) %slot) {
   ret void
 }
 
-; And here there is no address to be found in it.
+; Where a peer is in reach, a type is no proof, but a cast to generic is.
 ; CHECK-LABEL: Locality in 'data_from_peer':
-; CHECK: %own: local
+; CHECK: %own: unknown (is typed as shared
+; CHECK: %cast: local
 define ptx_kernel void @data_from_peer(ptr addrspace(3) %slot) {
   %there = call ptr addrspace(7) @llvm.nvvm.mapa.shared.cluster(ptr addrspace(3) @tiles, i32 1)
   call void @llvm.memcpy(ptr addrspace(3) @tiles, ptr addrspace(7) %there, i64 8, i1 false)
   %own = load volatile ptr addrspace(3), ptr addrspace(3) %slot
+  %cast = addrspacecast ptr addrspace(3) %own to ptr
   ret void
 }
 
@@ -214,9 +216,9 @@ define ptx_kernel void @bit_count(i32 %n) {
   ret void
 }
 
-; The rank's share of these offsets is bounded, but for the last.
+; A kernel that reads its rank needs a range for each offset.
 ; CHECK-LABEL: Locality in 'rank_in_a_sum':
-; CHECK: %slice: local
+; CHECK: %slice: unknown
 ; CHECK: %stage: local
 ; CHECK: %at: unknown
 define ptx_kernel void @rank_in_a_sum(i32 %n, i32 %stages) {

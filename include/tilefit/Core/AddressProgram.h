@@ -1,8 +1,9 @@
 //===- AddressProgram.h - A module, as Localize sees it ---------*- C++ -*-===//
 //
 // An adapter describes its IR in these terms, and Core does the rest. The
-// description must be complete in two respects: every mapa has a node, and
-// every use of a value that is not a node's operand is a Step.
+// description must be complete in three respects: every mapa has a node, every
+// use of a value that is not a node's operand is a Step, and every other means
+// of synchronising with a peer is noted as a PeerSign.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,10 +11,25 @@
 #define TILEFIT_CORE_ADDRESSPROGRAM_H
 
 #include "tilefit/Core/ValueGraph.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
 #include <string>
 
 namespace tilefit {
+
+/// Why code may be able to synchronise with another CTA of its cluster.
+enum class PeerSign : uint8_t {
+  None,
+  /// A fence, or an acquiring, volatile or atomic access to global memory.
+  GlobalSync,
+  /// A cluster's barrier, register, directive or form of an instruction.
+  Cluster,
+  /// A call, an instruction or inline asm that is not understood.
+  UnseenCode,
+  // No adapter gives these.
+  UnseenCaller,
+  Strict,
+};
 
 /// Something that a function does with values besides computing on them.
 struct Step {
@@ -70,6 +86,8 @@ struct CallSite {
   ValueId ResultAddress = NoValue;
   uint32_t ResultBytes = 0;
   const void *Origin = nullptr;
+  /// False if the callee, though Unknown, is sure to wait for no other thread.
+  bool MaySynchronize = true;
 };
 
 /// A bulk copy from global to shared memory, in its cluster form.
@@ -83,6 +101,8 @@ struct CopySite {
   const void *Origin = nullptr;
   /// It has a qualifier that the adapter does not know.
   bool UnknownForm = false;
+  /// A node that is true whenever the copy is made, or NoValue.
+  ValueId When = NoValue;
 };
 
 /// An operation on a generic address that also has a form for shared memory.
@@ -103,6 +123,13 @@ struct AccessSite {
   /// NoValue if the adapter could not read it.
   ValueId Address = NoValue;
   const void *Origin = nullptr;
+  /// As for a CopySite.
+  ValueId When = NoValue;
+
+  /// Whether it also works on global memory.
+  bool takesAnyMemory() const {
+    return What == Kind::LoadFragment || What == Kind::StoreFragment;
+  }
 };
 
 /// Whether ptxas rejects the shared form of such an access with a variable's
@@ -127,6 +154,7 @@ struct AddressFunction {
   bool Cloneable = true;
   /// 90 for sm_90a, and 86 for PTX 8.6. 0 if not known.
   unsigned SM = 0, PTXVersion = 0;
+  PeerSign Sign = PeerSign::None;
 
   ValueGraph Graph;
   /// In program order.
@@ -135,7 +163,21 @@ struct AddressFunction {
   std::vector<CopySite> Copies;
   std::vector<AccessSite> Accesses;
 
+  /// Unseen code outweighs the other signs, since it may do more.
+  void noteSign(PeerSign Found) { Sign = std::max(Sign, Found); }
+  /// Runs \p Describe, and gives the sites that it adds the condition that
+  /// \p GetWhen makes, besides any that they have.
+  void addSites(llvm::function_ref<void()> Describe,
+                llvm::function_ref<ValueId()> GetWhen) {
+    size_t FirstCopy = Copies.size(), FirstAccess = Accesses.size();
+    Describe();
+    for (CopySite &Copy : llvm::drop_begin(Copies, FirstCopy))
+      Copy.When = Graph.addCondition(Copy.When, true, GetWhen());
+    for (AccessSite &Access : llvm::drop_begin(Accesses, FirstAccess))
+      Access.When = Graph.addCondition(Access.When, true, GetWhen());
+  }
   void addCall(CallSite Call) {
+    Graph.noteBranch();
     Steps.push_back(
         {Step::Kind::Call, NoValue, NoValue, 0, uint32_t(Calls.size())});
     Calls.push_back(std::move(Call));
@@ -145,6 +187,12 @@ struct AddressFunction {
 struct AddressProgram {
   std::vector<AddressFunction> Functions;
 };
+
+/// Whether \p Name is CUDA's function for `assert` or `printf`. These wait
+/// for no other thread.
+inline bool isReportingFunction(llvm::StringRef Name) {
+  return Name == "__assertfail" || Name == "vprintf";
+}
 
 /// 90 for "sm_90a"; 0 for a name that is no such target.
 unsigned parseSM(llvm::StringRef Target);

@@ -10,8 +10,7 @@
 namespace tilefit {
 
 struct LocalizeOptions {
-  /// Drops the assumption that an offset stays in bounds, so that each one
-  /// needs a proof of its range.
+  /// Asks for each offset's range even in a kernel that cannot reach a peer.
   bool Strict = false;
 };
 
@@ -36,12 +35,12 @@ enum class Obstacle : uint8_t {
   UnseenCallee,
   UnseenCaller,
   KernelParameter,
+  TypeAlone,
+  Shuffle,
   ClusterRank,
   Arithmetic,
   UnboundedOffset,
-  OffsetFromMemory,
   OffsetFromAddress,
-  OffsetFromRank,
   // These show that an address may be a peer's.
   LargeOffset,
   RankBits,

@@ -13,6 +13,7 @@
 
 #include "tilefit/Core/Effects.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include <optional>
 #include <vector>
@@ -75,8 +76,7 @@ enum class ValueOp : uint8_t {
   Select, ///< (condition, if true, if false).
   Phi,    ///< One of its operands, by a choice that the graph does not record.
   /// (value) as some lane of the warp holds it. If Imm is not AnyLane, the
-  /// whole
-  /// warp reads that lane.
+  /// whole warp reads that lane. Offset is 1 for the mode `idx`, else 0.
   Shuffle,
   MapToPeer, ///< mapa: (address, rank).
   Load,      ///< (address): Bits from Space.
@@ -89,14 +89,18 @@ enum class ValueOp : uint8_t {
   ParamAddress,
 };
 
+constexpr bool isComparison(ValueOp Op) {
+  return Op >= ValueOp::Eq && Op <= ValueOp::SLe;
+}
+
 /// Why a value is Opaque.
 enum class OpaqueSource : uint8_t {
   Instruction,     ///< An operation that the graph does not model.
-  SpecialRegister, ///< %ctaid, %ntid, %clock and the like.
+  SpecialRegister, ///< %ctaid, %clock and the like; at most Imm, unless 0.
   InlineAsm,       ///< Inline asm that could not be read.
   Memory,          ///< An atomic, or another read that is no plain Load.
   Permutation,     ///< An operation that moves its inputs' bits about.
-  BitCount,        ///< A count of its input's bits, or the place of one.
+  BitCount,        ///< A count of its input's bits, the place of one, or -1.
 };
 
 /// What the IR's types say of a value that comes from outside the graph.
@@ -110,7 +114,8 @@ struct ValueNode {
   uint8_t Bits = 0;
   MemorySpace Space = MemorySpace::Generic;
   OpaqueSource Source = OpaqueSource::Instruction;
-  /// For an Opaque, Load, Argument or CallResult.
+  /// For an Opaque, Load, Argument or CallResult; for a ToGeneric, that of its
+  /// operand.
   ValueType Type = ValueType::Bits;
   /// For an Opaque, Load or Argument: every thread of a CTA gets one value.
   bool Uniform = false;
@@ -119,6 +124,24 @@ struct ValueNode {
   llvm::SmallVector<ValueId, 2> Operands;
   /// The adapter's handle on the instruction or variable. May be null.
   const void *Origin = nullptr;
+};
+
+/// The greatest value of a thread's index or the like, if \p N is one.
+std::optional<uint64_t> getMaxValue(const ValueNode &N);
+
+/// One way into a Phi.
+struct PhiEdge {
+  ValueId Value = NoValue;
+  /// A node that is true whenever control comes this way, or NoValue.
+  ValueId When = NoValue;
+  /// The phi's block dominates the place that it comes from.
+  bool IsBackEdge = false;
+};
+
+struct PhiEdges {
+  /// Tells the phis of one block from those of another.
+  const void *Block = nullptr;
+  llvm::SmallVector<PhiEdge, 2> Edges;
 };
 
 class ValueGraph {
@@ -135,9 +158,25 @@ public:
   ValueId addConstant(unsigned Bits, uint64_t Value);
   ValueId addOpaque(unsigned Bits, OpaqueSource Source, const void *Origin,
                     llvm::ArrayRef<ValueId> Inputs = {}, bool Uniform = false);
+  /// With a \p Lane, the whole warp reads that one.
+  ValueId addShuffle(ValueId V, bool ByIndex, std::optional<uint64_t> Lane,
+                     const void *Origin);
   /// \p V, extended or truncated to \p Bits.
   ValueId resize(ValueId V, unsigned Bits, bool Signed = false,
                  const void *Origin = nullptr);
+
+  /// A node that is true if \p Condition equals \p Holds and \p Outer is true.
+  /// Either may be NoValue, which says nothing.
+  ValueId addCondition(ValueId Condition, bool Holds, ValueId Outer);
+
+  /// Records every way into \p Phi. The operands are not changed.
+  void setEdges(ValueId Phi, PhiEdges Ways) { Edges[Phi] = std::move(Ways); }
+  /// Null unless \p V is a Phi whose ways in were recorded.
+  const PhiEdges *getEdges(ValueId V) const;
+
+  /// Threads may have parted by the time they get to the nodes still to come.
+  void noteBranch() { FirstAfterBranch = std::min(FirstAfterBranch, size()); }
+  bool isBeforeBranches(ValueId V) const { return V < FirstAfterBranch; }
 
   /// The value of \p V, if it is a Constant.
   std::optional<uint64_t> getConstant(ValueId V) const;
@@ -150,6 +189,8 @@ public:
 
 private:
   std::vector<ValueNode> Nodes;
+  llvm::DenseMap<ValueId, PhiEdges> Edges;
+  ValueId FirstAfterBranch = NoValue;
 };
 
 } // namespace tilefit

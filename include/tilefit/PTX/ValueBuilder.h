@@ -3,7 +3,7 @@
 #ifndef TILEFIT_PTX_VALUEBUILDER_H
 #define TILEFIT_PTX_VALUEBUILDER_H
 
-#include "tilefit/Core/ValueGraph.h"
+#include "tilefit/Core/PathConditions.h"
 #include "tilefit/PTX/Module.h"
 #include <functional>
 #include <memory>
@@ -46,6 +46,10 @@ public:
   ValueId getAtExit(const Symbol &Reg);
   /// What the instruction \p S computes, in the order of its results.
   llvm::SmallVector<ValueId, 2> getResults(const Statement &S);
+  /// A node that is true whenever \p S executes, or NoValue.
+  ValueId getCondition(const Statement &S);
+  /// Records the ways into each phi that has been added.
+  void describeEdges();
 
   const ControlFlow &getControlFlow() const;
   /// describe(S), worked out once.
@@ -85,6 +89,11 @@ private:
   void lowerRequired();
   void finishPhis();
 
+  // Conditions.cpp
+  using Conditions = PathConditions<unsigned>;
+  Conditions &getConditions();
+  Conditions::Step getEdge(unsigned From, unsigned To);
+
   const Module &M;
   const Function &F;
   ValueGraph &Graph;
@@ -92,7 +101,8 @@ private:
   std::unique_ptr<ReachingDefs> Defs;
 
   std::vector<unsigned> Required;
-  std::vector<PendingPhi> PendingPhis;
+  std::vector<PendingPhi> PendingPhis, AllPhis;
+  std::optional<Conditions> Paths;
   /// By statement; empty until it is lowered.
   std::vector<llvm::SmallVector<ValueId, 2>> Results;
   /// By the number that Defs gives each write.

@@ -73,11 +73,9 @@ Finding locality::refuseAccess(const AccessSite &Access, const Proof &Broken) {
             explainGeneric(Access, "could not be read"),
             "write it as a 64-bit register and an offset"};
   std::string Message = explainGeneric(Access, Broken.getReason());
-  // wmma alone works on global memory too, which is no missed chance.
-  bool MayBeGlobal =
-      Access.What == Kind::LoadFragment || Access.What == Kind::StoreFragment;
-  if (MayBeGlobal && (Broken.Why == Obstacle::KernelParameter ||
-                      Broken.Why == Obstacle::NoAddress))
+  // An address in global memory is no missed chance.
+  if (Access.takesAnyMemory() && (Broken.Why == Obstacle::KernelParameter ||
+                                  Broken.Why == Obstacle::NoAddress))
     return {Finding::Kind::Note, "access-not-shared", std::move(Message), ""};
   return {Finding::Kind::Refused,
           Broken.getAnswer() == Locality::Peer ? "access-peer"

@@ -22,9 +22,9 @@ struct Interval {
 class AddressRules {
 public:
   AddressRules(const ValueNode &N, NodeRef At, Operation O, Provenance Number,
-               bool Strict)
+               bool Isolated)
       : N(N), At(At), Op(O.Op), A(std::move(O.A)), B(std::move(O.B)),
-        Number(std::move(Number)), Strict(Strict) {}
+        Number(std::move(Number)), Isolated(Isolated) {}
 
   Provenance apply() const;
 
@@ -49,7 +49,7 @@ private:
   /// A is the address, if only one of them is.
   Provenance A, B;
   Provenance Number;
-  bool Strict;
+  bool Isolated;
 };
 
 } // namespace
@@ -65,6 +65,10 @@ Provenance AddressRules::keep(Kind What, Interval Bounds,
   P.Ranked >>= Shift;
   P.Lo = Bounds.Lo;
   P.Hi = Bounds.Hi;
+  if (P.Lo < 0)
+    P.Known.resetAll();
+  P.TypeAlone = A.TypeAlone || B.TypeAlone;
+  P.Wide = What != Kind::Shared && (A.Wide || B.Wide);
   P.Scale = std::max(A.Scale, B.is(Kind::Number) ? 1 : B.Scale);
   // The next offset may finish what a large one began.
   if (B.isLarge() && Op != ValueOp::And && Bounds.Hi >= 2 * MaxSharedBytes)
@@ -94,31 +98,19 @@ Provenance AddressRules::addOffset() const {
   bool Small = Offset.Lo > -MaxSharedBytes && Offset.Hi < MaxSharedBytes;
   bool Large = B.Scale >= LargeTerm >> A.Shift;
   bool InBounds = A.Lo < MaxSharedBytes && A.Scale < LargeTerm;
-  bool Covered = InBounds && (Small || (!B.Ranked && !Large));
-  if (Covered && !Strict)
+  // An isolated kernel needs no range. One that seems to aim at a peer all the
+  // same is left as its author wrote it.
+  bool Innocent = InBounds && (Small || (!B.Ranked && !Large));
+  if (Isolated && Innocent)
     return keep({0, MaxSharedBytes - 1});
 
   Interval Sum{A.Lo + Offset.Lo, A.Hi + Offset.Hi};
-  if (Sum.Lo >= 0 && Sum.Hi < WindowSize)
+  if (Sum.Lo >= MinOffset && Sum.Hi < WindowSize)
     return keep(Sum);
-  // In `(2 * stage + rank) * 4096` the rank's share is proved, and the rest is
-  // taken to stay in bounds.
-  int64_t Reach =
-      std::max(A.Hi, MaxSharedBytes - 1) + (int64_t(B.getSpread()) << A.Shift);
-  bool RestCovered = InBounds && !Large && Reach < WindowSize;
-  if (RestCovered && !Strict)
-    return keep({0, Reach});
-  if (Covered || RestCovered)
-    return refuse(Obstacle::UnboundedOffset);
-  if (Large || !B.Ranked)
+  if (Large || !InBounds)
     return refuse(Obstacle::LargeOffset);
-  if (B.Blame.Why == Obstacle::ClusterRank)
-    return refuse(Obstacle::OffsetFromRank);
-  // An address has its rank in the high bits; what is read from memory may have
-  // one anywhere.
-  return refuse(B.Blame.Why <= Obstacle::UnseenCaller && (B.Ranked & ~RankMask)
-                    ? Obstacle::OffsetFromMemory
-                    : Obstacle::OffsetFromAddress);
+  return refuse(B.HoldsAddress || Isolated ? Obstacle::OffsetFromAddress
+                                           : Obstacle::UnboundedOffset);
 }
 
 Provenance AddressRules::changeBits() const {
@@ -139,6 +131,10 @@ Provenance AddressRules::changeBits() const {
   int64_t Changed = ~Unchanged & ~RankMask;
   int64_t Lowered = std::max<int64_t>(A.Lo - Changed, 0);
   int64_t Raised = std::min(A.Hi + Changed, WindowSize - 1);
+  // Below its window, an address has the rank bits of a peer.
+  if (A.Lo < 0)
+    return A.Lo - Changed < MinOffset ? refuse(Obstacle::UnboundedOffset)
+                                      : keep(What, {A.Lo - Changed, Raised}, 0);
   if (Op == ValueOp::And)
     return keep(What, {Lowered, A.Hi}, 0);
   if (Op == ValueOp::Or)
@@ -158,7 +154,7 @@ Provenance AddressRules::shift() const {
     bool Fits = A.is(Kind::Shared) || N.Bits == 64;
     return Amount == A.Shift && Fits ? keep(A.What, {A.Lo, A.Hi}, 0) : Number;
   }
-  if (!A.isAddress() || A.Shift)
+  if (!A.isAddress() || A.Shift || A.Lo < 0)
     return Number;
   if (A.is(Kind::Generic) && Amount == 32)
     return keep(Kind::Window, {0, 0}, Amount);
@@ -176,7 +172,10 @@ Provenance AddressRules::convert() const {
     if (N.Space != MemorySpace::Shared || A.Shift ||
         !A.is(ToGeneric ? Kind::Shared : Kind::Generic))
       return Number;
-    return keep(ToGeneric ? Kind::Generic : Kind::Shared, Bounds, 0);
+    Provenance P = keep(ToGeneric ? Kind::Generic : Kind::Shared, Bounds, 0);
+    // cvta.shared is undefined for a peer's address.
+    P.TypeAlone &= N.Type != ValueType::SharedPointer;
+    return P;
   }
   if (A.is(Kind::Shared) || (A.is(Kind::Window) && A.Shift))
     return keep(Bounds);
@@ -187,6 +186,8 @@ Provenance AddressRules::convert() const {
 }
 
 Provenance AddressRules::combineAddresses() const {
+  if (A.Lo < 0 || B.Lo < 0 || A.TypeAlone || B.TypeAlone)
+    return refuse(Obstacle::OffsetFromAddress);
   bool Joins = Op == ValueOp::Or || Op == ValueOp::Add;
   for (auto [High, Low] : {std::pair(&A, &B), std::pair(&B, &A)})
     if (Joins && High->is(Kind::Window) && Low->is(Kind::Shared) &&
@@ -278,10 +279,10 @@ Provenance AddressRules::apply() const {
 
 Provenance locality::transfer(const ValueNode &N, NodeRef At,
                               const Provenance &A, const Provenance &B,
-                              bool Strict) {
+                              bool Isolated) {
   Provenance Number = transferNumbers(N, At, A, B);
   if (A.is(Kind::Number) && B.is(Kind::Number))
     return Number;
-  return AddressRules(N, At, simplify(N.Op, A, B), std::move(Number), Strict)
+  return AddressRules(N, At, simplify(N.Op, A, B), std::move(Number), Isolated)
       .apply();
 }

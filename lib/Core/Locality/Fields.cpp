@@ -21,7 +21,7 @@ static Provenance resize(const Provenance &P, unsigned Bits, NodeRef At) {
   ValueNode N{.Op = Bits < P.getBits() ? ValueOp::Trunc : ValueOp::ZExt,
               .Bits = uint8_t(Bits),
               .Operands = {NoValue}};
-  return transfer(N, At, P, P, /*Strict=*/true);
+  return transfer(N, At, P, P, /*Isolated=*/false);
 }
 
 /// What \p V raises to the upper half, or NoValue.
@@ -139,7 +139,7 @@ std::optional<Provenance> Solver::evaluateHalf(unsigned C, ValueId V) {
 
 /// Writes \p V to the stack address \p To.
 void Solver::store(unsigned C, Task Self, const Provenance &To, ValueId V) {
-  const Provenance &Value = get(C, V);
+  Provenance Value = getBounded(C, V);
   uint32_t Bytes = divideCeil(Value.getBits(), 8);
   if (Value.is(Kind::Number) && To.Lo == To.Hi) {
     if (auto From = findFields(C, V, Self))

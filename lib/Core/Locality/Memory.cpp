@@ -48,14 +48,6 @@ void Solver::leak(unsigned C, const Provenance &Value) {
     Seen[getRoot(C)].LeaksPeer = true;
 }
 
-/// \p Value goes through a call that is not followed.
-void Solver::pass(unsigned C, const Provenance &Value) {
-  leak(C, Value);
-  Seen[getRoot(C)].PassesFar |=
-      Value.isLarge() ||
-      (Value.Ranked && Value.Blame.Why >= Obstacle::ClusterRank);
-}
-
 /// \p Value is written to \p Address, which is not followed.
 void Solver::publish(unsigned C, const Provenance &Address,
                      const Provenance &Value) {
@@ -104,10 +96,7 @@ Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
     const Provenance &Value = Held.Value;
     if (Value.is(Kind::Unreached)) {
       // These bytes may be copied from a parameter or from an escaped slot.
-      Provenance Unseen = getUnseen(C, V, Obstacle::Memory);
-      if (Unseen.is(Kind::Number) && Suspicions[getRoot(C)].PassesFar)
-        Unseen.Ranked = ~uint64_t(0);
-      merge(P, Unseen, At);
+      merge(P, getUnseen(C, V, Obstacle::Memory), At);
       continue;
     }
     if (Held.Where.getOverlap(Where) == Place::Overlap::Whole &&
@@ -120,6 +109,7 @@ Provenance Solver::read(unsigned C, ValueId V, unsigned Index,
     Provenance Part = Provenance::number(Bits, Obstacle::Memory, At);
     Part.Ranked = Value.Ranked || !Value.is(Kind::Number) ? ~uint64_t(0) : 0;
     Part.HoldsAddress = Value.mayHoldAddress();
+    Part.Wide = Bits > 32;
     // A field that is copied along with its padding stays where it is.
     bool InPlace =
         Where.isExact() && Held.Where.isExact() && Held.Where.Lo <= Where.Lo;
@@ -148,6 +138,29 @@ Provenance Solver::evaluateLoad(unsigned C, ValueId V) {
               N.Bits);
 }
 
+/// A warp never spans CTAs, and every lane's stack has the same layout. But
+/// once lanes have parted, those at one shuffle may meet those at another.
+Provenance Solver::evaluateShuffle(unsigned C, ValueId V) {
+  const ValueGraph &G = getFunction(C).Graph;
+  const ValueNode &N = G[V];
+  NodeRef At = getRef(C, V);
+  Provenance Own = getBounded(C, N.Operands[0]);
+  if (G.isBeforeBranches(V) || isIsolated(C) || Own.is(Kind::Unreached))
+    return Own;
+
+  bool Followed = !RunsAny[getRoot(C)] && N.Bits == 32;
+  Exchange &All = Exchanges[{getRoot(C), N.Offset}];
+  All.Takers.insert(FirstTask[C] + V);
+  if (merge(All.Value,
+            Followed ? Own : Provenance::number(32, Obstacle::Shuffle, At), At))
+    for (Task Taker : All.Takers)
+      enqueue(Taker);
+  if (Followed && Own.isLike(All.Value))
+    return All.Value;
+  expose(Own);
+  return Provenance::number(N.Bits, Obstacle::Shuffle, At);
+}
+
 /// An Unreached \p Value stands for bytes from outside the graph.
 void Solver::write(unsigned C, unsigned Index, const Place &Where,
                    const Provenance &Value) {
@@ -156,11 +169,6 @@ void Solver::write(unsigned C, unsigned Index, const Place &Where,
     expose(Provenance::stack(Index, 64));
   if (Object.Escaped)
     leak(C, Value);
-  unsigned Owner = Owners[Index];
-  if (Object.isCrowded() ||
-      (Contexts[Owner].Open && getFunction(Owner).AddressTaken &&
-       Parameters.lookup_or({Owner, ValueNode::ResultSlot}, ~0U) == Index))
-    pass(C, Value);
   if (Object.isCrowded())
     return;
 
@@ -171,7 +179,7 @@ void Solver::write(unsigned C, unsigned Index, const Place &Where,
     Changed |= merge(Held.Value, Value, Nowhere);
   } else {
     // A predicate and a byte, say, share the place.
-    pass(C, Value);
+    leak(C, Value);
     expose(Provenance::stack(Index, 64));
   }
   if (Changed)
@@ -195,7 +203,7 @@ void Solver::copy(unsigned C, Task Reader, const Provenance &To,
   if (!To.is(Kind::Stack)) {
     for (const Cell &Held : Cells)
       if (To.is(Kind::Unreached))
-        pass(C, Held.Value);
+        leak(C, Held.Value);
       else
         publish(C, To, Held.Value);
     return;
@@ -242,7 +250,7 @@ void Solver::executeCall(unsigned C, unsigned Index, Task Self) {
     if (Argument.Bytes)
       copy(C, Self, GetSlot(Argument.Param), Value, Argument.Bytes);
     else if (Callee == Context::None)
-      pass(C, Value);
+      leak(C, Value);
     else
       store(C, Self,
             Provenance::stack(getParameter(Callee, Argument.Param), 64,

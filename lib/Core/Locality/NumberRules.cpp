@@ -1,7 +1,8 @@
 //===- NumberRules.cpp - What an operation makes of plain numbers ---------===//
 //
 // Known bits, the bits that depend on a rank, and the largest coefficient.
-// AddressRules.cpp judges an offset by these three.
+// AddressRules.cpp judges an offset by the first or, in an isolated kernel, by
+// the other two.
 //
 //===----------------------------------------------------------------------===//
 
@@ -157,45 +158,6 @@ static uint64_t computeRanked(const Operation &O) {
   return Either ? ~uint64_t(0) : 0;
 }
 
-/// A carry may take a rank to any higher bit, but a sum moves no further with
-/// the rank than its terms do.
-static uint32_t computeSpread(const Operation &O) {
-  uint32_t A = O.A.getSpread(), B = O.B.getSpread();
-  auto Times = [](uint32_t Spread, uint64_t Factor) {
-    return SaturatingMultiply<uint32_t>(Spread,
-                                        std::min<uint64_t>(Factor, UINT32_MAX));
-  };
-  // A narrower value may wrap by less than the distance to a peer.
-  if (O.A.getBits() < 32)
-    return UINT32_MAX;
-  switch (O.Op) {
-  case ValueOp::Add:
-  case ValueOp::Sub:
-    return SaturatingAdd(A, B);
-  case ValueOp::Or:
-    return KnownBits::haveNoCommonBitsSet(O.A.Known, O.B.Known)
-               ? SaturatingAdd(A, B)
-               : UINT32_MAX;
-  case ValueOp::SRem:
-    // Known bits cannot bound what may have either sign.
-    return O.B.Known.isNonZero() ? Times(2, getMagnitude(O.B.Known))
-                                 : UINT32_MAX;
-  case ValueOp::Mul:
-    return SaturatingAdd(Times(A, getMagnitude(O.B.Known)),
-                         Times(B, getMagnitude(O.A.Known)));
-  case ValueOp::Shl:
-    if (std::optional<unsigned> Amount = getAmount(O))
-      return Times(A, uint64_t(1) << *Amount);
-    return UINT32_MAX;
-  case ValueOp::ZExt:
-  case ValueOp::SExt:
-  case ValueOp::Trunc:
-    return A;
-  default:
-    return UINT32_MAX;
-  }
-}
-
 static uint64_t computeScale(const Operation &O) {
   const Provenance &A = O.A, &B = O.B;
   switch (O.Op) {
@@ -276,7 +238,7 @@ Provenance locality::transferNumbers(const ValueNode &N, NodeRef At,
   if (P.Known.hasConflict())
     P.Known.resetAll();
   P.Ranked = computeRanked(O) & (~(P.Known.Zero | P.Known.One)).getZExtValue();
-  P.Spread = computeSpread(O);
+  P.Wide = (O.A.Wide || O.B.Wide) && P.Known.countMaxSignificantBits() > 33;
   P.HoldsAddress =
       P.Ranked && N.Bits > 1 && (O.A.HoldsAddress || O.B.HoldsAddress);
   P.Blame = O.A.Blame.Why >= O.B.Blame.Why ? O.A.Blame : O.B.Blame;

@@ -8,6 +8,7 @@
 
 #include "AccessRules.h"
 #include "CopyRules.h"
+#include "Isolation.h"
 #include "Solver.h"
 #include <map>
 
@@ -26,6 +27,7 @@ namespace {
 struct Verdict {
   Proof Broken;
   bool InBarrier = false;
+  PeerSign Sign = PeerSign::None;
 
   void meet(const Verdict &Other) {
     if (Other.Broken.Why > Broken.Why)
@@ -58,8 +60,6 @@ private:
   ArrayRef<Context> Contexts;
   /// By context and site: its copies, then its accesses.
   std::vector<std::vector<Verdict>> Verdicts;
-  /// The open contexts whose own proofs a caller has shown to be wrong.
-  std::vector<bool> Belied;
   /// The functions that get one body for all their callers.
   std::vector<bool> Single;
   /// The functions that are not cloned for the sake of an access.
@@ -76,25 +76,33 @@ void Planner::judge() {
          zip(F.Copies, Verdicts.emplace_back(F.Copies.size()))) {
       if (checkForm(Copy))
         continue;
-      V = {S.prove(C, Copy.Destination, Provenance::Kind::Shared), false};
-      V.meet({S.prove(C, Copy.Barrier, Provenance::Kind::Shared), true});
+      auto Prove = [&](ValueId Address) {
+        return S.prove(C, Address, Provenance::Kind::Shared, Copy.When);
+      };
+      Proof To = Prove(Copy.Destination), Barrier = Prove(Copy.Barrier);
+      // The ISA wants both in one CTA, so a proof of either bears out the type
+      // of the other.
+      if (std::min(To.Why, Barrier.Why) == Obstacle::None &&
+          std::max(To.Why, Barrier.Why) == Obstacle::TypeAlone)
+        continue;
+      V = {To, false, S.getSign(C)};
+      V.meet({Barrier, true, S.getSign(C)});
     }
     for (const AccessSite &Access : F.Accesses)
       Verdicts.back().push_back(
           {Access.Address == NoValue
                ? Proof{Obstacle::Instruction, {}}
-               : S.prove(C, Access.Address, Provenance::Kind::Generic)});
+               : S.prove(C, Access.Address, Provenance::Kind::Generic,
+                         Access.When, Access.takesAnyMemory()),
+           false, S.getSign(C)});
   }
   // A parameter's type is not believed once a caller is seen to belie it.
-  Belied.resize(Contexts.size());
   for (auto [C, Ctx] : enumerate(Contexts))
     if (Ctx.Open)
       for (unsigned Other : S.getContextsOf(Ctx.Function))
         for (auto [Mine, Theirs] : zip(Verdicts[C], Verdicts[Other]))
-          if (Mine.Broken.isLocal() && !Theirs.Broken.isLocal()) {
+          if (Mine.Broken.isLocal() && !Theirs.Broken.isLocal())
             Mine = Theirs;
-            Belied[C] = true;
-          }
 }
 
 /// One body can only call one body, so this spreads to the callees.
@@ -121,9 +129,6 @@ bool Planner::partition() {
       std::vector<unsigned> Key{Ctx.Function};
       if (!Single[Ctx.Function]) {
         const AddressFunction &F = Functions[Ctx.Function];
-        // The linker may keep the body from a module that saw no such caller,
-        // so that caller needs a private one.
-        Key.push_back(Belied[C] && F.Discardable && !F.AddressTaken);
         ArrayRef<Verdict> Sites = Verdicts[C];
         if (!F.Copies.empty() && checkTarget(F))
           Sites = Sites.drop_front(F.Copies.size());
@@ -256,7 +261,9 @@ FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
   Version.Function = Contexts[Members.front()].Function;
   Version.Clone = Clone;
   const AddressFunction &F = Functions[Version.Function];
-  auto SuggestInlining = [&](unsigned Site, Finding &Report) {
+  auto Elaborate = [&](unsigned Site, const Verdict &All, Finding &Report) {
+    if (All.Broken.Why == Obstacle::UnboundedOffset)
+      Report.Message += ", and needs one since " + explain(All.Sign).str();
     if ((Single[Version.Function] || CopiesOnly[Version.Function]) &&
         any_of(Members,
                [&](unsigned C) { return Verdicts[C][Site].Broken.isLocal(); }))
@@ -272,14 +279,15 @@ FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
       D = {
           refuseAddress(All.InBarrier ? "mbarrier" : "destination", All.Broken),
           All.Broken.Cause};
-      SuggestInlining(I, D.Report);
+      Elaborate(I, All, D.Report);
     } else {
       D.Report = checkTarget(F).value_or(acceptCopy(F, Clone != 0));
     }
   }
   for (auto [I, Access] : enumerate(F.Accesses)) {
     unsigned Site = F.Copies.size() + I;
-    Proof Broken = combine(Members, Site).Broken;
+    Verdict All = combine(Members, Site);
+    const Proof &Broken = All.Broken;
     FunctionVersion::Decision &D = Version.Accesses.emplace_back();
     if (Broken.isLocal()) {
       D.Report = acceptAccess(Access, F, Clone != 0);
@@ -290,7 +298,7 @@ FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
       D.Report = keepWindowAccess(Access);
     } else {
       D = {refuseAccess(Access, Broken), Broken.Cause};
-      SuggestInlining(Site, D.Report);
+      Elaborate(Site, All, D.Report);
     }
   }
   return Version;

@@ -56,22 +56,23 @@ static std::pair<StringRef, StringRef> explain(Obstacle Why) {
             "typed as shared"};
   case Obstacle::KernelParameter:
     return {"is a kernel parameter", Derive};
+  case Obstacle::TypeAlone:
+    return {"is typed as shared, but comes from code or memory that may hold a "
+            "peer's address",
+            "if it is this CTA's, write the CTA form, or make the function "
+            "static"};
+  case Obstacle::Shuffle:
+    return {"comes from a shuffle that other lanes may meet with another value",
+            "shuffle an offset, mask it, and add it to a shared variable"};
   case Obstacle::ClusterRank:
     return {"is computed from the cluster rank", Derive};
   case Obstacle::Arithmetic:
     return {"comes from arithmetic that does not keep an address",
             "add an offset to the address instead"};
   case Obstacle::UnboundedOffset:
-    return {"has an offset with no proved range, which 'strict' asks for",
-            Bound};
-  case Obstacle::OffsetFromMemory:
-    return {"has an offset from memory or unseen code, in a kernel that "
-            "handles peer addresses",
-            Bound};
+    return {"has an offset with no proved range", Bound};
   case Obstacle::OffsetFromAddress:
     return {"has an offset that is derived from another address", Bound};
-  case Obstacle::OffsetFromRank:
-    return {"has an offset that is derived from the cluster rank", Bound};
   case Obstacle::LargeOffset:
     return {"has an offset large enough to reach another CTA", Bound};
   case Obstacle::RankBits:

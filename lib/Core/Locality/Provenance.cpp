@@ -55,12 +55,29 @@ bool Provenance::mayNamePeer() const {
          (Ranked && isLarge());
 }
 
+std::optional<Provenance> Provenance::movedBy(const Range &By) const {
+  Int128 Unit = Int128(1) << Shift;
+  Int128 NewLo = Lo + By.Lo * Unit, NewHi = Hi + By.Hi * Unit;
+  if (!isAddress() || NewLo < MinOffset || NewHi >= WindowSize)
+    return std::nullopt;
+  Provenance P = *this;
+  P.Lo = NewLo;
+  P.Hi = NewHi;
+  if (P.Lo < 0)
+    P.Known.resetAll();
+  // The next offset may finish what a large one began.
+  if (P.Hi >= 4 * MaxSharedBytes)
+    P.Scale = WindowSize;
+  return P;
+}
+
 Provenance Provenance::asNumber(Obstacle Why, NodeRef At) const {
   if (is(Kind::Number))
     return *this;
   Provenance P = number(getBits(), Why, At);
   P.Ranked = is(Kind::Stack) ? RankMask : Ranked;
   P.HoldsAddress = isAddress();
+  P.Wide = Wide;
   if (!is(Kind::Stack))
     P.Known = Known;
   return P;
@@ -81,7 +98,8 @@ bool Provenance::join(const Provenance &Other, NodeRef At) {
   New.Known = New.Known.intersectWith(In.Known);
   New.Lo = std::min(New.Lo, In.Lo);
   New.Hi = std::max(New.Hi, In.Hi);
-  New.Spread = std::max(New.getSpread(), In.getSpread());
+  New.TypeAlone |= In.TypeAlone;
+  New.Wide |= In.Wide;
   New.Ranked |= In.Ranked;
   New.HoldsAddress |= In.HoldsAddress;
   New.LowScale = std::max(New.getLowScale(), In.getLowScale());
@@ -92,7 +110,8 @@ bool Provenance::join(const Provenance &Other, NodeRef At) {
   if (isLike(New) && Known == New.Known && Lo == New.Lo && Hi == New.Hi &&
       Ranked == New.Ranked && Scale == New.Scale && LowBits == New.LowBits &&
       getLowScale() == New.getLowScale() && Blame.Why == New.Blame.Why &&
-      getSpread() == New.getSpread() && HoldsAddress == New.HoldsAddress)
+      TypeAlone == New.TypeAlone && Wide == New.Wide &&
+      HoldsAddress == New.HoldsAddress)
     return false;
 
   New.Changes = std::min(Changes + 1U, MaxChanges);
@@ -101,14 +120,12 @@ bool Provenance::join(const Provenance &Other, NodeRef At) {
       New.Scale = UINT64_MAX;
     if (New.LowScale > getLowScale())
       New.LowScale = UINT64_MAX;
-    if (New.getSpread() > getSpread())
-      New.Spread = UINT32_MAX;
     bool Grew = New.Lo < Lo || New.Hi > Hi;
     if (Grew && New.is(Kind::Stack)) {
       New.Lo = New.Lo < Lo ? -Unbounded : Lo;
       New.Hi = New.Hi > Hi ? Unbounded : Hi;
     } else if (Grew && !New.is(Kind::Number)) {
-      New.Lo = 0;
+      New.Lo = New.Lo < 0 ? MinOffset : 0;
       New.Hi = WindowSize - 1;
     }
   }

@@ -3,6 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_PROVENANCE_H
 #define TILEFIT_LIB_CORE_LOCALITY_PROVENANCE_H
 
+#include "../Analysis/Range.h"
 #include "tilefit/Core/Locality.h"
 #include "llvm/Support/KnownBits.h"
 
@@ -14,8 +15,11 @@ inline constexpr int64_t WindowSize = int64_t(1) << RankShift;
 inline constexpr uint64_t RankMask = ~uint64_t(0) << RankShift;
 /// More shared memory than any CTA has: nothing this far apart is in bounds.
 inline constexpr int64_t MaxSharedBytes = int64_t(1) << 20;
-/// A term this large is not taken to stay in bounds. Smaller ones that exceed
-/// MaxSharedBytes come from unrolled loops, where they cancel.
+/// From here up to its own window, an address is in no CTA's memory.
+inline constexpr int64_t MinOffset = MaxSharedBytes - WindowSize;
+/// Even in an isolated kernel, a term this large looks meant for a peer.
+/// Smaller ones that exceed MaxSharedBytes come from unrolled loops, where they
+/// cancel.
 inline constexpr uint64_t LargeTerm = uint64_t(1) << 22;
 /// Where the ends of an interval saturate.
 inline constexpr int64_t Unbounded = int64_t(1) << 40;
@@ -52,9 +56,11 @@ struct Provenance {
   static constexpr uint8_t NoLowBits = UINT8_MAX;
   /// For a Number: some of its Ranked bits may be a local address's.
   bool HoldsAddress = false;
-  /// For a Number: how far apart it can be for two ranks, all else being equal,
-  /// where that is known better than from Ranked.
-  uint32_t Spread = UINT32_MAX;
+  /// For an address: nothing but its type says that it is local.
+  bool TypeAlone = false;
+  /// It has 64 bits from outside, which may span the distance from shared to
+  /// global memory.
+  bool Wide = false;
   /// Why a Number is no local address.
   Proof Blame;
 
@@ -70,13 +76,14 @@ struct Provenance {
     return LowBits == NoLowBits ? Scale : LowScale;
   }
   bool isLarge() const { return is(Kind::Number) && Scale >= LargeTerm; }
-  /// Spread, or what Ranked allows if that is less. UINT32_MAX is no bound.
-  uint32_t getSpread() const { return std::min<uint64_t>(Spread, Ranked); }
   /// Whether this may tell another CTA where this one's shared memory is.
   bool mayHoldAddress() const { return isAddress() || HoldsAddress; }
   /// Whether this could take whoever reads it back to another CTA.
   bool mayNamePeer() const;
 
+  /// This address, moved by an offset in \p By, if that keeps it from every
+  /// peer's memory.
+  std::optional<Provenance> movedBy(const Range &By) const;
   /// This with what is known of it as an address given up at \p At.
   Provenance asNumber(Obstacle Why, NodeRef At) const;
   /// Whether a join with \p Other is still the same kind of address.
@@ -89,9 +96,10 @@ struct Provenance {
 };
 
 /// The result of \p N, an arithmetic, comparing or converting node at \p At.
-/// For a node with one operand, \p B is \p A.
+/// For a node with one operand, \p B is \p A. Unless \p Isolated, an offset
+/// needs a range.
 Provenance transfer(const ValueNode &N, NodeRef At, const Provenance &A,
-                    const Provenance &B, bool Strict);
+                    const Provenance &B, bool Isolated);
 
 /// The part of transfer() that takes its operands as plain numbers.
 Provenance transferNumbers(const ValueNode &N, NodeRef At, const Provenance &A,

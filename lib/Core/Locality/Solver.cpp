@@ -19,13 +19,16 @@
 //
 //   Unreached  <  Shared, Generic, Window, Stack(object)  <  Number
 //
-// The middle ones are addresses whose base is known. A Number is anything else.
-// It carries what decides whether it is safe to add to an address: its known
-// bits, the bits that depend on some CTA's rank, and the largest coefficient in
-// it. Tracking ranks by the bit is what tells alignment padding (`-p & 1023`)
-// from the distance to a peer (`mapa(p) - p`) with no pattern for either. A
-// Number also remembers the node that kept it from being an address, which
-// gives the answer "peer" or "unknown" and the wording of a refusal.
+// The middle ones are addresses whose base is known. A Number is anything else,
+// and remembers the node that kept it from being an address, which gives the
+// answer "peer" or "unknown" and the wording of a refusal.
+//
+// A Number may be added to an address if its range is known (Offsets.cpp), or
+// if the kernel cannot reach a peer at all (Isolation.h). In such a kernel only
+// what plainly aims at a peer is refused, for which a Number carries the bits
+// that depend on some CTA's rank and the largest coefficient in it. Tracking
+// ranks by the bit is what tells alignment padding (`-p & 1023`) from the way
+// to rank 0 (`-(p & 0xFF000000)`) with no pattern for either.
 //
 // The solver is optimistic. Every node starts Unreached, and a phi ignores such
 // operands, so a pointer that walks a ring buffer is taken for local until its
@@ -43,6 +46,7 @@
 
 #include "Solver.h"
 #include "Forwarding.h"
+#include "Isolation.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -50,13 +54,31 @@ using namespace tilefit::locality;
 using Kind = Provenance::Kind;
 
 Solver::Solver(const AddressProgram &Program, const LocalizeOptions &Options)
-    : Program(Program), Options(Options), Contexts(unfoldCalls(Program)),
+    : Program(Program), Contexts(unfoldCalls(Program)),
       Shapes(Program.Functions.size()), Seen(Shapes.size() + 1),
       Suspicions(Shapes.size() + 1) {
   for (unsigned F = 0; F != Shapes.size(); ++F)
     buildShape(F);
+  std::vector<PeerSign> ByFunction = findPeerSigns(Program);
+  auto GetSign = [&](unsigned Kernel) {
+    if (Options.Strict)
+      return PeerSign::Strict;
+    if (Kernel == Context::None)
+      return PeerSign::UnseenCaller;
+    return Program.Functions[Kernel].ClusterOfOne ? PeerSign::None
+                                                  : ByFunction[Kernel];
+  };
+  RunsAny.resize(Seen.size());
+  RunsAny.back() = true;
   Task Tasks = 0;
   for (unsigned C = 0; C != Contexts.size(); ++C) {
+    Signs.push_back(GetSign(Contexts[C].Kernel));
+    for (auto [Call, Callee] : zip(getFunction(C).Calls, Contexts[C].Callees))
+      if (Callee == Context::None ? Call.MaySynchronize
+                                  : Contexts[Callee].Kernel == Context::None)
+        RunsAny[getRoot(C)] = true;
+    if (getFunction(C).Sign == PeerSign::UnseenCode)
+      RunsAny[getRoot(C)] = true;
     const AddressFunction &F = getFunction(C);
     Shapes[Contexts[C].Function].Contexts.push_back(C);
     States.emplace_back(F.Graph.size());
@@ -86,7 +108,6 @@ void Solver::buildShape(unsigned Function) {
     for (ValueId Operand : F.Graph[V].Operands)
       Use(Operand, V);
     Use(S.Forwarded.lookup_or(V, NoValue), V);
-    S.UsesMapa |= F.Graph[V].Op == ValueOp::MapToPeer;
   }
   for (auto [I, Action] : enumerate(F.Steps)) {
     uint32_t User = F.Graph.size() + I;
@@ -105,7 +126,6 @@ void Solver::buildShape(unsigned Function) {
 }
 
 void Solver::solve() {
-  updateSuspicions();
   do {
     for (Task T = 0; T != Queued.size(); ++T)
       enqueue(T);
@@ -143,18 +163,8 @@ void Solver::drain() {
 bool Solver::updateSuspicions() {
   unsigned Any = Shapes.size();
   std::vector<Suspicion> New = Seen;
-  std::vector<bool> RunsAny(Any + 1);
-  for (auto [C, Ctx] : enumerate(Contexts)) {
-    unsigned Root = getRoot(C);
-    New[Root].UsesMapa |= Shapes[Ctx.Function].UsesMapa;
-    for (unsigned Callee : Ctx.Callees)
-      if (Callee == Context::None || getRoot(Callee) == Any)
-        RunsAny[Root] = true;
-  }
   auto Share = [](Suspicion &To, const Suspicion &From) {
-    To.UsesMapa |= From.UsesMapa;
     To.LeaksPeer |= From.LeaksPeer;
-    To.PassesFar |= From.PassesFar;
     To.SharesAddress |= From.SharesAddress;
     To.VisitsPeer |= From.VisitsPeer;
   };
@@ -176,8 +186,12 @@ void Solver::enqueue(Task T) {
 }
 
 void Solver::update(unsigned C, ValueId V, const Provenance &New) {
-  if (merge(States[C][V], New, getRef(C, V)))
-    for (uint32_t User : Shapes[Contexts[C].Function].Users[V])
+  if (!merge(States[C][V], New, getRef(C, V)))
+    return;
+  for (uint32_t User : getShape(C).Users[V])
+    enqueue(FirstTask[C] + User);
+  if (auto It = Based.find({C, V}); It != Based.end())
+    for (ValueId User : It->second)
       enqueue(FirstTask[C] + User);
 }
 
@@ -196,19 +210,19 @@ Provenance Solver::getUnseen(unsigned C, ValueId V, Obstacle Why,
                              bool BelieveType) const {
   const AddressFunction &F = getFunction(C);
   const ValueNode &N = F.Graph[V];
-  Suspicion Doubt = Suspicions[getRoot(C)];
-  bool Far = Doubt.PassesFar &&
-             (Why == Obstacle::UnseenCallee || Why == Obstacle::EscapedSlot ||
-              (Why == Obstacle::UnseenCaller && F.AddressTaken));
-  if (Why == Obstacle::UnseenCaller)
-    Doubt = {false, Doubt.LeaksPeer && F.AddressTaken};
-  else if (Why == Obstacle::KernelParameter || Why == Obstacle::Instruction)
-    Doubt = {};
-
-  if (BelieveType && N.Type == ValueType::SharedPointer && !Doubt.LeaksPeer)
-    return Provenance::local(Kind::Shared, N.Bits);
+  bool Leaked =
+      Suspicions[getRoot(C)].LeaksPeer &&
+      (Why == Obstacle::UnseenCaller
+           ? F.AddressTaken
+           : Why != Obstacle::KernelParameter && Why != Obstacle::Instruction);
+  if (BelieveType && N.Type == ValueType::SharedPointer && !Leaked) {
+    Provenance P = Provenance::local(Kind::Shared, N.Bits);
+    P.TypeAlone = !isIsolated(C);
+    return P;
+  }
   Provenance P = Provenance::number(N.Bits, Why, getRef(C, V));
-  if (Doubt.UsesMapa || Doubt.LeaksPeer || Far)
+  P.Wide = N.Bits > 32;
+  if (Leaked)
     P.Ranked = ~uint64_t(0);
   else if (N.Type != ValueType::Bits)
     P.Ranked = RankMask;
@@ -221,7 +235,7 @@ Provenance Solver::evaluateChoice(unsigned C, ValueId V,
   for (ValueId Arm : Arms)
     if (getFunction(C).Graph[Arm].Op != ValueOp::Undef)
       merge(P, get(C, Arm), getRef(C, V));
-  return P;
+  return improveByRange(C, V, P);
 }
 
 Provenance Solver::evaluateOpaque(unsigned C, ValueId V) {
@@ -257,10 +271,14 @@ Provenance Solver::evaluate(unsigned C, ValueId V) {
   const ValueNode &N = getFunction(C).Graph[V];
   NodeRef At = getRef(C, V);
   Provenance P = Provenance::number(N.Bits, Obstacle::NoAddress, At);
-  auto Below = [&](unsigned Bits) {
-    P.Known.Zero.setBitsFrom(std::min<unsigned>(Bits, N.Bits));
+  if (std::optional<uint64_t> Max = getMaxValue(N)) {
+    P.Known.Zero.setBitsFrom(std::min<unsigned>(bit_width(*Max), N.Bits));
+    if (N.Op == ValueOp::ClusterRank) {
+      P.Blame.Why = Obstacle::ClusterRank;
+      P.Ranked = *Max;
+    }
     return P;
-  };
+  }
   uint32_t Bytes = divideCeil(N.Bits, 8);
 
   switch (N.Op) {
@@ -268,14 +286,6 @@ Provenance Solver::evaluate(unsigned C, ValueId V) {
     return Provenance::constant(N.Bits, N.Imm, At);
   case ValueOp::Undef:
     return P;
-  case ValueOp::ThreadId:
-    return Below(10);
-  case ValueOp::LaneId:
-    return Below(5);
-  case ValueOp::ClusterRank:
-    P.Blame.Why = Obstacle::ClusterRank;
-    P.Ranked = 0xFF;
-    return Below(8);
   case ValueOp::Symbol:
     if (N.Space == MemorySpace::Shared && N.Bits >= 32)
       return Provenance::local(Kind::Shared, N.Bits);
@@ -301,8 +311,7 @@ Provenance Solver::evaluate(unsigned C, ValueId V) {
   case ValueOp::Select:
     return evaluateChoice(C, V, ArrayRef(N.Operands).drop_front());
   case ValueOp::Shuffle:
-    // A warp never spans CTAs, and every lane's stack has the same layout.
-    return get(C, N.Operands[0]);
+    return evaluateShuffle(C, V);
   case ValueOp::Load:
     return evaluateLoad(C, V);
   case ValueOp::Argument:
@@ -314,31 +323,42 @@ Provenance Solver::evaluate(unsigned C, ValueId V) {
                   Place::at(N.Offset, Bytes), N.Bits);
     return getUnseen(C, V, Obstacle::UnseenCallee);
   default:
-    break;
+    return evaluateArithmetic(C, V);
   }
+}
 
+Provenance Solver::evaluateArithmetic(unsigned C, ValueId V) {
+  const ValueNode &N = getFunction(C).Graph[V];
   const Provenance &A = get(C, N.Operands.front()),
                    &B = get(C, N.Operands.back());
   if (A.is(Kind::Unreached) || B.is(Kind::Unreached))
     return {};
   if (std::optional<Provenance> Half = evaluateHalf(C, V))
     return *Half;
-  P = transfer(N, At, A, B, Options.Strict);
-  bool Compares = N.Op >= ValueOp::Eq && N.Op <= ValueOp::SLe;
-  if (!P.is(Kind::Stack) && !Compares) {
+  Provenance P = transfer(N, getRef(C, V), A, B, isIsolated(C));
+  if (!P.is(Kind::Stack) && !isComparison(N.Op)) {
     expose(A);
     expose(B);
   }
-  return P;
+  bool Moves = (N.Op == ValueOp::Add || N.Op == ValueOp::Sub) &&
+               (A.isAddress() || B.isAddress());
+  return Moves ? improveByRange(C, V, P) : P;
 }
 
-Proof Solver::prove(unsigned C, ValueId V, Kind Wanted) const {
+Proof Solver::prove(unsigned C, ValueId V, Kind Wanted, ValueId When,
+                    bool AnyMemory) const {
   unsigned Kernel = Contexts[C].Kernel;
   if (Wanted == Kind::Shared && Kernel != Context::None &&
       Program.Functions[Kernel].ClusterOfOne)
     return {};
-  const Provenance &P = get(C, V);
-  if (P.is(Wanted) && !P.Shift)
-    return {};
-  return P.asNumber(Obstacle::NoAddress, getRef(C, V)).Blame;
+  Provenance P = get(C, V);
+  if (P.is(Kind::Number) || (AnyMemory && P.Wide))
+    P = findByRange(C, V, When).value_or(P);
+  if (!P.is(Wanted) || P.Shift)
+    return P.asNumber(Obstacle::NoAddress, getRef(C, V)).Blame;
+  if (P.TypeAlone)
+    return {Obstacle::TypeAlone, getRef(C, V)};
+  if (AnyMemory && P.Wide)
+    return {Obstacle::UnboundedOffset, getRef(C, V)};
+  return {};
 }

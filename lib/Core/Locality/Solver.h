@@ -3,6 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_SOLVER_H
 #define TILEFIT_LIB_CORE_LOCALITY_SOLVER_H
 
+#include "../Analysis/RangeAnalysis.h"
 #include "Contexts.h"
 #include "StackObject.h"
 #include <array>
@@ -19,8 +20,13 @@ public:
   llvm::ArrayRef<unsigned> getContextsOf(unsigned Function) const {
     return Shapes[Function].Contexts;
   }
-  /// Whether \p V is a local address of the kind \p Wanted in context \p C.
-  Proof prove(unsigned C, ValueId V, Provenance::Kind Wanted) const;
+  /// Why an offset needs a range in context \p C, if it does.
+  PeerSign getSign(unsigned C) const { return Signs[C]; }
+  /// Whether \p V is a local address of the kind \p Wanted in context \p C,
+  /// wherever the node \p When is true. With \p AnyMemory, the address would
+  /// also be valid outside shared memory.
+  Proof prove(unsigned C, ValueId V, Provenance::Kind Wanted,
+              ValueId When = NoValue, bool AnyMemory = false) const;
 
 private:
   /// What all contexts of one function share.
@@ -29,15 +35,13 @@ private:
     std::vector<llvm::SmallVector<uint32_t, 2>> Users;
     llvm::DenseMap<ValueId, ValueId> Forwarded;
     std::vector<unsigned> Contexts;
-    bool UsesMapa = false;
+    /// Made when it is first needed.
+    mutable std::unique_ptr<RangeAnalysis> Ranges;
   };
 
-  /// What a kernel has done that makes unseen values suspect.
+  /// What a kernel has done that belies the types of unseen values.
   struct Suspicion {
-    bool UsesMapa = false;
     bool LeaksPeer = false;
-    /// A large or ranked number goes through a call that is not followed.
-    bool PassesFar = false;
     /// It keeps a local address in shared memory, and it uses a peer's memory.
     /// Both together can hand that address from one CTA to another.
     bool SharesAddress = false, VisitsPeer = false;
@@ -56,8 +60,16 @@ private:
   Provenance evaluateChoice(unsigned C, ValueId V,
                             llvm::ArrayRef<ValueId> Arms);
   Provenance evaluateOpaque(unsigned C, ValueId V);
+  Provenance evaluateArithmetic(unsigned C, ValueId V);
   Provenance getUnseen(unsigned C, ValueId V, Obstacle Why,
                        bool BelieveType = true) const;
+
+  // Offsets.cpp
+  const RangeAnalysis &getRanges(unsigned C) const;
+  std::optional<Provenance> findByRange(unsigned C, ValueId V,
+                                        ValueId When = NoValue) const;
+  Provenance improveByRange(unsigned C, ValueId V, Provenance Plain);
+  Provenance getBounded(unsigned C, ValueId V) const;
 
   // Memory.cpp
   unsigned getVariable(unsigned C, const void *Origin);
@@ -65,6 +77,7 @@ private:
   Provenance read(unsigned C, ValueId V, unsigned Object, const Place &Where,
                   unsigned Bits);
   Provenance evaluateLoad(unsigned C, ValueId V);
+  Provenance evaluateShuffle(unsigned C, ValueId V);
   void write(unsigned C, unsigned Object, const Place &Where,
              const Provenance &Value);
   void copy(unsigned C, Task Reader, const Provenance &To,
@@ -73,7 +86,6 @@ private:
   void executeCall(unsigned C, unsigned Index, Task Self);
   void expose(const Provenance &Address);
   void leak(unsigned C, const Provenance &Value);
-  void pass(unsigned C, const Provenance &Value);
   void publish(unsigned C, const Provenance &Address, const Provenance &Value);
   void visit(unsigned C, const Provenance &Address);
   void settleEscapes();
@@ -98,6 +110,7 @@ private:
   NodeRef getRef(unsigned C, ValueId V) const {
     return {Contexts[C].Function, V};
   }
+  bool isIsolated(unsigned C) const { return Signs[C] == PeerSign::None; }
   const Provenance &get(unsigned C, ValueId V) const { return States[C][V]; }
   /// The index of the context's kernel in Seen and Suspicions. The last one
   /// stands for any kernel.
@@ -106,8 +119,8 @@ private:
   }
 
   const AddressProgram &Program;
-  LocalizeOptions Options;
   std::vector<Context> Contexts;
+  std::vector<PeerSign> Signs;
   std::vector<Shape> Shapes;
   std::vector<std::vector<Provenance>> States;
 
@@ -121,6 +134,16 @@ private:
   llvm::DenseMap<std::pair<unsigned, const void *>, unsigned> Variables;
   llvm::DenseMap<std::pair<unsigned, uint64_t>, unsigned> Parameters;
   std::vector<unsigned> NewlyEscaped;
+  /// The nodes whose states rest on a base, by context and base.
+  llvm::DenseMap<std::pair<unsigned, ValueId>, llvm::SetVector<ValueId>> Based;
+  /// What the shuffles of one kernel and mode are given, and their tasks.
+  struct Exchange {
+    Provenance Value;
+    llvm::SetVector<Task> Takers;
+  };
+  llvm::DenseMap<std::pair<unsigned, unsigned>, Exchange> Exchanges;
+  /// For each kernel: lanes may shuffle in code that is not among its contexts.
+  std::vector<bool> RunsAny;
 
   /// What each kernel has done so far, and what the current round assumes.
   std::vector<Suspicion> Seen, Suspicions;

@@ -7,6 +7,22 @@
 using namespace llvm;
 using namespace tilefit;
 
+std::optional<uint64_t> tilefit::getMaxValue(const ValueNode &N) {
+  switch (N.Op) {
+  case ValueOp::ThreadId:
+    return 1023;
+  case ValueOp::LaneId:
+    return 31;
+  case ValueOp::ClusterRank:
+    return 255;
+  default:
+    if (N.Op == ValueOp::Opaque && N.Source == OpaqueSource::SpecialRegister &&
+        N.Imm)
+      return N.Imm;
+    return std::nullopt;
+  }
+}
+
 ValueId ValueGraph::add(ValueNode Node) {
   assert(Node.Bits >= 1 && Node.Bits <= 64 && "unsupported width");
   Nodes.push_back(std::move(Node));
@@ -46,6 +62,15 @@ ValueId ValueGraph::addOpaque(unsigned Bits, OpaqueSource Source,
   return V;
 }
 
+ValueId ValueGraph::addShuffle(ValueId V, bool ByIndex,
+                               std::optional<uint64_t> Lane,
+                               const void *Origin) {
+  ValueId Result = add(ValueOp::Shuffle, Nodes[V].Bits, V, Origin,
+                       Lane ? *Lane % 32 : ValueNode::AnyLane);
+  Nodes[Result].Offset = ByIndex;
+  return Result;
+}
+
 ValueId ValueGraph::resize(ValueId V, unsigned Bits, bool Signed,
                            const void *Origin) {
   unsigned From = Nodes[V].Bits;
@@ -58,6 +83,22 @@ ValueId ValueGraph::resize(ValueId V, unsigned Bits, bool Signed,
     return Nodes[V].Operands[0];
   ValueOp Extend = Signed ? ValueOp::SExt : ValueOp::ZExt;
   return add(Bits < From ? ValueOp::Trunc : Extend, Bits, V, Origin);
+}
+
+ValueId ValueGraph::addCondition(ValueId Condition, bool Holds, ValueId Outer) {
+  if (Condition == NoValue)
+    return Outer;
+  if (!Holds)
+    Condition = add(ValueOp::Xor, 1, {Condition, addConstant(1, 1)});
+  return Outer == NoValue ? Condition
+                          : add(ValueOp::And, 1, {Condition, Outer});
+}
+
+const PhiEdges *ValueGraph::getEdges(ValueId V) const {
+  if (Nodes[V].Op != ValueOp::Phi)
+    return nullptr;
+  auto It = Edges.find(V);
+  return It == Edges.end() ? nullptr : &It->second;
 }
 
 std::optional<uint64_t> ValueGraph::getConstant(ValueId V) const {

@@ -115,6 +115,8 @@ Nodes AsmLowering::lower(const AsmCall &Call) {
   for (const Nodes &Parts : Call.Arguments)
     append_range(R.Exposed, Parts);
 
+  if (!Text->second || Call.Text.contains('@') || Call.Text.contains("br"))
+    Graph.noteBranch();
   std::optional<Nodes> Outputs;
   if (Text->second && Call.Exact)
     Outputs = follow(Call, *Text->second, R);
@@ -160,6 +162,7 @@ void AsmLowering::describe(const void *Origin, AddressFunction &Into) const {
     ptx::describeBody(*R.Body, *R.Builder, Into);
     return;
   }
+  Into.noteSign(PeerSign::UnseenCode);
   Into.Cloneable &= !mayOwnStaticVariable(R.Text);
   if (mayHaveClusterCopy(R.Text))
     Into.Copies.push_back({.Readable = false, .Origin = Origin});

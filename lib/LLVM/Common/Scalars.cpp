@@ -104,12 +104,20 @@ ValueId common::addOffset(ValueGraph &Graph, ValueId Address, uint64_t Offset,
 }
 
 ValueId common::addSpaceCast(ValueGraph &Graph, ValueId Address,
-                             MemorySpace From, MemorySpace To, unsigned Bits,
-                             const void *Origin) {
+                             ValueType Source, MemorySpace From, MemorySpace To,
+                             unsigned Bits, const void *Origin) {
+  auto AddGeneric = [&](unsigned Width) {
+    ValueId V = Graph.add(ValueOp::ToGeneric, Width, Address, Origin, 0, From);
+    Graph[V].Type = Source;
+    return V;
+  };
+  // llc casts from the CTA's window to the cluster's by way of generic.
+  if (From == To && Source == ValueType::SharedPointer)
+    return Graph.add(ValueOp::FromGeneric, Bits, AddGeneric(64), Origin, 0, To);
   if (From == To)
     return Graph.resize(Address, Bits, /*Signed=*/false, Origin);
   if (To == MemorySpace::Generic)
-    return Graph.add(ValueOp::ToGeneric, Bits, Address, Origin, 0, From);
+    return AddGeneric(Bits);
   if (From == MemorySpace::Generic)
     return Graph.add(ValueOp::FromGeneric, Bits, Address, Origin, 0, To);
   return Graph.addOpaque(Bits, OpaqueSource::Instruction, Origin, Address);

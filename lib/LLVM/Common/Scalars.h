@@ -44,9 +44,10 @@ Nodes addOpaque(ValueGraph &Graph, llvm::ArrayRef<Shape> Results,
 ValueId addOffset(ValueGraph &Graph, ValueId Address, uint64_t Offset,
                   const void *Origin = nullptr);
 
-/// An `addrspacecast` to a pointer of \p Bits.
-ValueId addSpaceCast(ValueGraph &Graph, ValueId Address, MemorySpace From,
-                     MemorySpace To, unsigned Bits, const void *Origin);
+/// An `addrspacecast` from a pointer of the type \p Source to one of \p Bits.
+ValueId addSpaceCast(ValueGraph &Graph, ValueId Address, ValueType Source,
+                     MemorySpace From, MemorySpace To, unsigned Bits,
+                     const void *Origin);
 
 /// Adds the steps that write the value \p Parts to \p Address.
 void describeStore(AddressFunction &Into, ValueId Address, Shape Scalars,

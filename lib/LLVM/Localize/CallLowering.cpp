@@ -68,8 +68,8 @@ Nodes IRValueBuilder::lowerIntrinsic(const IntrinsicInst &Call) {
     bool Broadcast = Sync && Name.starts_with("idx") && Lane &&
                      Graph.getConstant(Get(0)) == UINT32_MAX &&
                      Graph.getConstant(Get(3)) == 31;
-    Nodes Result{Graph.add(ValueOp::Shuffle, 32, Get(Sync), &Call,
-                           Broadcast ? *Lane % 32 : ValueNode::AnyLane)};
+    Nodes Result{Graph.addShuffle(Get(Sync), Name.starts_with("idx"),
+                                  Broadcast ? Lane : std::nullopt, &Call)};
     if (Call.getType()->isStructTy())
       Result.push_back(Graph.addOpaque(1, OpaqueSource::Instruction, &Call));
     return Result;

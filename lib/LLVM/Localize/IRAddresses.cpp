@@ -2,7 +2,9 @@
 
 #include "IRAddresses.h"
 #include "Accesses.h"
+#include "Common/PeerSigns.h"
 #include "Common/Signatures.h"
+#include "Conditions.h"
 #include "Copies.h"
 #include "Target.h"
 #include "llvm/ADT/StringExtras.h"
@@ -34,6 +36,12 @@ static void describeHeader(const Function &F, AddressFunction &Into) {
   Into.Name = F.getName();
   Into.IsKernel = F.getCallingConv() == CallingConv::PTX_Kernel;
   Into.ClusterOfOne = Into.IsKernel && isClusterOfOne(F);
+  if (any_of(F.getAttributes().getFnAttrs(), [](Attribute A) {
+        return A.isStringAttribute() && A.getKindAsString().contains("cluster");
+      }))
+    Into.Sign = PeerSign::Cluster;
+  if (!Into.IsKernel)
+    Into.Graph.noteBranch();
   Into.Visible = !F.hasLocalLinkage();
   Into.AddressTaken = F.hasAddressTaken() || !isFollowed(F);
   Into.Discardable = F.hasLinkOnceODRLinkage() && !Into.IsKernel &&
@@ -51,7 +59,7 @@ public:
                 const DenseMap<const Function *, unsigned> &Indices)
       : Builder(Builder), Into(Into), Indices(Indices) {}
 
-  void run(const Function &F);
+  void run(Function &F);
 
 private:
   void describe(const Instruction &I);
@@ -82,9 +90,12 @@ void BodyDescriber::describeStore(ValueId Address, const Value *Data) {
 void BodyDescriber::describeCall(const CallBase &Call) {
   CallSite Site;
   Site.Origin = &Call;
-  if (const Function *Callee = Call.getCalledFunction();
-      Callee && isFollowed(*Callee))
+  const Function *Callee = Call.getCalledFunction();
+  if (Callee && isFollowed(*Callee))
     Site.Callee = Indices.at(Callee);
+  Site.MaySynchronize = !Call.hasFnAttr(Attribute::NoSync) &&
+                        !(Callee && Callee->isDeclaration() &&
+                          isReportingFunction(Callee->getName()));
   for (const Use &Operand : Call.data_ops()) {
     unsigned Param = Operand.getOperandNo();
     common::Shape Scalars = Builder.getScalars(Operand->getType());
@@ -173,6 +184,8 @@ void BodyDescriber::describe(const Instruction &I) {
       I.getType()->isVoidTy())
     return;
   const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || !mayBeClusterCopy(*Call))
+    Into.noteSign(common::getPeerSign(I));
   IRValueBuilder::Nodes Results;
   if (I.getType()->isSized() || Call)
     Results = Builder.getAll(&I);
@@ -210,17 +223,24 @@ void BodyDescriber::describe(const Instruction &I) {
   }
 }
 
-void BodyDescriber::run(const Function &F) {
+void BodyDescriber::run(Function &F) {
   for (const Argument &Arg : F.args())
     if (Arg.getType()->isSized())
       Builder.getAll(&Arg);
+  IRConditions Conditions(F, Builder, Into.Graph);
   for (const BasicBlock &Block : F) {
     Into.Cloneable &= !Block.hasAddressTaken();
     if (Block.getUniquePredecessor() != Block.getPrevNode() ||
         !Block.getPrevNode())
       Into.Steps.push_back(Step::merge());
-    for (const Instruction &I : Block)
-      describe(I);
+    Into.addSites(
+        [&] {
+          for (const Instruction &I : Block)
+            describe(I);
+        },
+        [&] { return Conditions.get(Block); });
+    Into.Graph.noteBranch();
+    Conditions.describeEdges(Block);
   }
 }
 

@@ -103,6 +103,7 @@ ValueId IRValueBuilder::lowerScalar(const Operator &Op, unsigned Lane) {
     return Graph.resize(Get(0), Bits, Op.getOpcode() == Instruction::SExt, &Op);
   case Instruction::AddrSpaceCast:
     return common::addSpaceCast(Graph, Get(0),
+                                getScalars(Op.getOperand(0)->getType())[0].Kind,
                                 getSpace(Op.getOperand(0)->getType()),
                                 getSpace(Op.getType()), Bits, &Op);
   case Instruction::GetElementPtr:

@@ -2,10 +2,13 @@
 
 #include "Localize/Addresses.h"
 #include "Dialects.h"
+#include "LLVM/Common/PeerSigns.h"
+#include "Localize/Conditions.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace mlir;
 using namespace tilefit;
@@ -28,6 +31,48 @@ static bool isFollowed(Operation *Function) {
       {"weak", "linkonce", "common", "extern_weak"}, getLinkage(Function));
 }
 
+/// Whether an attribute of \p Op, or one imported from LLVM, names a cluster.
+static bool hasClusterAttribute(Operation *Op) {
+  bool Found = llvm::any_of(Op->getAttrs(), [](NamedAttribute Attr) {
+    return Attr.getName().strref().contains("cluster");
+  });
+  if (Attribute Imported = Op->getAttr("passthrough"))
+    Imported.walk(
+        [&](StringAttr Word) { Found |= Word.strref().contains("cluster"); });
+  return Found;
+}
+
+/// The sign that \p Op gives, which is no copy, call or inline asm.
+static PeerSign getPeerSign(Operation *Op) {
+  StringRef Name = getIntrinsicName(Op);
+  PeerSign Sign = common::getPeerSign(Name.empty() ? getName(Op) : Name);
+  if (!Op->getNumRegions() && isMemoryEffectFree(Op))
+    return Sign;
+  if (!ValueBuilder::isFamiliar(Op) && Sign == PeerSign::None &&
+      !llvm::is_contained<StringRef>({"affine", "func", "scf"}, getDialect(Op)))
+    return PeerSign::UnseenCode;
+  auto IsIn = [&](unsigned Space) {
+    return llvm::any_of(Op->getOperandTypes(),
+                        [&](Type T) { return getAddressSpace(T) == Space; });
+  };
+  if (IsIn(llvm::NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER) ||
+      getKeyword(Op->getAttr("scope")) == "cluster" ||
+      getKeyword(Op->getAttr("group")) == "cta_2" ||
+      getOwnAttr<StringAttr>(Op, "syncscope") ==
+          StringAttr::get(Op->getContext(), "cluster") ||
+      (Name == "nvvm.tcgen05.commit" && Op->getNumOperands() > 1))
+    return PeerSign::Cluster;
+  std::optional<Access> A = getAccess(Op);
+  if ((A && A->Ordered) || Op->getAttrOfType<BoolAttr>("isVolatile") ==
+                               BoolAttr::get(Op->getContext(), true))
+    Sign = PeerSign::GlobalSync;
+  bool StaysInCTA = Sign == PeerSign::GlobalSync && Name.empty() &&
+                    IsIn(llvm::NVPTXAS::ADDRESS_SPACE_SHARED) &&
+                    !IsIn(llvm::NVPTXAS::ADDRESS_SPACE_GLOBAL) &&
+                    !IsIn(llvm::NVPTXAS::ADDRESS_SPACE_GENERIC);
+  return StaysInCTA ? PeerSign::None : Sign;
+}
+
 static void describeHeader(Operation *Function, AddressFunction &Into) {
   std::string Linkage = getLinkage(Function);
   bool IsLaunch = !isa<FunctionOpInterface>(Function);
@@ -38,6 +83,12 @@ static void describeHeader(Operation *Function, AddressFunction &Into) {
   Into.Name = getFunctionName(Function);
   Into.IsKernel = isKernel(Function);
   Into.ClusterOfOne = Into.IsKernel && isClusterOfOne(Function);
+  constexpr unsigned LaunchClusterSizeX = 7;
+  if (IsLaunch ? !getSegment(Function, LaunchClusterSizeX).empty()
+               : hasClusterAttribute(Function))
+    Into.Sign = PeerSign::Cluster;
+  if (!Into.IsKernel)
+    Into.Graph.noteBranch();
   Into.Visible = !Private && Linkage != "internal" && Linkage != "private";
   Into.AddressTaken = !isFollowed(Function);
   Into.Discardable = Linkage == "linkonce_odr" && !Into.IsKernel;
@@ -92,8 +143,10 @@ void BodyDescriber::describeCall(CallOpInterface Call) {
   CallSite Site;
   Site.Origin = Call.getOperation();
   FunctionOpInterface Callee;
-  if (Operation *Target = Call.resolveCallableInTable(&Symbols);
-      Indices.contains(Target) && isFollowed(Target)) {
+  Operation *Target = Call.resolveCallableInTable(&Symbols);
+  Site.MaySynchronize = !Target || Indices.contains(Target) ||
+                        !isReportingFunction(getFunctionName(Target));
+  if (Indices.contains(Target) && isFollowed(Target)) {
     Callee = cast<FunctionOpInterface>(Target);
     if (llvm::equal(Callee.getArgumentTypes(),
                     Call.getArgOperands().getTypes()))
@@ -202,7 +255,11 @@ void BodyDescriber::describe(Operation *Op) {
                            Builder.getAddress(Copy->Barrier, Index),
                            Copy->Multicast, Copy->CTAPair, /*Readable=*/true,
                            Op});
+  } else if (!getInlineAsm(Op) && !ValueBuilder::isPlainCall(Op)) {
+    Into.noteSign(getPeerSign(Op));
   }
+  if (Op->getNumRegions() || Op->getNumSuccessors())
+    Into.Graph.noteBranch();
   if (Builder.isModelled(Op))
     return;
 
@@ -231,6 +288,7 @@ void BodyDescriber::describe(Operation *Op) {
 }
 
 void BodyDescriber::run() {
+  Conditions Paths(Function, Builder, Into.Graph);
   forEachOp(Function, [&](Operation *Op) {
     Block *Parent = Op->getBlock();
     Operation *Previous = Op->getPrevNode();
@@ -238,8 +296,11 @@ void BodyDescriber::run() {
                  : Parent->isEntryBlock() ||
                        Parent->getUniquePredecessor() != Parent->getPrevNode())
       Into.Steps.push_back(Step::merge());
-    describe(Op);
+    Into.addSites([&] { describe(Op); }, [&] { return Paths.get(Op); });
+    if (Op->getNumRegions() && !isFunction(Op))
+      Paths.describeEdges(Op);
   });
+  Paths.describeEdges(Function);
 }
 
 /// Marks the functions that are named other than as a callee: by another op,

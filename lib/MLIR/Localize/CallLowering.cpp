@@ -80,13 +80,13 @@ Nodes ValueBuilder::lowerGPU(Operation *Op) {
   Nodes Result = addOpaque(Op, OpaqueSource::Instruction, {});
   if (Data.size() != 1 || Graph[Data[0]].Bits != Graph[Result[0]].Bits)
     return {};
+  bool ByIndex = Name.contains("idx") || getName(Op).ends_with("broadcast") ||
+                 getKeyword(Op->getAttr(IsNVVM ? "kind" : "mode")) == "idx";
   std::optional<uint64_t> Lane;
-  if (IsNVVM && getConstant(Op->getOperand(0)) == UINT32_MAX &&
-      getConstant(Op->getOperand(3)) == 31U &&
-      (Name.contains("idx") || getKeyword(Op->getAttr("kind")) == "idx"))
+  if (IsNVVM && ByIndex && getConstant(Op->getOperand(0)) == UINT32_MAX &&
+      getConstant(Op->getOperand(3)) == 31U)
     Lane = getConstant(Op->getOperand(2));
-  Result[0] = Graph.add(ValueOp::Shuffle, Graph[Data[0]].Bits, Data, Op,
-                        Lane ? *Lane % 32 : ValueNode::AnyLane);
+  Result[0] = Graph.addShuffle(Data[0], ByIndex, Lane, Op);
   return Result;
 }
 

@@ -18,6 +18,14 @@ static MemRefType getMemRefType(Type T) {
   return dyn_cast<MemRefType>(getUnderlyingType(T));
 }
 
+/// Each has a node of its own, or a test of one would bound the others.
+static Nodes addNumbers(ValueGraph &Graph, size_t Count,
+                        ArrayRef<ValueId> Inputs, Operation *Op) {
+  SmallVector<common::Scalar> Fields(Count, {.Bits = 64});
+  return common::addOpaque(Graph, common::Shape(Fields),
+                           OpaqueSource::Instruction, Op, Inputs);
+}
+
 /// A memref at \p Base with no offset. Its sizes and strides are some numbers
 /// that depend on the operands of \p Op.
 Nodes ValueBuilder::makeMemRef(Type T, ValueId Base, Operation *Op) {
@@ -29,8 +37,7 @@ Nodes ValueBuilder::makeMemRef(Type T, ValueId Base, Operation *Op) {
           llvm::drop_begin(lookup(Operand), getMemRefType(Operand.getType())
                                                 ? Layout::FirstSize
                                                 : 0));
-  Nodes Result(Types.getScalars(T).size(),
-               Graph.addOpaque(64, OpaqueSource::Instruction, Op, Numbers));
+  Nodes Result = addNumbers(Graph, Types.getScalars(T).size(), Numbers, Op);
   Result[Layout::Allocated] = Result[Layout::Aligned] = Base;
   Result[Layout::Offset] = Graph.addConstant(64, 0);
   return Result;
@@ -120,8 +127,7 @@ Nodes ValueBuilder::lowerStridedView(Operation *Op) {
   // A subview may drop dimensions.
   size_t Count = 2 * cast<MemRefType>(Op->getResult(0).getType()).getRank();
   if (Shape.size() != Count)
-    Shape.assign(Count,
-                 Graph.addOpaque(64, OpaqueSource::Instruction, Op, Shape));
+    Shape = addNumbers(Graph, Count, Shape, Op);
   llvm::append_range(Result, Shape);
   return Result;
 }

@@ -47,8 +47,9 @@ static ValueOp getBinaryOp(StringRef Opcode) {
 
 ValueId ValueBuilder::castSpace(ValueId Address, Type From, Type To,
                                 Operation *Op) {
-  return common::addSpaceCast(Graph, Address, getSpace(From), getSpace(To),
-                              Types.getScalars(To).front().Bits, Op);
+  return common::addSpaceCast(
+      Graph, Address, Types.getScalars(From).front().Kind, getSpace(From),
+      getSpace(To), Types.getScalars(To).front().Bits, Op);
 }
 
 ValueId ValueBuilder::lowerGEP(Operation *Op) {

@@ -4,6 +4,7 @@
 #include "../Lexer.h"
 #include "../OperandParser.h"
 #include "InstructionLowering.h"
+#include "PeerSigns.h"
 #include "tilefit/Core/Threads.h"
 #include "tilefit/PTX/Accesses.h"
 #include "tilefit/PTX/ControlFlow.h"
@@ -131,6 +132,7 @@ static uint32_t getVariableSize(const Operand &O) {
 void BodyDescriber::describeCall(const Statement &S) {
   // Inline asm calls by name, which its surroundings do not follow.
   if (!F.Sym) {
+    Into.noteSign(PeerSign::UnseenCode);
     for (const Operand &O : S.Operands)
       O.forEachName([&](const Operand &Name) {
         Into.Steps.push_back(Step::leak(Builder.getOperand(S, Name)));
@@ -139,6 +141,7 @@ void BodyDescriber::describeCall(const Statement &S) {
   }
   CallSite Call;
   Call.Origin = Builder.getOrigin(S);
+  Call.MaySynchronize = maySynchronize(S);
   bool AfterCallee = false;
   for (const Operand &O : S.Operands) {
     if (!O.is(Operand::Kind::List)) {
@@ -180,6 +183,7 @@ void BodyDescriber::describeCopy(const Statement &S) {
     Copy.Destination = Builder.getOperand(S, *Addresses[0]);
     Copy.Barrier = Builder.getOperand(S, *Addresses[2]);
   }
+  Copy.When = Builder.getCondition(S);
   Into.Copies.push_back(Copy);
 }
 
@@ -194,7 +198,8 @@ void BodyDescriber::describeAccess(const Statement &S, AccessSite::Kind What) {
     else if (Graph[Address].Bits != 64)
       Address = NoValue;
   }
-  Into.Accesses.push_back({What, Address, Builder.getOrigin(S)});
+  Into.Accesses.push_back(
+      {What, Address, Builder.getOrigin(S), Builder.getCondition(S)});
 }
 
 /// Exposes the instruction's addresses and, if \p Leaks, leaks the rest.
@@ -216,6 +221,9 @@ void BodyDescriber::describeOperands(const Statement &S,
 
 void BodyDescriber::describeInstruction(const Statement &S) {
   const InstructionInfo &Info = Builder.getInfo(S);
+  Into.noteSign(getPeerSign(S, Info));
+  if (isTerminator(S) || (S.Guard && S.is("shfl")))
+    Graph.noteBranch();
   SmallVector<ValueId, 2> Results;
   if (Info.HasResult || !Info.Known)
     Results = Builder.getResults(S);
@@ -254,6 +262,8 @@ void BodyDescriber::run() {
   for (auto [I, Block] : enumerate(CFG.Blocks)) {
     if (I && (Block.Preds.size() != 1 || Block.Preds[0] != I - 1))
       Into.Steps.push_back(Step::merge());
+    if (Block.Preds.size() > 1)
+      Graph.noteBranch();
     for (const Statement &S :
          ArrayRef(F.Body).slice(Block.Begin, Block.End - Block.Begin))
       if (S.isInstruction())
@@ -269,6 +279,7 @@ void BodyDescriber::run() {
     else if (F.Results.size() != 1)
       Into.Steps.push_back(Step::expose(Slot));
   }
+  Builder.describeEdges();
 }
 
 void ptx::describeBody(const Function &F, ValueBuilder &Builder,
@@ -282,6 +293,9 @@ static void describeHeader(const Module &M, const Function &F,
   Into.IsKernel = F.IsKernel;
   Into.ClusterOfOne = F.IsKernel && (F.getProduct("reqnctapercluster") == 1 ||
                                      F.getProduct("maxclusterrank") == 1);
+  Into.Sign = getPeerSign(F);
+  if (!F.IsKernel)
+    Into.Graph.noteBranch();
   Into.Visible = F.Sym->Link != Linkage::Internal;
   Into.AddressTaken = F.Sym->InInitializer;
   // Debug sections describe each function by the labels in it, and .unified

@@ -91,7 +91,10 @@ InstructionLowering::Values InstructionLowering::lowerOpaque() {
   else if (permutesBits(S, Types))
     Source = OpaqueSource::Permutation;
   else if (is_contained<StringRef>({"bfind", "clz", "fns", "popc"}, S.Opcode))
-    Source = OpaqueSource::BitCount;
+    // Under a guard, or in part of a register, the old value may survive.
+    Source = !S.Guard && Targets.size() == 1 && Targets[0].getRegister()
+                 ? OpaqueSource::BitCount
+                 : OpaqueSource::Permutation;
 
   // What is read from memory does not derive from its address.
   SmallVector<ValueId> Inputs;
@@ -346,8 +349,8 @@ ValueId InstructionLowering::lowerShuffle() {
   bool Broadcast = S.has("idx") && Lane &&
                    Graph.getConstant(get(3, 32)) == 31 &&
                    Graph.getConstant(get(4, 32)) == UINT32_MAX;
-  return Graph.add(ValueOp::Shuffle, Bits, get(1), Origin,
-                   Broadcast ? *Lane % 32 : ValueNode::AnyLane);
+  return Graph.addShuffle(get(1), S.has("idx"), Broadcast ? Lane : std::nullopt,
+                          Origin);
 }
 
 ValueId InstructionLowering::lowerScalar() {

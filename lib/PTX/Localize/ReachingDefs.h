@@ -26,6 +26,11 @@ public:
 
   const ControlFlow &getControlFlow() const { return CFG; }
   bool isReachable(unsigned Block) const { return Tree[Block].Idom != None; }
+  // These are for blocks that are reachable.
+  unsigned getIdom(unsigned Block) const { return Tree[Block].Idom; }
+  bool dominates(unsigned A, unsigned B) const {
+    return Tree[A].First <= Tree[B].First && Tree[B].First <= Tree[A].Last;
+  }
 
   const InstructionInfo &getInfo(unsigned Index) const { return Infos[Index]; }
 
@@ -63,9 +68,6 @@ private:
   }
   void collectWrites(const Function &F);
   void buildTree();
-  bool dominates(unsigned A, unsigned B) const {
-    return Tree[A].First <= Tree[B].First && Tree[B].First <= Tree[A].Last;
-  }
   llvm::ArrayRef<Source> getSources(const Symbol &Reg);
 
   ControlFlow CFG;

@@ -98,6 +98,7 @@ ValueId ValueBuilder::readRegister(const Symbol &Reg, unsigned Block,
         ValueOp::Phi, getWidth(Reg), {},
         getOrigin(F.Body[std::min<size_t>(First, F.Body.size() - 1)]));
     PendingPhis.push_back({It->second, &Reg, D.Index});
+    AllPhis.push_back(PendingPhis.back());
   }
   return It->second;
 }

@@ -29,7 +29,7 @@ define internal void @recursive({ i32, ptr } %view) {
   ; CHECK: call void @llvm.nvvm.cp.async.bulk.global.to.shared.cta(
   %to2 = addrspacecast ptr %p to ptr addrspace(7)
   call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %to2, ptr addrspace(3) @ready, ptr addrspace(1) @source, i32 16, i16 0, i64 0, i1 false, i1 false)
-  %next = getelementptr i8, ptr %p, i64 64
+  %next = call ptr @llvm.ptrmask(ptr %p, i64 -64)
   %again = insertvalue { i32, ptr } %view, ptr %next, 1
   call void @recursive({ i32, ptr } %again)
   ret void

@@ -1,5 +1,5 @@
-; The linker keeps one module's body of an inline function, which may have the
-; CTA form. A caller that passes a peer's offset must not end up with it.
+; The linker keeps one module's body of an inline function. That must not have
+; the CTA form, since a caller in another module may pass a peer's offset.
 ; RUN: split-file %s %t
 ; DEFINE: %{localize} = %tilefit-opt -passes=tilefit-localize -mtriple=nvptx64 -mcpu=sm_120a -mattr=+ptx88
 ; RUN: %{localize} %t/near.ll -o %t/near.bc
@@ -7,12 +7,12 @@
 ; RUN: llvm-link -S %t/near.bc %t/far.bc | FileCheck %s
 
 ; CHECK-LABEL: define ptx_kernel void @near(
-; CHECK: call void @fetch(
-; CHECK-LABEL: define linkonce_odr void @fetch(
-; CHECK: call void @llvm.nvvm.cp.async.bulk.global.to.shared.cta(
-; CHECK-LABEL: define ptx_kernel void @far(
 ; CHECK: call void @fetch_clone_1(
 ; CHECK-LABEL: define internal void @fetch_clone_1(
+; CHECK: call void @llvm.nvvm.cp.async.bulk.global.to.shared.cta(
+; CHECK-LABEL: define ptx_kernel void @far(
+; CHECK: call void @fetch(
+; CHECK-LABEL: define linkonce_odr void @fetch(
 ; CHECK: call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(
 
 ;--- near.ll

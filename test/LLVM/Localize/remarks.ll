@@ -1,7 +1,7 @@
 ; DEFINE: %{opt} = %tilefit-opt -pass-remarks=tilefit -pass-remarks-missed=tilefit -disable-output %s
 ; RUN: %{opt} -passes=tilefit -mtriple=nvptx64 -mcpu=sm_90a -mattr=+ptx88 2>&1 | FileCheck %s
 ; CHECK: takes the CTA form
-; CHECK: its destination may come from mapa (at `%far = call {{.*}}` in 'k'); if the copy
+; CHECK: its destination may come from mapa (at `%far = call {{.*}}` in 'mapped'); if the copy
 
 ; RUN: %{opt} -passes='tilefit-localize<strict>' -mtriple=nvptx64 -mcpu=sm_90a -mattr=+ptx88 2>&1 | FileCheck %s --check-prefix=STRICT
 ; RUN: %{opt} -passes='tilefit<strict>' -mtriple=nvptx64 -mcpu=sm_90a -mattr=+ptx88 2>&1 | FileCheck %s --check-prefix=STRICT
@@ -23,7 +23,11 @@ define ptx_kernel void @k(i64 %n) {
   %near = getelementptr i8, ptr addrspacecast (ptr addrspace(3) @tiles to ptr), i64 %n
   %to0 = addrspacecast ptr %near to ptr addrspace(7)
   call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %to0, ptr addrspace(3) @ready, ptr addrspace(1) @source, i32 16, i16 0, i64 0, i1 false, i1 false)
-  %far = call ptr @llvm.nvvm.mapa(ptr %near, i32 1)
+  ret void
+}
+
+define ptx_kernel void @mapped() {
+  %far = call ptr @llvm.nvvm.mapa(ptr addrspacecast (ptr addrspace(3) @tiles to ptr), i32 1)
   %to1 = addrspacecast ptr %far to ptr addrspace(7)
   call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %to1, ptr addrspace(3) @ready, ptr addrspace(1) @source, i32 16, i16 0, i64 0, i1 false, i1 false)
   ret void

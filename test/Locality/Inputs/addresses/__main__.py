@@ -15,23 +15,26 @@ from .program import Run
 from .writers import LLVMWriter, PTXWriter
 
 BATCH = 50
+HUGE = [0, 1, 5, FAR, FAR >> 10, 2**31 - 3, 2**31, 2**32 - FAR, 2**32 - 2]
 
 
 def observe(program, seed):
-    """What each copy's address is, by the calls that lead to it: on small inputs, and on any."""
+    """What each copy's address is, by the calls that lead to it: on the inputs that each mode allows."""
     draw = random.Random(seed)
     seen = {"default": defaultdict(set), "strict": defaultdict(set)}
     paths = {}
-    for trial in range(6):
+    for trial in range(8):
         is_small = trial < 4
-        choices = range(4) if is_small else [0, 1, FAR, FAR >> 10, 2**32 - FAR]
+        choices = range(4) if is_small else HUGE
         inputs = [draw.choice(choices) for _ in range(3)]
         for rank in range(program.cluster):
             run = Run(program, rank, inputs)
             for path, tag, address in run.copies:
                 site = tuple(map(id, path)), tag
                 paths[site] = path
-                for mode in ["strict", "default"][: 1 + is_small]:
+                for mode in ["strict", "default"][
+                    : 1 + (is_small or program.synchronizes)
+                ]:
                     seen[mode][site].add(run.classify(address))
     return seen, paths
 
@@ -73,8 +76,9 @@ def check(seeds, args, totals):
             for seed, program, (seen, paths) in zip(
                 seeds, programs, observed, strict=True
             ):
-                # Strict assumes nothing, so it must not accept a stray address either.
-                can_stray = mode == "default" or program.cluster == 1
+                # Where an offset needs a range, a stray address shows a wrong one.
+                needs_range = mode == "strict" or program.synchronizes
+                can_stray = program.cluster == 1 or not needs_range
                 forbidden = {"peer"} if can_stray else {"peer", "wild"}
                 for site, kinds in seen[mode].items():
                     taken = takes_cta_form(

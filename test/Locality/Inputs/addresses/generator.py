@@ -1,13 +1,14 @@
 """Draws programs in which ordinary address arithmetic mixes with ways to reach a peer.
 
-Given small inputs, a program stays within Localize's one assumption: it hides a large offset in
-memory only if it also uses mapa.
+Most programs have some means of synchronising with a peer, and are run on any input. The others
+may not reach one, so they get small inputs alone, and hide no large offset in memory.
 """
 
 import random
 from dataclasses import dataclass, field
 from itertools import count
 
+from .counters import Counters
 from .operations import OPERATIONS
 from .program import (
     FRAME_BYTES,
@@ -18,6 +19,7 @@ from .program import (
     Statement,
     Value,
 )
+from .writers import SIGNS
 
 FAR = 1 << 24
 ALL = (1 << 32) - 1
@@ -49,6 +51,7 @@ class Generator:
         self.maps = self.chance(0.4)
         self.daring = self.random.choice([0.05, 0.15, 0.4])
         self.depth = 0
+        self.synchronizes = self.maps or self.chance(0.7)
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -250,11 +253,16 @@ class Generator:
         rounds = self.emit("add", self.input(), 1)
         return self.emit("loop", rounds, self.address(), detail=self.nest(self.fresh()))
 
+    def copy(self, address):
+        self.emit("copy", address, detail=16 * next(self.serial), bits=0)
+
     def step(self):
         self.depth += 1
         scope, roll = self.scope, self.random.random()
         dares = self.chance(self.daring)
-        if roll < 0.2:
+        if roll < 0.1 and self.depth < 3 and self.synchronizes:
+            Counters(self).draw()
+        elif roll < 0.2:
             scope.numbers.append(self.far_number() if dares else self.small_number())
         elif roll < 0.25:
             scope.numbers.append(self.through_frame(self.number(), self.address()))
@@ -271,7 +279,7 @@ class Generator:
             else:
                 address = self.far_address() if dares else self.near_address()
             scope.addresses.append(address)
-            self.emit("copy", address, detail=16 * next(self.serial), bits=0)
+            self.copy(address)
         self.depth -= 1
 
     def function(self, linkage):
@@ -285,6 +293,8 @@ class Generator:
             scope.addresses = [self.variable()]
             if self.maps:
                 self.emit("mapa", scope.addresses[0], 0)
+            elif self.synchronizes:
+                self.emit("sign", detail=self.pick(*SIGNS), bits=0)
         else:
             scope.frames.append(parameters[0])
             scope.inputs = [self.emit("and", self.emit("rank"), 3)]
@@ -301,4 +311,5 @@ def generate(seed: int) -> Program:
         generator.function(generator.pick(*3 * ["internal"], "visible", "weak"))
     generator.function("kernel")
     # Only a kernel whose cluster size is fixed to 1 says so.
-    return Program(generator.functions, 1 if generator.chance(0.03) else 4)
+    cluster = 1 if generator.chance(0.03) else 4
+    return Program(generator.functions, cluster, generator.synchronizes)

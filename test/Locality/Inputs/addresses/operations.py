@@ -60,7 +60,32 @@ def plain(ptx: str, meaning: Callable[..., int]) -> Operation:
     return Operation(32, meaning, f"{ptx} {operands};")
 
 
+def compare(ptx: str, llvm: str, meaning: Callable[..., bool]) -> Operation:
+    return Operation(
+        32,
+        meaning,
+        f"{{{{ .reg .pred p; setp.{ptx} p, {{1}}, {{2}}; selp.b32 {{0}}, 1, 0, p; }}}}",
+        f"{{0}}.c = icmp {llvm} i32 {{1}}, {{2}}\n{{0}} = zext i1 {{0}}.c to i32",
+    )
+
+
+def divide(a: int, b: int) -> int:
+    """Rounds toward zero. The divisor is positive."""
+    return abs(signed(a)) // b * (-1 if signed(a) < 0 else 1)
+
+
 OPERATIONS = {
+    "eq": compare("eq.s32", "eq", lambda a, b: a == b),
+    "ne": compare("ne.s32", "ne", lambda a, b: a != b),
+    "ult": compare("lt.u32", "ult", lambda a, b: a < b),
+    "uge": compare("ge.u32", "uge", lambda a, b: a >= b),
+    "slt": compare("lt.s32", "slt", lambda a, b: signed(a) < signed(b)),
+    "sle": compare("le.s32", "sle", lambda a, b: signed(a) <= signed(b)),
+    "sgt": compare("gt.s32", "sgt", lambda a, b: signed(a) > signed(b)),
+    "sdiv": binary(32, "div.s32", "sdiv", divide),
+    "srem": binary(32, "rem.s32", "srem", lambda a, b: a - divide(a, b) * b),
+    "mul64": binary(64, "mul.lo.u64", "mul", lambda a, b: a * b),
+    "mulhis": plain("mul.hi.s32", lambda a, b: signed(a) * signed(b) >> 32),
     "add": binary(32, "add.u32", "add", lambda a, b: a + b),
     "sub": binary(32, "sub.s32", "sub", lambda a, b: a - b),
     "mul": binary(32, "mul.lo.s32", "mul", lambda a, b: a * b),

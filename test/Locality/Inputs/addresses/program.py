@@ -1,5 +1,6 @@
 """An address program, and what it does in one CTA of a cluster."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from .operations import OPERATIONS, RANK_SHIFT
@@ -7,6 +8,7 @@ from .operations import OPERATIONS, RANK_SHIFT
 SHARED_BYTES = 0x38000
 VARIABLES = {"tiles": 0x8400, "more": 0x10400}
 FRAME_BYTES = 32
+MAX_TRIPS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,8 @@ class Statement:
     poke base value: a function in another module writes the value to the base
     call frame address number [callee, whether by pointer]
     if condition [two blocks], loop count first [block]
+    repeat first... [block, counters, their next values, whether to go on]
+    sign [name]: a means of synchronising with a peer, which changes no value
     copy address [tag]
     """
 
@@ -63,6 +67,12 @@ class Program:
     # The kernel comes last.
     functions: list[Function]
     cluster: int
+    # Whether the kernel can synchronise with a peer. If not, it may not reach one.
+    synchronizes: bool
+
+
+class TooLong(Exception):
+    pass
 
 
 class Run:
@@ -73,7 +83,8 @@ class Run:
         self.mailbox = inputs[0]
         # Each executed copy: the calls that led to it, its tag and its address.
         self.copies: list[tuple[tuple[Statement, ...], int, int]] = []
-        self.call(program.functions[-1], inputs, ())
+        with suppress(TooLong):
+            self.call(program.functions[-1], inputs, ())
 
     def call(self, function, arguments, path):
         values = dict(zip(function.parameters, arguments, strict=True))
@@ -118,6 +129,17 @@ class Run:
                     values[s.detail.carried] = value
                     value = self.block(s.detail, values, path)
                 return value
+            case "repeat", _:
+                block, counters, nexts, again = s.detail
+                for _ in range(MAX_TRIPS):
+                    values.update(zip(counters, operands, strict=True))
+                    self.block(block, values, path)
+                    operands = [values[value] for value in nexts]
+                    if not values[again]:
+                        return operands[0]
+                raise TooLong
+            case "sign", _:
+                pass
             case "copy", [address]:
                 if address is not None:
                     self.copies.append((path, s.detail, address))
@@ -126,10 +148,12 @@ class Run:
         return None
 
     def classify(self, address: int) -> str:
-        """An address is "local", a "peer"'s, or "wild": out of every CTA's bounds."""
+        """An address is "local", a "peer"'s, just "below" its own window, or "wild"."""
         rank, offset = divmod(address, 1 << RANK_SHIFT)
         if rank == self.rank:
             return "local"
+        if (rank + 1) % 256 == self.rank and offset >= 1 << 20:
+            return "below"
         return "peer" if rank < self.cluster and offset < SHARED_BYTES else "wild"
 
 

@@ -9,6 +9,40 @@ from .program import FRAME_BYTES, VARIABLES, Program, Value
 
 COPY = "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
 
+# Each means of synchronising with a peer, in PTX and in LLVM IR.
+SIGNS = {
+    "barrier": (
+        "barrier.cluster.arrive; barrier.cluster.wait;",
+        "call void @llvm.nvvm.barrier.cluster.wait()",
+    ),
+    "register": (
+        "mov.u32 %w0, %nclusterid.x;",
+        "call i32 @llvm.nvvm.read.ptx.sreg.nclusterid.x()",
+    ),
+    "atomic": (
+        "atom.global.add.u32 %w0, [box+8], 1;",
+        "atomicrmw add ptr addrspace(1) @box, i32 0 monotonic",
+    ),
+    "volatile": (
+        "ld.volatile.global.u32 %w0, [box+8];",
+        "load volatile i32, ptr addrspace(1) @box",
+    ),
+    "acquire": (
+        "ld.acquire.gpu.global.u32 %w0, [box+8];",
+        "load atomic i32, ptr addrspace(1) @box acquire, align 4",
+    ),
+    "block atomic": (
+        "atom.cta.add.u32 %w0, [box+8], 1;",
+        "call i32 @llvm.nvvm.atomic.add.gen.i.cta(ptr addrspace(1) @box, i32 0)",
+    ),
+    "scope": (
+        "ld.acquire.cluster.shared.u32 %w0, [ready];",
+        'load atomic i32, ptr addrspace(3) @ready syncscope("cluster") acquire, align 4',
+    ),
+    "fence": ("membar.gl;", "fence seq_cst"),
+    "call": ("call meet;", "call void @meet()"),
+}
+
 
 def spell(operand):
     return operand.name if isinstance(operand, Value) else str(operand)
@@ -45,7 +79,7 @@ class PTXWriter(Writer):
         ".version 8.8\n.target sm_120a\n.address_size 64\n"
         + "".join(f".shared .align 1024 .b8 {v}[8192];\n" for v in VARIABLES)
         + ".shared .align 8 .b64 ready;\n.global .align 16 .b8 box[16];\n"
-        ".extern .func poke(.param .b64 a, .param .b32 b);"
+        ".extern .func poke(.param .b64 a, .param .b32 b);\n.extern .func meet();"
     )
 
     def function(self, f, cluster):
@@ -144,6 +178,21 @@ class PTXWriter(Writer):
                     f"mov.b32 {r}, {s.detail.result.name}; sub.u32 %{top}, %{top}, 1;",
                     f"setp.ne.u32 %p, %{top}, 0; @%p bra {top};",
                 )
+            case "repeat", _:
+                block, counters, nexts, again = s.detail
+                top = self.label()
+                for counter, first in zip(counters, operands, strict=True):
+                    self.put(
+                        f".reg .b32 {counter.name}; mov.b32 {counter.name}, {first};"
+                    )
+                self.put(f"{top}:")
+                self.block(block)
+                for counter, value in zip(counters, nexts, strict=True):
+                    self.put(f"mov.b32 {counter.name}, {value.name};")
+                self.put(f"setp.ne.u32 %p, {again.name}, 0; @%p bra {top};")
+                self.put(f"mov.b32 {r}, {counters[0].name};")
+            case "sign", _:
+                self.put(SIGNS[s.detail][0])
             case "copy", [address]:
                 self.put(f"{COPY} [{address}], [box], {s.detail}, [ready];")
             case _:
@@ -169,7 +218,7 @@ class LLVMWriter(Writer):
         )
         + "@ready = internal addrspace(3) global i64 undef, align 8\n"
         "@box = addrspace(1) global [16 x i8] zeroinitializer, align 16\n"
-        "declare void @poke(ptr, i32)\n"
+        "declare void @poke(ptr, i32)\ndeclare void @meet()\n"
         'attributes #0 = { "target-cpu"="sm_120a" "target-features"="+ptx88" }'
     )
 
@@ -269,6 +318,27 @@ class LLVMWriter(Writer):
                     f"br i1 {r}.c, label %{top}, label %{end}",
                 )
                 self.start(end)
+            case "repeat", _:
+                block, counters, nexts, again = s.detail
+                before, top, latch, end = self.current, *(self.label() for _ in "123")
+                self.put(f"br label %{top}")
+                self.start(top)
+                for counter, first, value in zip(
+                    counters, operands, nexts, strict=True
+                ):
+                    self.put(
+                        f"{counter.name} = phi i32 [{first}, %{before}], [{value.name}, %{latch}]"
+                    )
+                self.block(block)
+                self.put(
+                    f"br label %{latch}\n{latch}:",
+                    f"{r} = freeze i32 {nexts[0].name}",
+                    f"{r}.c = icmp ne i32 {again.name}, 0",
+                    f"br i1 {r}.c, label %{top}, label %{end}",
+                )
+                self.start(end)
+            case "sign", _:
+                self.put(SIGNS[s.detail][1])
             case "copy", [address]:
                 self.put(
                     f'call void asm sideeffect "{COPY} [$0], [box], {s.detail}, [ready];",'
