@@ -18,6 +18,8 @@ private:
   const DrainFunction &F;
   /// Where the function looks for the stores of other threads.
   llvm::SmallVector<MemorySpace, 2> Polled;
+  /// A caller or a callee may look as well.
+  bool WaitsOutOfSight = false;
 };
 
 } // namespace tilefit::drain

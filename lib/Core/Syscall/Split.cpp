@@ -64,6 +64,8 @@ private:
   bool reaches(unsigned Groups, Kind What) const;
   std::vector<bool> markAfter(ArrayRef<unsigned> Roots,
                               unsigned Avoided = ~0U) const;
+  bool repeats(unsigned Op) const;
+  bool isDecidedOnce(ValueId Condition) const;
 
   FlowFunction F;
   unsigned Entry = 0;
@@ -84,6 +86,20 @@ std::vector<bool> SplitChecker::markAfter(ArrayRef<unsigned> Roots,
     if (Op != Avoided)
       for (const FlowEdge &Edge : F.Ops[Op].Succs)
         Visit(Edge.To);
+  });
+}
+
+bool SplitChecker::repeats(unsigned Op) const {
+  return any_of(F.Ops[Op].Succs, [&](const FlowEdge &Edge) {
+    return bool(markAfter(Edge.To)[Op]);
+  });
+}
+
+/// A condition in a loop may be loaded anew, and differ from trip to trip.
+bool SplitChecker::isDecidedOnce(ValueId Condition) const {
+  return none_of(enumerate(F.Ops), [&](auto Op) {
+    auto Tests = [&](const FlowEdge &Edge) { return Edge.If == Condition; };
+    return any_of(Op.value().Succs, Tests) && repeats(Op.index());
   });
 }
 
@@ -127,11 +143,8 @@ std::optional<SplitFault> SplitChecker::checkOccupancy() const {
   unsigned Needed = alignTo(F.PeakRegisters * 2 / 3 + 1, RegisterUnit);
   if (GetWarps(Needed) / Warps <= GetWarps(Entry) / Warps)
     return std::nullopt;
-  for (auto [Index, Op] : enumerate(F.Ops))
-    if (Op.What == Kind::UnseenCall ||
-        (Op.What == Kind::Poll && any_of(Op.Succs, [&](const FlowEdge &Edge) {
-           return bool(markAfter(Edge.To)[Index]);
-         })))
+  for (const FlowOp &Op : F.Ops)
+    if (Op.What == Kind::UnseenCall || Op.What == Kind::Poll)
       return {{"an SM may then hold fewer blocks, and one block may wait for "
                "another",
                "write the copy with .shared::cta if the grid allows for that"}};
@@ -139,7 +152,7 @@ std::optional<SplitFault> SplitChecker::checkOccupancy() const {
 }
 
 /// Leaves as a Barrier only what no thread passes until all the others are at
-/// one too, or have exited.
+/// one too, or have exited, and as a Poll only what lies in a loop.
 void SplitChecker::classifyBarriers() {
   unsigned Threads = F.Bounds.MaxThreads;
   bool MayPassEarly = any_of(F.Ops, [&](const FlowOp &Op) {
@@ -156,10 +169,9 @@ void SplitChecker::classifyBarriers() {
       bool IsFirst = none_of(enumerate(F.Ops), [&](auto Other) {
         return Other.value().setsRegisters() && Early[Other.index()];
       });
-      bool Repeats = any_of(Op.Succs, [&](const FlowEdge &Edge) {
-        return bool(markAfter(Edge.To)[Index]);
-      });
-      Op.What = IsFirst && !Repeats ? Kind::None : Kind::Wait;
+      Op.What = IsFirst && !repeats(Index) ? Kind::None : Kind::Wait;
+    } else if (Op.What == Kind::Poll && !repeats(Index)) {
+      Op.What = Kind::None;
     }
   }
 }
@@ -252,7 +264,7 @@ std::optional<SplitFault> SplitChecker::checkCases(unsigned Groups,
     return Fault;
   for (const Role &R : Roles) {
     ValueId Choice = R.findCommonChoice();
-    if (Choice == NoValue || Assumed.contains(Choice))
+    if (Choice == NoValue || Assumed.contains(Choice) || !isDecidedOnce(Choice))
       continue;
     Case Side = Assumed;
     Side[Choice] = false;

@@ -30,7 +30,8 @@ FlowOp common::describeIntrinsic(StringRef Name, ArgumentFn GetArgument,
     return {Kind::Barrier};
   if (Name.starts_with("mbarrier.") && Name.contains("wait"))
     return {Kind::Wait};
-  if (Name.starts_with("atomic."))
+  if (Name.starts_with("atomic.") || Name.starts_with("membar.") ||
+      Name.starts_with("fence.sc.") || Name == "memory.barrier")
     return {Kind::Poll};
   return {Name == "exit" ? Kind::Exit : Kind::None};
 }

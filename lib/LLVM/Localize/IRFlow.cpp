@@ -86,6 +86,8 @@ static Kind getKind(const Instruction &I) {
   case Instruction::FAdd:
   case Instruction::FSub:
     return Kind::Sum;
+  case Instruction::Fence:
+    return Kind::Poll;
   case Instruction::Load:
     if (cast<LoadInst>(I).isSimple())
       return Kind::None;

@@ -80,6 +80,8 @@ FlowOp Describer::describe(Operation *Op) {
     return {common::getPollKind(getSpace(Op->getOperand(A->Base).getType()))};
   if ((Name.contains("atomic") || Name == "llvm.cmpxchg") && !Op->use_empty())
     return {Kind::Poll};
+  if (Name == "llvm.fence")
+    return {Kind::Poll};
   // An op of another dialect may become any of these.
   if (!ValueBuilder::isFamiliar(Op) && !Op->getNumRegions() &&
       !isMemoryEffectFree(Op) && !getAccess(Op))

@@ -80,6 +80,12 @@ static bool mayPoll(const Statement &S) {
           }));
 }
 
+/// Whether \p S makes a plain load see another thread's store.
+static bool isMemoryFence(const Statement &S) {
+  return (S.is("membar") || S.is("fence")) && !S.has("proxy") &&
+         !S.has("mbarrier_init");
+}
+
 static Kind getKind(const Statement &S) {
   if (isClusterCopy(S))
     return Kind::Copy;
@@ -92,7 +98,7 @@ static Kind getKind(const Statement &S) {
                   [](StringRef Q) { return Q.starts_with("shared"); })
                ? Kind::Wait
                : Kind::Poll;
-  return Kind::None;
+  return isMemoryFence(S) ? Kind::Poll : Kind::None;
 }
 
 unsigned Describer::appendInstruction(const Statement &S, unsigned From) {
@@ -219,13 +225,19 @@ unsigned ptx::appendAsmFlow(StringRef Text, const void *Origin,
       .append(From);
 }
 
+/// The text of \p S before its opcode.
+static StringRef getGuardText(const Statement &S) {
+  return S.Text.take_front(S.Opcode.data() - S.Text.data());
+}
+
 void ptx::addFence(const Statement &Copy, TextEdits &Edits) {
-  Edits.insertAfter(Copy.Text, " pmevent.mask 0;");
+  // If ptxas finds the guard false, the fence has to go as the branch did.
+  Edits.insertAfter(Copy.Text,
+                    (" " + getGuardText(Copy) + "pmevent.mask 0;").str());
 }
 
 void ptx::dropSetmaxnreg(const Statement &S, TextEdits &Edits) {
-  Edits.replace(S.Text.drop_front(S.Opcode.data() - S.Text.data()),
-                "pmevent.mask 0;");
+  Edits.replace(S.Text.drop_front(getGuardText(S).size()), "pmevent.mask 0;");
 }
 
 static std::string

@@ -35,6 +35,7 @@ KEPT = {
     ),
     "in_a_loop": (EXACT, [("loop", [roles(), "sync"])]),
     "polls_once": (BOUNDED, [roles(FEED, [*USE, "poll"])]),
+    "fences_once": (BOUNDED, ["membar", roles()]),
 }
 DROPPED = {
     "too_many": ("56 + 240 + 240", BOUNDED, [roles(["dec 56", "copy"], ["inc 240"])]),
@@ -63,6 +64,12 @@ DROPPED = {
         [roles(["sync", *FEED], [*USE, "sync"])],
     ),
     "dec_after_wait": ("168 + 232", BOUNDED, [roles(["copy", "wait", "dec 40"])]),
+    "dec_after_spin": ("168 + 232", BOUNDED, [roles([("loop", ["membar"]), *FEED])]),
+    "changes_its_mind": (
+        "dec 80",
+        EXACT,
+        ["copy", ("loop", ["load", ("mode < 1", ["dec 40"], ["dec 80"]), "sync"])],
+    ),
     "second_phase": (
         "72 + 232 + 232",
         EXACT,
@@ -88,6 +95,11 @@ DROPPED = {
         BOUNDED,
         [roles(FEED, [*USE, ("loop", ["poll"])])],
     ),
+    "spins_on_a_fence": (
+        "fewer blocks",
+        BOUNDED,
+        [roles(FEED, [*USE, ("loop", ["fence"])])],
+    ),
 }
 
 SETMAXNREG = "setmaxnreg.{}.sync.aligned.u32"
@@ -95,6 +107,9 @@ WORDS = {
     "sync": "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)",
     "cluster": "call void @llvm.nvvm.barrier.cluster.arrive()\n"
     "call void @llvm.nvvm.barrier.cluster.wait()",
+    "membar": "call void @llvm.nvvm.membar.cta()",
+    "fence": "fence seq_cst",
+    "load": "%mode = load i32, ptr addrspace(1) @data",
     "exit": "call void @llvm.nvvm.exit()",
     "wait": 'call void asm sideeffect "{ .reg .pred p; W: '
     'mbarrier.try_wait.parity.shared.b64 p, [full], 0; @!p bra W; }", ""()',
