@@ -42,7 +42,7 @@ endif()
 if(NOT LLVM_ENABLE_RTTI)
   add_compile_options(-fno-rtti)
 endif()
-include_directories(include)
+include_directories(include lib)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
 
 # What clang-tidy needs built. A rule that generates a header adds itself here.

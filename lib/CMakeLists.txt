@@ -1,7 +1,43 @@
 add_subdirectory(Core)
 add_subdirectory(PTX)
-add_subdirectory(Driver)
 add_subdirectory(LLVM)
 if(MLIR_FOUND)
   add_subdirectory(MLIR)
 endif()
+
+# All that the PTX tools need besides the passes.
+add_tilefit_library(TileFitDriver
+  Support/Files.cpp
+  Support/Interrupts.cpp
+  Support/Process.cpp
+  Support/Scratch.cpp
+  Toolchain/Assembler.cpp
+  Toolchain/Cubin.cpp
+  Toolchain/FloatingPoint.cpp
+  Toolchain/PtxasCommand.cpp
+  Toolchain/PtxasLog.cpp
+  Pipeline/Diagnostic.cpp
+  Pipeline/Measure.cpp
+  Pipeline/Optimize.cpp
+  Pipeline/Settings.cpp
+  Wrappers/Nvcc.cpp
+  Wrappers/NvccCaches.cpp
+  Wrappers/NvccPlan.cpp
+  Wrappers/NvccSteps.cpp
+  Wrappers/PtxasJob.cpp
+  Wrappers/StandIn.cpp
+  Wrappers/Wrapper.cpp
+  Report/Assessment.cpp
+  Report/HTML.cpp
+  Report/JSON.cpp
+  Report/Plot.cpp
+  Report/Report.cpp
+  Report/Retarget.cpp
+  Report/Spread.cpp
+  Report/Text.cpp
+  Report/Trial.cpp
+  Report/Wording.cpp
+  LINK_LIBS TileFitPTX
+)
+set_source_files_properties(Pipeline/Settings.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEFIT_VERSION="${PROJECT_VERSION}")

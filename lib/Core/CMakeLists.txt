@@ -1,39 +1,12 @@
 add_tilefit_library(TileFitCore
+  Finding.cpp
+  Threads.cpp
+  Analysis/Flow.cpp
   Analysis/Range.cpp
   Analysis/RangeAnalysis.cpp
   Analysis/Remainders.cpp
+  Analysis/ValueGraph.cpp
   Analysis/ValueShapes.cpp
-  Drain/AddressForms.cpp
-  Drain/Barriers.cpp
-  Drain/Chains.cpp
-  Drain/Cuts.cpp
-  Drain/DrainPlanner.cpp
-  Drain/Footprint.cpp
-  Drain/Fusion.cpp
-  Drain/FusionLinks.cpp
-  Drain/Graph.cpp
-  Drain/Legality.cpp
-  Drain/Liveness.cpp
-  Drain/Pressure.cpp
-  Drain/PressureProfile.cpp
-  Drain/Rules.cpp
-  Drain/Runs.cpp
-  Drain/Scheduler.cpp
-  Drain/Signals.cpp
-  Finding.cpp
-  Fit/Check.cpp
-  Fit/DynamicShared.cpp
-  Fit/Features.cpp
-  Fit/Notes.cpp
-  Fit/Resources.cpp
-  Registers.cpp
-  Syscall/Flow.cpp
-  Syscall/GroupValues.cpp
-  Syscall/Roles.cpp
-  Syscall/Split.cpp
-  Syscall/Syscall.cpp
-  TensorLoad.cpp
-  Threads.cpp
   Locality/AccessRules.cpp
   Locality/AddressRules.cpp
   Locality/Contexts.cpp
@@ -50,5 +23,32 @@ add_tilefit_library(TileFitCore
   Locality/RoundTrips.cpp
   Locality/Solver.cpp
   Locality/StackObject.cpp
-  Locality/ValueGraph.cpp
+  Schedule/AddressForms.cpp
+  Schedule/Barriers.cpp
+  Schedule/Chains.cpp
+  Schedule/Cuts.cpp
+  Schedule/DrainPlanner.cpp
+  Schedule/Footprint.cpp
+  Schedule/Fusion.cpp
+  Schedule/FusionLinks.cpp
+  Schedule/Graph.cpp
+  Schedule/Legality.cpp
+  Schedule/Liveness.cpp
+  Schedule/Pressure.cpp
+  Schedule/PressureProfile.cpp
+  Schedule/Rules.cpp
+  Schedule/Runs.cpp
+  Schedule/Scheduler.cpp
+  Schedule/Signals.cpp
+  Syscall/GroupValues.cpp
+  Syscall/Roles.cpp
+  Syscall/Split.cpp
+  Syscall/Syscall.cpp
+  Target/Check.cpp
+  Target/DynamicShared.cpp
+  Target/Features.cpp
+  Target/Notes.cpp
+  Target/Registers.cpp
+  Target/Resources.cpp
+  Target/TensorLoad.cpp
 )

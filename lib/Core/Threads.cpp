@@ -1,6 +1,6 @@
 //===- Threads.cpp - Share independent jobs among threads -----------------===//
 
-#include "tilefit/Core/Threads.h"
+#include "Threads.h"
 #include "llvm/Support/thread.h"
 #include <algorithm>
 #include <atomic>

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_ADDRESSSPACES_H
 #define TILEFIT_LIB_LLVM_ADDRESSSPACES_H
 
-#include "tilefit/Core/Effects.h"
+#include "Core/Target/Effects.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include <optional>
 

@@ -1,15 +1,15 @@
 //===- Check.cpp - What a kernel in LLVM IR will lose ---------------------===//
 
-#include "tilefit/LLVM/Check.h"
+#include "Check.h"
 #include "Common/Signatures.h"
+#include "Core/Target/DynamicShared.h"
 #include "Drain/FunctionModel.h"
 #include "Localize/Copies.h"
 #include "Localize/IRAddresses.h"
+#include "PTX/Analysis/Check.h"
 #include "Remarks.h"
 #include "Target.h"
 #include "Warpgroups.h"
-#include "tilefit/Core/DynamicShared.h"
-#include "tilefit/PTX/Check.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"

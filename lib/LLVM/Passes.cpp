@@ -1,9 +1,9 @@
 //===- Passes.cpp - Registering the LLVM passes ---------------------------===//
 
 #include "tilefit/LLVM/Passes.h"
-#include "tilefit/LLVM/Check.h"
-#include "tilefit/LLVM/Drain.h"
-#include "tilefit/LLVM/Localize.h"
+#include "Check.h"
+#include "LLVM/Drain/Drain.h"
+#include "LLVM/Localize/Localize.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;

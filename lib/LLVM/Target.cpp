@@ -1,7 +1,7 @@
 //===- Target.cpp - What LLVM IR is compiled for --------------------------===//
 
 #include "Target.h"
-#include "tilefit/Core/AddressProgram.h"
+#include "Core/Locality/AddressProgram.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 

@@ -2,7 +2,7 @@
 
 #include "Warpgroups.h"
 #include "Common/Signatures.h"
-#include "tilefit/Core/Check.h"
+#include "Core/Target/Check.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/CFG.h"

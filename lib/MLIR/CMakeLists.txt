@@ -36,7 +36,7 @@ add_tilefit_library(TileFitMLIRPasses
   LINK_LIBS TileFitLLVMPasses
 )
 add_dependencies(TileFitMLIRPasses TileFitMLIRPassesIncGen)
-target_include_directories(TileFitMLIRPasses PRIVATE . ..)
+target_include_directories(TileFitMLIRPasses PRIVATE .)
 target_include_directories(TileFitMLIRPasses SYSTEM PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
   "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>")

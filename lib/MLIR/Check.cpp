@@ -1,10 +1,10 @@
 //===- Check.cpp - The pass tilefit-check ---------------------------------===//
 
-#include "tilefit/PTX/Check.h"
+#include "PTX/Analysis/Check.h"
+#include "Core/Target/DynamicShared.h"
 #include "Dialects.h"
 #include "Localize/Addresses.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "tilefit/Core/DynamicShared.h"
 #include "tilefit/MLIR/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/NVPTXAddrSpace.h"

@@ -1,6 +1,7 @@
 //===- Dialects.cpp - What needs the dialects' own classes ----------------===//
 
 #include "Dialects.h"
+#include "Core/Locality/AddressProgram.h"
 #include "LLVM/Common/InlineAsm.h"
 #include "LLVM/Common/Intrinsics.h"
 #include "LLVM/Target.h"
@@ -12,7 +13,6 @@
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "tilefit/Core/AddressProgram.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 

@@ -8,12 +8,12 @@
 #ifndef TILEFIT_LIB_MLIR_OPERATIONS_H
 #define TILEFIT_LIB_MLIR_OPERATIONS_H
 
+#include "Core/Schedule/Footprint.h"
+#include "Core/Target/Registers.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Operation.h"
 #include "tilefit/Core/Finding.h"
-#include "tilefit/Core/Footprint.h"
-#include "tilefit/Core/Registers.h"
 
 namespace tilefit::dialects {
 

@@ -3,8 +3,8 @@
 #ifndef TILEFIT_TEST_FUZZ_FUZZ_H
 #define TILEFIT_TEST_FUZZ_FUZZ_H
 
-#include "tilefit/Core/DrainPlanner.h"
-#include "tilefit/Core/Locality.h"
+#include "Core/Locality/Locality.h"
+#include "Core/Schedule/DrainPlanner.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Twine.h"
 

@@ -1,8 +1,8 @@
 //===- LLVMTarget.cpp - Fuzz the LLVM passes ------------------------------===//
 
 #include "Fuzz.h"
-#include "tilefit/LLVM/Drain.h"
-#include "tilefit/LLVM/Localize.h"
+#include "LLVM/Drain/Drain.h"
+#include "LLVM/Localize/Localize.h"
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"

@@ -1,10 +1,10 @@
 //===- PTXTargets.cpp - Fuzz the PTX readers and passes -------------------===//
 
 #include "Fuzz.h"
-#include "tilefit/Driver/Optimize.h"
-#include "tilefit/PTX/ControlFlow.h"
-#include "tilefit/PTX/Instructions.h"
-#include "tilefit/PTX/Reader.h"
+#include "PTX/Analysis/ControlFlow.h"
+#include "PTX/IR/Instructions.h"
+#include "PTX/IR/Reader.h"
+#include "Pipeline/Optimize.h"
 
 using namespace llvm;
 using namespace tilefit;

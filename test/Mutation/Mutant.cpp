@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Core/Drain/Rules.h"
-#include "tilefit/Driver/Files.h"
-#include "tilefit/Driver/Optimize.h"
+#include "Core/Schedule/Rules.h"
+#include "Pipeline/Optimize.h"
+#include "Support/Files.h"
 
 using namespace llvm;
 using namespace tilefit;

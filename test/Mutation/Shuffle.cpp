@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Core/Drain/Pressure.h"
-#include "Core/Drain/Scheduler.h"
+#include "Core/Schedule/Pressure.h"
+#include "Core/Schedule/Scheduler.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cstdlib>
 #include <queue>

@@ -9,8 +9,6 @@ add_tilefit_tool(TileFitUnitTests ${sources}
   GTest::gmock
   GTest::gtest_main
 )
-# Unit tests may include a library's private headers, as "Core/Name.h".
-target_include_directories(TileFitUnitTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 # The toolkit's occupancy calculator is an oracle for one test.
 find_program(TILEFIT_NVCC nvcc HINTS ENV CUDA_HOME PATH_SUFFIXES bin)
 cmake_path(GET TILEFIT_NVCC PARENT_PATH cuda_bin)

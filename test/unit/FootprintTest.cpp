@@ -1,6 +1,6 @@
 //===- FootprintTest.cpp - Tests of the disjointness proofs ---------------===//
 
-#include "tilefit/Core/Footprint.h"
+#include "Core/Schedule/Footprint.h"
 #include "gtest/gtest.h"
 #include <random>
 #include <set>

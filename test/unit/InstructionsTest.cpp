@@ -1,7 +1,7 @@
 //===- InstructionsTest.cpp - The table of instructions against the ISA ---===//
 
-#include "tilefit/PTX/Instructions.h"
-#include "tilefit/PTX/Reader.h"
+#include "PTX/IR/Instructions.h"
+#include "PTX/IR/Reader.h"
 #include "gtest/gtest.h"
 
 using namespace llvm;
@@ -57,7 +57,7 @@ TEST(InstructionsTest, NoRowCoversAWordThatItDoesNotList) {
   static constexpr const char *Rows[] = {
 #define INSTRUCTION(Mnemonic, Result, Effects) Mnemonic,
 #define READS_CARRY(Mnemonic) Mnemonic,
-#include "PTX/Instructions.def"
+#include "PTX/IR/Instructions.def"
   };
   auto IsKnown = [](const std::string &Asm) {
     return describe(cantFail(readInlineAsm(Asm))->Functions[0].Body[0]).Known;

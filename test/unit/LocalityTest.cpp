@@ -1,6 +1,6 @@
 //===- LocalityTest.cpp - The solver on graphs with no IR -----------------===//
 
-#include "tilefit/Core/Locality.h"
+#include "Core/Locality/Locality.h"
 #include "gtest/gtest.h"
 
 using namespace tilefit;

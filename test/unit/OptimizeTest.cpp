@@ -1,6 +1,6 @@
 //===- OptimizeTest.cpp - Tests of optimizePTX ----------------------------===//
 
-#include "tilefit/Driver/Optimize.h"
+#include "Pipeline/Optimize.h"
 #include "llvm/Support/raw_ostream.h"
 #include "gtest/gtest.h"
 

@@ -1,9 +1,9 @@
 //===- ReaderTest.cpp - Tests of the PTX reader and its table -------------===//
 
-#include "tilefit/PTX/Reader.h"
-#include "tilefit/PTX/ControlFlow.h"
-#include "tilefit/PTX/Instructions.h"
-#include "tilefit/PTX/TextEdits.h"
+#include "PTX/IR/Reader.h"
+#include "PTX/Analysis/ControlFlow.h"
+#include "PTX/IR/Instructions.h"
+#include "PTX/IR/TextEdits.h"
 #include "gtest/gtest.h"
 
 using namespace llvm;

@@ -1,8 +1,8 @@
 //===- ResourcesTest.cpp - Limits, occupancy and pressure -----------------===//
 
 #include "tilefit/Core/Resources.h"
-#include "tilefit/Core/PressureProfile.h"
-#include "tilefit/Core/Registers.h"
+#include "Core/Schedule/PressureProfile.h"
+#include "Core/Target/Registers.h"
 #include "gtest/gtest.h"
 
 #ifdef TILEFIT_CUDA_OCCUPANCY

@@ -1,8 +1,8 @@
 //===- CAPI.cpp - The C API -----------------------------------------------===//
 
+#include "Pipeline/Settings.h"
+#include "Support/Files.h"
 #include "tilefit-c/TileFit.h"
-#include "tilefit/Driver/Files.h"
-#include "tilefit/Driver/Settings.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;

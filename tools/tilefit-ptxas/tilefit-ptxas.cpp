@@ -1,6 +1,6 @@
 //===- tilefit-ptxas.cpp - A stand-in for ptxas ---------------------------===//
 
-#include "tilefit/Driver/FrontEnds.h"
+#include "Wrappers/FrontEnds.h"
 
 int main(int Argc, char **Argv) {
   return tilefit::runPtxasStandIn({Argv + 1, Argv + Argc});

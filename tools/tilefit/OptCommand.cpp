@@ -1,8 +1,8 @@
 //===- OptCommand.cpp - tilefit opt ---------------------------------------===//
 
 #include "Commands.h"
-#include "tilefit/Driver/Files.h"
-#include "tilefit/Driver/Settings.h"
+#include "Pipeline/Settings.h"
+#include "Support/Files.h"
 #include "llvm/Support/Threading.h"
 #include <deque>
 

@@ -1,7 +1,7 @@
 //===- ReportCommand.cpp - tilefit report ---------------------------------===//
 
 #include "Commands.h"
-#include "tilefit/Driver/Files.h"
+#include "Support/Files.h"
 #include "tilefit/Driver/Report.h"
 #include "llvm/Support/FileSystem.h"
 

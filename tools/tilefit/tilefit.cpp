@@ -1,8 +1,8 @@
 //===- tilefit.cpp - The command-line tool for PTX ------------------------===//
 
 #include "Commands.h"
-#include "tilefit/Driver/FrontEnds.h"
-#include "tilefit/Driver/Settings.h"
+#include "Pipeline/Settings.h"
+#include "Wrappers/FrontEnds.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"

@@ -3,10 +3,10 @@
 #ifndef TILEFIT_DRIVER_DIAGNOSTIC_H
 #define TILEFIT_DRIVER_DIAGNOSTIC_H
 
-#include "tilefit/PTX/PassResult.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBufferRef.h"
-#include <memory>
+#include "tilefit/Core/Finding.h"
+#include "llvm/ADT/ArrayRef.h"
+#include <optional>
+#include <vector>
 
 namespace tilefit {
 
@@ -40,28 +40,6 @@ struct Diagnostic {
 /// An unrolled kernel has hundreds of accesses and conversions. Of those in one
 /// function that say the same, this keeps the first and adds their number.
 std::vector<Diagnostic> summarize(llvm::ArrayRef<Diagnostic> Diagnostics);
-
-/// Finds lines and columns in a PTX input.
-class Locator {
-public:
-  explicit Locator(llvm::MemoryBufferRef Input) : Input(Input) {}
-
-  Location locate(size_t Offset);
-  /// \p M is the input as it was read, or after the edits \p Earlier.
-  Site locate(const ptx::Module &M, const ptx::Statement &S,
-              const ptx::TextEdits *Earlier = nullptr);
-  Diagnostic locate(const ptx::Module &M, ptx::SiteFinding Found,
-                    const ptx::TextEdits *Earlier = nullptr);
-
-private:
-  llvm::MemoryBufferRef Input;
-  /// Filled on first use.
-  std::vector<size_t> LineStarts;
-};
-
-/// Reads a module, or fails with "file:line:col: error: ...".
-llvm::Expected<std::unique_ptr<ptx::Module>>
-readPTX(llvm::MemoryBufferRef Input);
 
 } // namespace tilefit
 

@@ -11,6 +11,7 @@
 #include "tilefit/Core/Resources.h"
 #include "tilefit/Driver/Assembler.h"
 #include "tilefit/Driver/Diagnostic.h"
+#include "llvm/Support/MemoryBufferRef.h"
 
 namespace tilefit {
 

@@ -8,7 +8,7 @@
 #ifndef TILEFIT_LIB_CORE_ANALYSIS_RANGE_H
 #define TILEFIT_LIB_CORE_ANALYSIS_RANGE_H
 
-#include "tilefit/Core/ValueGraph.h"
+#include "ValueGraph.h"
 
 namespace tilefit {
 

@@ -7,7 +7,7 @@
 #ifndef TILEFIT_LIB_CORE_ANALYSIS_VALUESHAPES_H
 #define TILEFIT_LIB_CORE_ANALYSIS_VALUESHAPES_H
 
-#include "tilefit/Core/ValueGraph.h"
+#include "ValueGraph.h"
 #include "llvm/ADT/IntEqClasses.h"
 
 namespace tilefit {

@@ -9,7 +9,7 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_ACCESSRULES_H
 #define TILEFIT_LIB_CORE_LOCALITY_ACCESSRULES_H
 
-#include "tilefit/Core/Locality.h"
+#include "Locality.h"
 
 namespace tilefit::locality {
 

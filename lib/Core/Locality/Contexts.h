@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_CONTEXTS_H
 #define TILEFIT_LIB_CORE_LOCALITY_CONTEXTS_H
 
-#include "tilefit/Core/AddressProgram.h"
+#include "AddressProgram.h"
 
 namespace tilefit::locality {
 

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_COPYRULES_H
 #define TILEFIT_LIB_CORE_LOCALITY_COPYRULES_H
 
-#include "tilefit/Core/Locality.h"
+#include "Locality.h"
 
 namespace tilefit::locality {
 

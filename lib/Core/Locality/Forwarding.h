@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_FORWARDING_H
 #define TILEFIT_LIB_CORE_LOCALITY_FORWARDING_H
 
-#include "tilefit/Core/AddressProgram.h"
+#include "AddressProgram.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace tilefit::locality {

@@ -10,7 +10,7 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_ISOLATION_H
 #define TILEFIT_LIB_CORE_LOCALITY_ISOLATION_H
 
-#include "tilefit/Core/AddressProgram.h"
+#include "AddressProgram.h"
 
 namespace tilefit::locality {
 

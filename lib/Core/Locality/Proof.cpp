@@ -1,6 +1,6 @@
 //===- Proof.cpp - What each obstacle means -------------------------------===//
 
-#include "tilefit/Core/Locality.h"
+#include "Locality.h"
 
 using namespace llvm;
 using namespace tilefit;

@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_PROVENANCE_H
 #define TILEFIT_LIB_CORE_LOCALITY_PROVENANCE_H
 
-#include "../Analysis/Range.h"
-#include "tilefit/Core/Locality.h"
+#include "Core/Analysis/Range.h"
+#include "Locality.h"
 #include "llvm/Support/KnownBits.h"
 
 namespace tilefit::locality {

@@ -1,6 +1,6 @@
 //===- RoundTrips.cpp - Generic addresses that need not be ----------------===//
 
-#include "tilefit/Core/RoundTrips.h"
+#include "RoundTrips.h"
 #include "Provenance.h"
 #include "llvm/ADT/STLExtras.h"
 

@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_CORE_LOCALITY_SOLVER_H
 #define TILEFIT_LIB_CORE_LOCALITY_SOLVER_H
 
-#include "../Analysis/RangeAnalysis.h"
 #include "Contexts.h"
+#include "Core/Analysis/RangeAnalysis.h"
 #include "StackObject.h"
 #include <array>
 #include <deque>

@@ -1,7 +1,7 @@
 //===- GroupValues.cpp - What one warpgroup computes ----------------------===//
 
 #include "GroupValues.h"
-#include "tilefit/Core/Check.h"
+#include "Core/Target/Check.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_SYSCALL_GROUPVALUES_H
 #define TILEFIT_LIB_CORE_SYSCALL_GROUPVALUES_H
 
-#include "tilefit/Core/ValueGraph.h"
+#include "Core/Analysis/ValueGraph.h"
 
 namespace tilefit::syscall {
 

@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_CORE_SYSCALL_ROLES_H
 #define TILEFIT_LIB_CORE_SYSCALL_ROLES_H
 
+#include "Core/Analysis/Flow.h"
 #include "GroupValues.h"
-#include "tilefit/Core/Flow.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include <map>
 

@@ -12,8 +12,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Split.h"
+#include "Core/Target/Check.h"
 #include "Roles.h"
-#include "tilefit/Core/Check.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_SYSCALL_SPLIT_H
 #define TILEFIT_LIB_CORE_SYSCALL_SPLIT_H
 
-#include "tilefit/Core/Flow.h"
+#include "Core/Analysis/Flow.h"
 
 namespace tilefit::syscall {
 

@@ -1,6 +1,6 @@
 //===- Syscall.cpp - What goes with a copy's syscall ----------------------===//
 
-#include "tilefit/Core/Syscall.h"
+#include "Syscall.h"
 #include "Split.h"
 #include "tilefit/Core/Resources.h"
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,7 @@
 //===- Flow.cpp - Intrinsics and inline asm on a thread's path ------------===//
 
 #include "Flow.h"
-#include "tilefit/PTX/Flow.h"
+#include "PTX/Analysis/Flow.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_COMMON_FLOW_H
 #define TILEFIT_LIB_LLVM_COMMON_FLOW_H
 
-#include "tilefit/Core/Flow.h"
+#include "Core/Analysis/Flow.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 

@@ -1,9 +1,9 @@
 //===- InlineAsm.cpp - Inline asm, as Localize sees it --------------------===//
 
 #include "InlineAsm.h"
-#include "tilefit/PTX/Addresses.h"
-#include "tilefit/PTX/ControlFlow.h"
-#include "tilefit/PTX/Reader.h"
+#include "PTX/Analysis/Addresses.h"
+#include "PTX/Analysis/ControlFlow.h"
+#include "PTX/IR/Reader.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"

@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_LLVM_COMMON_INLINEASM_H
 #define TILEFIT_LIB_LLVM_COMMON_INLINEASM_H
 
+#include "PTX/Analysis/ValueBuilder.h"
 #include "Scalars.h"
-#include "tilefit/PTX/ValueBuilder.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringMap.h"
 

@@ -1,7 +1,7 @@
 //===- Intrinsics.cpp - What Localize knows of intrinsics -----------------===//
 
 #include "Intrinsics.h"
-#include "tilefit/PTX/SpecialRegisters.h"
+#include "PTX/IR/SpecialRegisters.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_COMMON_INTRINSICS_H
 #define TILEFIT_LIB_LLVM_COMMON_INTRINSICS_H
 
-#include "tilefit/Core/ValueGraph.h"
+#include "Core/Analysis/ValueGraph.h"
 #include "llvm/IR/Intrinsics.h"
 
 namespace tilefit::common {

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_COMMON_PEERSIGNS_H
 #define TILEFIT_LIB_LLVM_COMMON_PEERSIGNS_H
 
-#include "tilefit/Core/AddressProgram.h"
+#include "Core/Locality/AddressProgram.h"
 
 namespace llvm {
 class Instruction;

@@ -10,7 +10,7 @@
 #ifndef TILEFIT_LIB_LLVM_COMMON_SCALARS_H
 #define TILEFIT_LIB_LLVM_COMMON_SCALARS_H
 
-#include "tilefit/Core/AddressProgram.h"
+#include "Core/Locality/AddressProgram.h"
 
 namespace llvm {
 class DataLayout;

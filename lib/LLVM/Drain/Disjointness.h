@@ -8,9 +8,9 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_DISJOINTNESS_H
 #define TILEFIT_LIB_LLVM_DRAIN_DISJOINTNESS_H
 
+#include "Core/Schedule/Footprint.h"
 #include "Drain/FunctionModel.h"
 #include "Localize/IRValueBuilder.h"
-#include "tilefit/Core/Footprint.h"
 
 namespace tilefit {
 

@@ -7,11 +7,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Drain.h"
 #include "Drain/Disjointness.h"
 #include "Drain/Pins.h"
 #include "Remarks.h"
 #include "Target.h"
-#include "tilefit/LLVM/Drain.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"

@@ -3,10 +3,10 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_FUNCTIONMODEL_H
 #define TILEFIT_LIB_LLVM_DRAIN_FUNCTIONMODEL_H
 
+#include "Core/Schedule/DrainPlanner.h"
+#include "Core/Schedule/Footprint.h"
 #include "Drain/InstructionEffects.h"
 #include "Drain/Slicing.h"
-#include "tilefit/Core/DrainPlanner.h"
-#include "tilefit/Core/Footprint.h"
 
 namespace tilefit {
 

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_FUSIONROLES_H
 #define TILEFIT_LIB_LLVM_DRAIN_FUSIONROLES_H
 
-#include "tilefit/Core/DrainModel.h"
+#include "Core/Schedule/DrainModel.h"
 #include "llvm/IR/Instruction.h"
 
 namespace tilefit {

@@ -7,7 +7,7 @@
 #include "Drain/NVVMIntrinsics.h"
 #include "Drain/Slicing.h"
 #include "Drain/TensorLoads.h"
-#include "tilefit/PTX/Instructions.h"
+#include "PTX/IR/Instructions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"

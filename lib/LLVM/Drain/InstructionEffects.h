@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_INSTRUCTIONEFFECTS_H
 #define TILEFIT_LIB_LLVM_DRAIN_INSTRUCTIONEFFECTS_H
 
-#include "tilefit/PTX/AsmEffects.h"
+#include "PTX/IR/AsmEffects.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 

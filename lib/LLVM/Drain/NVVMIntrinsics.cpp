@@ -1,7 +1,7 @@
 //===- NVVMIntrinsics.cpp - What an NVVM intrinsic does -------------------===//
 
 #include "Drain/NVVMIntrinsics.h"
-#include "tilefit/PTX/AsmEffects.h"
+#include "PTX/IR/AsmEffects.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/IntrinsicInst.h"
 

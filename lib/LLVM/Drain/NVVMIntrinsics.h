@@ -9,7 +9,7 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_NVVMINTRINSICS_H
 #define TILEFIT_LIB_LLVM_DRAIN_NVVMINTRINSICS_H
 
-#include "tilefit/Core/DrainModel.h"
+#include "Core/Schedule/DrainModel.h"
 
 namespace llvm {
 class Instruction;

@@ -8,7 +8,7 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_SLICING_H
 #define TILEFIT_LIB_LLVM_DRAIN_SLICING_H
 
-#include "tilefit/Core/Slices.h"
+#include "Core/Schedule/Slices.h"
 #include "llvm/IR/Instruction.h"
 
 namespace tilefit {

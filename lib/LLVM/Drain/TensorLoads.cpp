@@ -2,7 +2,7 @@
 
 #include "Drain/TensorLoads.h"
 #include "Drain/Slicing.h"
-#include "tilefit/PTX/Instructions.h"
+#include "PTX/IR/Instructions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"

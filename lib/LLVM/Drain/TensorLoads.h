@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_TENSORLOADS_H
 #define TILEFIT_LIB_LLVM_DRAIN_TENSORLOADS_H
 
-#include "tilefit/Core/TensorLoad.h"
-#include "tilefit/PTX/Module.h"
+#include "Core/Target/TensorLoad.h"
+#include "PTX/IR/Module.h"
 
 namespace llvm {
 class CallInst;

@@ -7,9 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Accesses.h"
-#include "tilefit/PTX/Accesses.h"
-#include "tilefit/PTX/Instructions.h"
-#include "tilefit/PTX/Reader.h"
+#include "PTX/IR/Instructions.h"
+#include "PTX/IR/Reader.h"
+#include "PTX/Transforms/Localize/Accesses.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"

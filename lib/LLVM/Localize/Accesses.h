@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_LOCALIZE_ACCESSES_H
 #define TILEFIT_LIB_LLVM_LOCALIZE_ACCESSES_H
 
-#include "tilefit/Core/AddressProgram.h"
+#include "Core/Locality/AddressProgram.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace llvm {

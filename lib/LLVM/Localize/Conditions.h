@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_LLVM_LOCALIZE_CONDITIONS_H
 #define TILEFIT_LIB_LLVM_LOCALIZE_CONDITIONS_H
 
+#include "Core/Analysis/PathConditions.h"
 #include "IRValueBuilder.h"
-#include "tilefit/Core/PathConditions.h"
 #include "llvm/IR/Dominators.h"
 
 namespace tilefit {

@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_LLVM_LOCALIZE_IRADDRESSES_H
 #define TILEFIT_LIB_LLVM_LOCALIZE_IRADDRESSES_H
 
+#include "Core/Locality/AddressProgram.h"
 #include "IRValueBuilder.h"
-#include "tilefit/Core/AddressProgram.h"
 
 namespace llvm {
 class Module;

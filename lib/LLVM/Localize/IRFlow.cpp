@@ -5,7 +5,7 @@
 #include "Copies.h"
 #include "Drain/FunctionModel.h"
 #include "IRValueBuilder.h"
-#include "tilefit/PTX/Flow.h"
+#include "PTX/Analysis/Flow.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"

@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_LOCALIZE_IRFLOW_H
 #define TILEFIT_LIB_LLVM_LOCALIZE_IRFLOW_H
 
-#include "tilefit/Core/Flow.h"
+#include "Core/Analysis/Flow.h"
 
 namespace llvm {
 class Function;

@@ -4,16 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "tilefit/LLVM/Localize.h"
+#include "Localize.h"
 #include "Accesses.h"
 #include "Copies.h"
+#include "Core/Syscall/Syscall.h"
 #include "IRAddresses.h"
 #include "IRFlow.h"
+#include "PTX/Analysis/Flow.h"
 #include "Remarks.h"
 #include "RoundTrips.h"
 #include "Target.h"
-#include "tilefit/Core/Syscall.h"
-#include "tilefit/PTX/Flow.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "IRAddresses.h"
+#include "Localize.h"
 #include "Target.h"
-#include "tilefit/LLVM/Localize.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ModuleSlotTracker.h"

@@ -8,8 +8,8 @@
 
 #include "RoundTrips.h"
 #include "Accesses.h"
+#include "Core/Locality/RoundTrips.h"
 #include "Remarks.h"
-#include "tilefit/Core/RoundTrips.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/InstIterator.h"

@@ -9,9 +9,9 @@
 #ifndef TILEFIT_LIB_MLIR_DRAIN_FUNCTIONMODEL_H
 #define TILEFIT_LIB_MLIR_DRAIN_FUNCTIONMODEL_H
 
+#include "Core/Schedule/DrainPlanner.h"
 #include "Drain/Slicing.h"
 #include "Layout.h"
-#include "tilefit/Core/DrainPlanner.h"
 
 namespace tilefit::dialects {
 

@@ -1,11 +1,11 @@
 //===- OpEffects.cpp - What an op does ------------------------------------===//
 
 #include "Drain/OpEffects.h"
+#include "PTX/IR/AsmEffects.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
-#include "tilefit/PTX/AsmEffects.h"
 
 using namespace mlir;
 using namespace tilefit;

@@ -9,8 +9,8 @@
 #ifndef TILEFIT_LIB_MLIR_DRAIN_OPEFFECTS_H
 #define TILEFIT_LIB_MLIR_DRAIN_OPEFFECTS_H
 
+#include "Core/Schedule/DrainModel.h"
 #include "Operations.h"
-#include "tilefit/Core/DrainModel.h"
 
 namespace tilefit::dialects {
 

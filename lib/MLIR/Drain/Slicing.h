@@ -8,8 +8,8 @@
 #ifndef TILEFIT_LIB_MLIR_DRAIN_SLICING_H
 #define TILEFIT_LIB_MLIR_DRAIN_SLICING_H
 
+#include "Core/Schedule/Slices.h"
 #include "Operations.h"
-#include "tilefit/Core/Slices.h"
 
 namespace tilefit::dialects {
 

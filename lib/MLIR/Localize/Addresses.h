@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_MLIR_LOCALIZE_ADDRESSES_H
 #define TILEFIT_LIB_MLIR_LOCALIZE_ADDRESSES_H
 
+#include "Core/Locality/AddressProgram.h"
 #include "Localize/ValueBuilder.h"
-#include "tilefit/Core/AddressProgram.h"
 
 namespace tilefit::dialects {
 

@@ -3,9 +3,9 @@
 #ifndef TILEFIT_LIB_MLIR_LOCALIZE_CONDITIONS_H
 #define TILEFIT_LIB_MLIR_LOCALIZE_CONDITIONS_H
 
+#include "Core/Analysis/PathConditions.h"
 #include "Localize/ValueBuilder.h"
 #include "mlir/IR/Dominance.h"
-#include "tilefit/Core/PathConditions.h"
 
 namespace tilefit::dialects {
 

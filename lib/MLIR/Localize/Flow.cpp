@@ -4,10 +4,10 @@
 #include "Dialects.h"
 #include "LLVM/Common/Flow.h"
 #include "Localize/Addresses.h"
+#include "PTX/Analysis/Flow.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "tilefit/PTX/Flow.h"
 
 using namespace mlir;
 using namespace tilefit;

@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_MLIR_LOCALIZE_FLOW_H
 #define TILEFIT_LIB_MLIR_LOCALIZE_FLOW_H
 
+#include "Core/Analysis/Flow.h"
 #include "Operations.h"
-#include "tilefit/Core/Flow.h"
 
 namespace tilefit::dialects {
 

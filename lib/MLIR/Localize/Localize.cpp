@@ -1,13 +1,13 @@
 //===- Localize.cpp - The pass tilefit-localize ---------------------------===//
 
+#include "Core/Syscall/Syscall.h"
 #include "Dialects.h"
 #include "Localize/Addresses.h"
 #include "Localize/Flow.h"
+#include "PTX/Analysis/Flow.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/CallInterfaces.h"
-#include "tilefit/Core/Syscall.h"
 #include "tilefit/MLIR/Passes.h"
-#include "tilefit/PTX/Flow.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace tilefit {

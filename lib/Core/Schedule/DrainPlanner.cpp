@@ -1,0 +1,365 @@
+//===- DrainPlanner.cpp - Choose the least change that fits ---------------===//
+
+#include "DrainPlanner.h"
+#include "Fusion.h"
+#include "Pressure.h"
+#include "Scheduler.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::drain;
+
+/// What ptxas needs beyond the values that the model sees: the stack pointer,
+/// temporaries, and gaps where loads and stores want aligned registers.
+static constexpr unsigned Reserve = 8;
+/// ptxas rejects a tcgen05.ld unless the budget exceeds its width by this much.
+static constexpr unsigned LoadHeadroom = 18;
+/// How far ptxas runs ahead with loads that no fence holds back.
+static constexpr unsigned Lookahead = 32;
+/// The cost of an order that would round differently.
+static constexpr unsigned Unusable = 1U << 30;
+
+namespace {
+
+struct Candidate {
+  Strategy How;
+  Schedule Order;
+  Pressure Peak;
+  /// The registers that ptxas is likely to use for it, less the Reserve.
+  unsigned Cost = 0;
+};
+
+class Planner {
+public:
+  Planner(const DrainFunction &F, const Run &R, ArrayRef<FusionLink> Links,
+          const DrainOptions &Options);
+  std::optional<DrainPlan> plan();
+
+private:
+  bool canLoad(unsigned Width) const {
+    return !FromTensorMemory || Width < 16 || Width + LoadHeadroom <= Budget;
+  }
+  bool fitsAsItStands() const;
+  bool wouldStall(const Candidate &Best) const;
+  unsigned getTarget() const;
+  Candidate evaluate(bool Stream, unsigned ChunkWidth, unsigned Window) const;
+  Candidate search(unsigned Narrowest) const;
+  Candidate searchAllWidths();
+  DrainStep getStep(const Schedule::Item &I) const;
+  void spell(const Schedule &Order, DrainPlan &Plan) const;
+  Finding describeRewrite(const Candidate &Best) const;
+  Finding describeMisfit(const Candidate &Best) const;
+
+  const DrainFunction &F;
+  const Run &R;
+  ArrayRef<FusionLink> Links;
+  const DrainOptions &Options;
+  unsigned Budget;
+  Graph G;
+  /// For G, once the drain is known to need a new order.
+  std::optional<FusionKeeper> Fusion;
+  Pressure Before;
+  /// The registers that all the sources load, and the most that one load does.
+  unsigned TileWidth = 0, WidestLoad = 0;
+  bool FromTensorMemory = false;
+};
+
+} // namespace
+
+Planner::Planner(const DrainFunction &F, const Run &R,
+                 ArrayRef<FusionLink> Links, const DrainOptions &Options)
+    : F(F), R(R), Links(Links), Options(Options),
+      Budget(Options.Budget ? Options.Budget : R.Budget),
+      G(buildGraph(F, R, MinChunkWidth)),
+      Before(getPeakPressure(G, to_vector(seq<unsigned>(G.Nodes.size())))) {
+  for (const Node &N : G.Nodes) {
+    if (!N.isSource())
+      continue;
+    TileWidth += N.Width;
+    WidestLoad = std::max(WidestLoad, N.Width * N.NumSlices);
+    FromTensorMemory |= N.is(Node::Kind::TensorLoad);
+  }
+}
+
+bool Planner::fitsAsItStands() const {
+  if (!canLoad(WidestLoad))
+    return false;
+  unsigned Ahead =
+      Options.Fence
+          ? std::min(Lookahead, TileWidth - std::min(TileWidth, Before.Loaded))
+          : 0;
+  // Where the function is known to spill, any drain near the limit is suspect.
+  if (Options.Effort)
+    return Before.total() + TileWidth - std::min(TileWidth, Before.Loaded) <
+           Budget / 2;
+  return Before.total() + Ahead + Reserve <= Budget;
+}
+
+/// Each fence waits out the latency of its window. With only four loads from
+/// global memory in flight, that cost more on Hopper than the few spills of
+/// ptxas's own order. Behind guards, ptxas has no order of its own to offer.
+bool Planner::wouldStall(const Candidate &Best) const {
+  if (FromTensorMemory || Best.How.Stream || Best.How.Window > 16 ||
+      Options.ChunkWidth)
+    return false;
+  bool FromGlobal = false, BehindGuard = false;
+  for (const Node &N : G.Nodes) {
+    if (N.isSource() && BehindGuard)
+      return false;
+    BehindGuard |= FromGlobal && N.is(Node::Kind::Guard);
+    FromGlobal |= N.isSource() && any_of(N.Origin->Ops, [&](unsigned Op) {
+                    return F.Ops[Op].Space == MemorySpace::Global;
+                  });
+  }
+  return FromGlobal;
+}
+
+/// The pressure to aim for.
+unsigned Planner::getTarget() const {
+  unsigned Usable = Budget - std::min(Budget, Reserve);
+  if (Options.Effort <= 1)
+    return Usable;
+  return Options.Effort < DrainOptions::MaxEffort ? Usable * 2 / 3 : 0;
+}
+
+/// The registers that ptxas wastes when it fits wide windows in among held
+/// results. With 128 of those, ptxas 13.0 loses none at a window of 16, 46 at
+/// 32 and up to 63 at 64.
+static unsigned getFragmentation(unsigned Window, const Pressure &Peak) {
+  if (Window <= 16)
+    return 0;
+  return Window == 32 ? Peak.MostResults / 2 : Peak.MostResults;
+}
+
+Candidate Planner::evaluate(bool Stream, unsigned ChunkWidth,
+                            unsigned Window) const {
+  Candidate C{{Stream, ChunkWidth, Window, Options.Fence}};
+  C.Order = schedule(G, C.How);
+  C.Peak = getPeakPressure(G, C.Order.getNodeOrder());
+  C.Cost = Fusion->keepFusion(C.Order)
+               ? C.Peak.total() + getFragmentation(Window, C.Peak)
+               : Unusable;
+  return C;
+}
+
+/// The first strategy that meets the target, or else the best. Holding comes
+/// before streaming, and a wide window before a narrow one.
+Candidate Planner::search(unsigned Narrowest) const {
+  unsigned Widest = Options.ChunkWidth ? Options.ChunkWidth : MaxChunkWidth;
+  unsigned Target = getTarget();
+
+  Candidate Least = evaluate(/*Stream=*/false, Narrowest, Narrowest);
+  if (Least.Cost > Target) {
+    Candidate Streamed = evaluate(/*Stream=*/true, Narrowest, Narrowest);
+    if (Streamed.Cost < Least.Cost)
+      Least = std::move(Streamed);
+  }
+  Target = std::max(Target, Least.Cost);
+
+  for (unsigned Window = Widest; Window > Narrowest; Window /= 2) {
+    if (Window > Target || Window > PowerOf2Ceil(TileWidth) ||
+        !canLoad(std::min(Window, WidestLoad)))
+      continue;
+    // Narrow chunks can follow stores that have to keep a scattered order.
+    for (unsigned Width : {Window, Narrowest}) {
+      Candidate Wider = evaluate(Least.How.Stream, Width, Window);
+      if (Wider.Cost <= Target)
+        return Wider;
+      if (!Least.How.Stream || WidestLoad <= Narrowest)
+        break;
+    }
+  }
+  return Least;
+}
+
+/// Goes below the narrowest usual chunk only where just that makes it fit.
+Candidate Planner::searchAllWidths() {
+  Fusion.emplace(F, R, G, Links);
+  Candidate Best =
+      search(Options.ChunkWidth ? Options.ChunkWidth : MinChunkWidth);
+  if (Best.Cost + Reserve <= Budget || Options.ChunkWidth || !FromTensorMemory)
+    return Best;
+  Graph Coarse = std::exchange(G, buildGraph(F, R, PairWidth));
+  Fusion.emplace(F, R, G, Links);
+  Candidate InPairs = search(PairWidth);
+  if (InPairs.Cost + Reserve <= std::min(Budget, Best.Cost))
+    return InPairs;
+  G = std::move(Coarse);
+  return Best;
+}
+
+DrainStep Planner::getStep(const Schedule::Item &I) const {
+  if (I.What == Schedule::Item::Kind::Wait)
+    return {DrainStep::Kind::Wait};
+  if (I.What == Schedule::Item::Kind::Fence)
+    return {DrainStep::Kind::Fence};
+  const Node &N = G.Nodes[I.First];
+  DrainStep Step = N.Origin->Step;
+  if (const std::optional<TensorLoad> &Load = F.Ops[Step.First].Load;
+      Load && I.Count != N.NumSlices) {
+    Step.What = DrainStep::Kind::Chunk;
+    Step.Chunk = getChunk(*Load, N.Slice * N.Width, I.Count * N.Width);
+  }
+  return Step;
+}
+
+void Planner::spell(const Schedule &Order, DrainPlan &Plan) const {
+  for (const Unit &U : R.Units)
+    Plan.Before.push_back(U.Step);
+  for (const Schedule::Item &I : Order.Items)
+    Plan.After.push_back(getStep(I));
+
+  // What stays in place at either end is no part of the plan.
+  auto IsSame = [](const DrainStep &Old, const DrainStep &New) {
+    return New.What == DrainStep::Kind::Ops && New.First == Old.First;
+  };
+  while (Plan.Before.size() > 1 && Plan.After.size() > 1 &&
+         IsSame(Plan.Before.back(), Plan.After.back())) {
+    Plan.Before.pop_back();
+    Plan.After.pop_back();
+  }
+  auto [Old, New] = std::mismatch(Plan.Before.begin(), Plan.Before.end() - 1,
+                                  Plan.After.begin(), Plan.After.end(), IsSame);
+  Plan.Before.erase(Plan.Before.begin(), Old);
+  Plan.After.erase(Plan.After.begin(), New);
+}
+
+static std::string describeHolders(const Pressure &Peak) {
+  return formatv("{0} hold loaded values, {1} hold results that cannot be "
+                 "stored yet, and {2} hold other values",
+                 Peak.Loaded, Peak.Results, Peak.Other);
+}
+
+Finding Planner::describeRewrite(const Candidate &Best) const {
+  Finding Report{Finding::Kind::Rewritten,
+                 Best.How.Stream ? "drain-streamed" : "drain-held"};
+  std::string Gain = Best.Peak.total() < Before.total()
+                         ? formatv(" instead of {0}", Before.total()).str()
+                         : ", and fences keep ptxas from loading ahead";
+  Report.Message =
+      formatv("drain of {0} registers is now {1} {2} at a time: it needs about "
+              "{3} registers{4}, with a budget of {5}",
+              TileWidth, Best.How.Stream ? "streamed" : "converted and held",
+              Best.How.Window, Best.Peak.total(), Gain, Budget);
+  if (Best.Peak.total() > Budget)
+    Report.Message += ", so it still cannot fit: " + describeHolders(Best.Peak);
+  return Report;
+}
+
+Finding Planner::describeMisfit(const Candidate &Best) const {
+  Finding Report{Finding::Kind::Refused, "drain-cannot-fit"};
+  Report.Message =
+      formatv("drain of {0} registers cannot fit: the best legal order needs "
+              "about {1} registers, with a budget of {2}: {3}",
+              TileWidth, Best.Peak.total(), Budget, describeHolders(Best.Peak));
+  Report.Remedy = Best.Peak.Other > Best.Peak.total() / 2
+                      ? "keep fewer values live across it, or raise the budget"
+                      : "store part of the tile before its memory is released, "
+                        "or give each thread less of it";
+  return Report;
+}
+
+std::optional<DrainPlan> Planner::plan() {
+  // ptxas schedules a few ordinary loads well by itself.
+  if (!FromTensorMemory && TileWidth < Budget / 2)
+    return std::nullopt;
+
+  DrainPlan Plan;
+  Plan.Anchor = *find_if(
+      find_if(R.Units, [](const Unit &U) { return U.IsSource; })->Ops,
+      [&](unsigned Op) {
+        return hasAny(F.Ops[Op].Effects, Effect::TensorRead | Effect::Read);
+      });
+  if (any_of(R.Units,
+             [&](const Unit &U) { return F.Ops[U.Ops.front()].IsFence; })) {
+    Plan.Report = {Finding::Kind::Note, "drain-fenced",
+                   "drain is fenced already, and is left alone"};
+    return Plan;
+  }
+  if (fitsAsItStands()) {
+    Plan.Report = {Finding::Kind::Note, "drain-fits",
+                   formatv("drain of {0} registers fits: it needs about {1}, "
+                           "with a budget of {2}",
+                           TileWidth, Before.total(), Budget)};
+    return Plan;
+  }
+
+  if (feedsRelaxedOp(F, R)) {
+    Plan.Report = {
+        Finding::Kind::Refused, "drain-would-round",
+        "drain is left alone: its arithmetic has the flag reassoc or "
+        "arcp, which the backend may use otherwise in a new order",
+        "drop those flags, or run tilefit on the PTX"};
+    return Plan;
+  }
+
+  Candidate Best = searchAllWidths();
+  bool Gains = Best.Peak.total() + Reserve <= Before.total();
+  // Keeping the fusion may have cost it every fence.
+  bool FencesSuffice = Best.Peak.total() <= Budget &&
+                       any_of(Best.Order.Items, [](const Schedule::Item &I) {
+                         return I.What == Schedule::Item::Kind::Fence;
+                       });
+  if (Best.Cost == Unusable) {
+    Plan.Report = {Finding::Kind::Refused, "drain-would-round",
+                   "drain is left alone: a new order would change which "
+                   "multiplies and adds ptxas fuses",
+                   "write them as fma.rn, or as scalar mul.rn and add.rn"};
+  } else if (Best.Cost <= Budget && wouldStall(Best)) {
+    Plan.Report = {
+        Finding::Kind::Refused, "drain-would-stall",
+        "drain is left alone: it fits only with so few loads from global "
+        "memory in flight that waiting costs more than spilling",
+        "store part of the tile earlier, or set a chunk width to force it"};
+  } else if (Gains || FencesSuffice) {
+    spell(Best.Order, Plan);
+    Plan.Report = describeRewrite(Best);
+  } else if (Best.Peak.total() <= Budget) {
+    Plan.Report = {
+        Finding::Kind::Note, "drain-fits",
+        formatv("drain of {0} registers barely fits, and no other order is "
+                "better: it needs about {1}, with a budget of {2}",
+                TileWidth, Before.total(), Budget)};
+  } else {
+    Plan.Report = describeMisfit(Best);
+  }
+  return Plan;
+}
+
+Error DrainOptions::verify() const {
+  if (Budget && (Budget < 2 * MinChunkWidth || Budget > MaxRegistersPerThread))
+    return createStringError(
+        "the budget must be from 16 to 255 registers, not " + Twine(Budget));
+  if (ChunkWidth && (!isPowerOf2_32(ChunkWidth) || ChunkWidth < MinChunkWidth ||
+                     ChunkWidth > MaxChunkWidth))
+    return createStringError(
+        "the chunk width must be 8, 16, 32, 64 or 128, not " +
+        Twine(ChunkWidth));
+  return Error::success();
+}
+
+std::vector<DrainPlan> tilefit::planDrains(const DrainFunction &F,
+                                           const DrainOptions &Options) {
+  std::vector<Run> Runs = findRuns(F);
+  if (Runs.empty())
+    return {};
+  analyzeRegisters(F, Runs);
+  std::vector<FusionLink> Links = findFusionLinks(F);
+  std::vector<DrainPlan> Plans;
+  for (const Run &R : Runs)
+    if (std::optional<DrainPlan> Plan = Planner(F, R, Links, Options).plan())
+      Plans.push_back(std::move(*Plan));
+  return Plans;
+}
+
+bool tilefit::needsAnotherRound(ArrayRef<DrainPlan> Plans,
+                                const DrainOptions &Options, unsigned Round) {
+  constexpr unsigned MaxRounds = 4;
+  auto IsRewritten = [](const DrainPlan &Plan) { return !Plan.After.empty(); };
+  // Only a fence marks a drain as done.
+  return Options.Fence && Round + 1 < MaxRounds && any_of(Plans, IsRewritten) &&
+         !all_of(Plans, IsRewritten);
+}

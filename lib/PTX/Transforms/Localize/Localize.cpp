@@ -1,0 +1,156 @@
+//===- Localize.cpp - CTA forms for PTX -----------------------------------===//
+
+#include "Localize.h"
+#include "Accesses.h"
+#include "Core/Locality/RoundTrips.h"
+#include "Core/Syscall/Syscall.h"
+#include "PTX/Analysis/Addresses.h"
+#include "PTX/Analysis/Flow.h"
+#include "PTX/IR/Instructions.h"
+#include "SharedRegisters.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::ptx;
+
+namespace {
+
+class Rewriter {
+public:
+  Rewriter(const Module &M, const ModuleAddresses &Addresses,
+           SyscallPlan Syscalls)
+      : M(M), Addresses(Addresses), Syscalls(std::move(Syscalls)) {
+    // No name in the module has this in it, so no clone can clash with one.
+    for (unsigned I = 0; M.Text.contains(Suffix); ++I)
+      Suffix = "_clone" + std::to_string(I) + "_";
+    for (const Function &F : M.Functions)
+      FirstMention.try_emplace(F.Sym, &F);
+  }
+
+  void apply(const FunctionVersion &Version);
+  PassResult take() { return std::move(Result); }
+
+private:
+  void addClone(const Function &F, unsigned Clone, TextEdits Edits);
+  std::string getName(StringRef Name, unsigned Clone) const {
+    return (Name + Suffix + Twine(Clone)).str();
+  }
+  const Statement *getStatement(NodeRef Ref) const;
+
+  const Module &M;
+  const ModuleAddresses &Addresses;
+  SyscallPlan Syscalls;
+  std::string Suffix = "_clone_";
+  DenseMap<const Symbol *, const Function *> FirstMention;
+  PassResult Result;
+};
+
+} // namespace
+
+const Statement *Rewriter::getStatement(NodeRef Ref) const {
+  if (Ref.Node == NoValue)
+    return nullptr;
+  const ValueNode &N =
+      Addresses.Program.Functions[Ref.Function].Graph[Ref.Node];
+  return N.Op == ValueOp::Symbol ? nullptr
+                                 : static_cast<const Statement *>(N.Origin);
+}
+
+/// The offset of the first \p Token in \p Text that is not in a comment.
+static size_t findToken(StringRef Text, StringRef Token) {
+  StringRef Rest = Text;
+  while (!Rest.empty() && !Rest.starts_with(Token)) {
+    if (Rest.consume_front("//"))
+      Rest = Rest.split('\n').second;
+    else if (Rest.consume_front("/*"))
+      Rest = Rest.split("*/").second;
+    else
+      Rest = Rest.drop_front();
+  }
+  return Text.size() - Rest.size();
+}
+
+/// Declares the clone before any call can name it, and defines it after \p F,
+/// where all that \p F names is in scope.
+void Rewriter::addClone(const Function &F, unsigned Clone, TextEdits Edits) {
+  Edits.replace(F.Name, getName(F.Name, Clone));
+  StringRef Private = F.Text.drop_front(findToken(F.Text, ".func"));
+  StringRef Header = Private.take_front(findToken(Private, "{"));
+  std::string Newline = getNewline(M.Text).str();
+  Result.Edits.insertBefore(FirstMention.at(F.Sym)->Text,
+                            Edits.apply(Header) + ";" + Newline);
+  Result.Edits.insertAfter(F.Text, Newline + Edits.apply(Private));
+}
+
+void Rewriter::apply(const FunctionVersion &Version) {
+  const Function &F = *Addresses.Functions[Version.Function];
+  const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
+  TextEdits Edits;
+  auto Report = [&](const void *Origin, const FunctionVersion::Decision &D) {
+    const auto *Site = static_cast<const Statement *>(Origin);
+    const Statement *Cause = getStatement(D.Cause);
+    Result.Findings.push_back(
+        {D.Report, &F, Site, Cause == Site ? nullptr : Cause});
+    return D.takesCTAForm() ? Site : nullptr;
+  };
+  for (auto [Copy, Decision] : zip(Model.Copies, Version.Copies))
+    if (const Statement *Site = Report(Copy.Origin, Decision)) {
+      rewriteToCTAForm(*Site, Edits);
+      if (Syscalls.Fenced.contains(Site))
+        addFence(*Site, Edits);
+    }
+  for (const Statement &S : F.Body) {
+    const auto *It = Syscalls.Dropped.find(&S);
+    if (It == Syscalls.Dropped.end())
+      continue;
+    dropSetmaxnreg(S, Edits);
+    if (const std::optional<Finding> &Why = It->second; Why && !Version.Clone)
+      Result.Findings.push_back({*Why, &F, &S});
+  }
+  SmallVector<const Statement *> Accesses;
+  for (auto [Access, Decision] : zip(Model.Accesses, Version.Accesses))
+    if (const Statement *Site = Report(Access.Origin, Decision))
+      Accesses.push_back(Site);
+  for (const Statement *Folded : useSharedAddresses(M, F, Accesses, Edits))
+    Result.Findings.push_back({RoundTrips::describeFold(), &F, Folded});
+
+  for (auto [Call, Clone] : zip(Model.Calls, Version.CalleeClones))
+    if (Clone) {
+      StringRef Callee =
+          getCallee(*static_cast<const Statement *>(Call.Origin))->Text;
+      Edits.replace(Callee, getName(Callee, Clone));
+    }
+  if (Version.Clone)
+    addClone(F, Version.Clone, std::move(Edits));
+  else
+    Result.Edits.append(Edits);
+}
+
+PassResult ptx::localize(const Module &M, const LocalizeOptions &Options) {
+  return localize(M, Options, /*Threads=*/1);
+}
+
+PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
+                         unsigned Threads) {
+  auto IsSite = [](const Statement &S) {
+    return isClusterCopy(S) || matchGenericAccess(S) || getConverted(S);
+  };
+  if (none_of(M.Functions,
+              [&](const Function &F) { return any_of(F.Body, IsSite); }))
+    return {};
+  ModuleAddresses Addresses(M, Threads);
+  // They have done their work, and the solver can use the room.
+  Addresses.Builders.clear();
+  std::vector<FunctionVersion> Plan =
+      LocalityAnalysis(Addresses.Program, Options).plan();
+  SyscallPlan Syscalls;
+  if (localizesCopy(Plan))
+    Syscalls = planSyscallRemoval(describeFlows(M, Addresses.Functions),
+                                  Addresses.Program, Plan);
+  Rewriter R(M, Addresses, std::move(Syscalls));
+  for (const FunctionVersion &Version : Plan)
+    R.apply(Version);
+  return R.take();
+}

@@ -1,0 +1,22 @@
+//===- Localize.h - CTA forms for PTX ---------------------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_PTX_TRANSFORMS_LOCALIZE_LOCALIZE_H
+#define TILEFIT_LIB_PTX_TRANSFORMS_LOCALIZE_LOCALIZE_H
+
+#include "Core/Locality/Locality.h"
+#include "PTX/Transforms/PassResult.h"
+
+namespace tilefit::ptx {
+
+/// Gives the CTA form to each global-to-shared bulk copy that is proved to stay
+/// in its CTA, and the shared form to each generic access that is. Clones a
+/// function if only some of its callers show that, and folds cvta round trips.
+/// There is a finding for each site, in each body that it ends up in.
+PassResult localize(const Module &M, const LocalizeOptions &Options = {});
+/// The same result, with up to \p Threads functions described at once.
+PassResult localize(const Module &M, const LocalizeOptions &Options,
+                    unsigned Threads);
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_LIB_PTX_TRANSFORMS_LOCALIZE_LOCALIZE_H

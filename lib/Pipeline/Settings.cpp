@@ -1,0 +1,122 @@
+//===- Settings.cpp - The options that every front end takes --------------===//
+
+#include "Settings.h"
+#include "Support/Process.h"
+#include "Toolchain/PtxasLog.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+static constexpr OptionSpec Specs[] = {
+    {"budget", "registers",
+     "Fit drains to this many registers; implies --no-measure"},
+    {"chunk", "registers", "Load this many at a time: 8, 16, 32, 64 or 128"},
+    {"no-drain", "", "Leave drains alone"},
+    {"no-fence", "", "Put no scheduling fence between chunks"},
+    {"no-localize", "", "Leave copies and other address forms alone"},
+    {"no-measure", "", "Trust the pressure model, and never run ptxas"},
+    {"ptxas", "program", "Measure with this ptxas"},
+    {"quiet", "", "Print only warnings and errors"},
+    {"strict", "",
+     "Call an address local only if its offset's range is proved"},
+    {"verbose", "", "Print every finding, unless --quiet is given too"},
+};
+
+ArrayRef<OptionSpec> Settings::getSpecs() { return Specs; }
+
+StringRef tilefit::getVersion() { return TILEFIT_VERSION; }
+
+Error Settings::add(StringRef Option) {
+  auto [Flag, Value] = Option.split('=');
+  const OptionSpec *Spec = find_if(Specs, [Flag](const OptionSpec &S) {
+    return Flag.starts_with("--") && Flag.drop_front(2) == S.Name;
+  });
+  if (Spec == std::end(Specs))
+    return createStringError("unknown option '" + Option + "'");
+  if (Spec->Value.empty() && Option.contains('='))
+    return createStringError(Flag + " takes no value");
+  if (!Spec->Value.empty() && Value.empty())
+    return createStringError(Flag + " needs a value: " + Flag + "=<" +
+                             Spec->Value + ">");
+  if (unsigned Count; Spec->Value == "registers" && !to_integer(Value, Count))
+    return createStringError(Flag + " needs a number, not '" + Value + "'");
+  Values[Spec->Name] = Value.str();
+  return Error::success();
+}
+
+Error Settings::addEmbedded(std::vector<std::string> &Args) {
+  std::vector<std::string> Options = splitWords(getVariable("TILEFIT_OPTIONS"));
+  erase_if(Args, [&](StringRef Arg) {
+    if (!Arg.consume_front("--tilefit-"))
+      return false;
+    Options.push_back("--" + Arg.str());
+    return true;
+  });
+  for (StringRef Option : Options)
+    if (Error E = add(Option))
+      return E;
+  return getPassOptions().takeError();
+}
+
+StringRef Settings::get(StringRef Name) const {
+  auto It = Values.find(Name);
+  return It == Values.end() ? StringRef() : It->second;
+}
+
+static unsigned toCount(StringRef Text) {
+  unsigned Count = 0;
+  return to_integer(Text, Count) ? Count : 0;
+}
+
+bool Settings::wantsMeasuring() const {
+  // ptxas would measure against the kernel's own budget.
+  return !isOn("no-measure") && !toCount(get("budget"));
+}
+
+Expected<OptimizeOptions> Settings::getPassOptions() const {
+  OptimizeOptions Options{.Localize = !isOn("no-localize"),
+                          .Drain = !isOn("no-drain"),
+                          .ForLocalize = {.Strict = isOn("strict")},
+                          .ForDrains = {.Budget = toCount(get("budget")),
+                                        .ChunkWidth = toCount(get("chunk")),
+                                        .Fence = !isOn("no-fence")}};
+  if (Error E = Options.ForDrains.verify())
+    return E;
+  return Options;
+}
+
+/// PTX does not say whether it was compiled with -rdc, but ptxas can tell.
+static Expected<Assembly> assembleAsNeeded(Assembler Ptxas, StringRef PTX,
+                                           StringRef Target) {
+  Expected<Assembly> Whole = Ptxas.assemble(PTX, Target);
+  if (!Whole || none_of(findComplaints(Whole->Log),
+                        [](const Complaint &C) { return C.asksForLinking(); }))
+    return Whole;
+  Ptxas.Flags.emplace_back("-c");
+  return Ptxas.assemble(PTX, Target);
+}
+
+Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
+  Expected<OptimizeOptions> Options = getPassOptions();
+  if (!Options)
+    return Options;
+  std::optional<Assembler> Ptxas = Assembler::find();
+  if (isOn("ptxas"))
+    if (Error E = Assembler::find(get("ptxas")).moveInto(Ptxas))
+      return E;
+  if (Ptxas && wantsMeasuring())
+    Options->Measure = [Tool = *Ptxas](StringRef PTX, StringRef Target) {
+      return assembleAsNeeded(Tool, PTX, Target);
+    };
+  return Options;
+}
+
+std::string Settings::str() const {
+  SmallVector<std::string> Options;
+  for (const auto &[Name, Value] : Values)
+    if (Name != "ptxas")
+      Options.push_back("--" + Name.str() + (Value.empty() ? "" : "=") + Value);
+  return join(Options, " ");
+}

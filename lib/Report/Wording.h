@@ -1,0 +1,24 @@
+//===- Wording.h - Phrases that the writers share ---------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_REPORT_WORDING_H
+#define TILEFIT_LIB_REPORT_WORDING_H
+
+#include "tilefit/Driver/Report.h"
+
+namespace tilefit::report {
+
+/// "fits", "does not fit", "loses setmaxnreg" or "unknown".
+llvm::StringRef getVerdict(const KernelFigures &Figures);
+
+/// "limited by registers and threads"; empty if nothing is known to.
+std::string describeLimit(const KernelFigures &Figures);
+
+/// "kept" or "lost"; empty if the kernel has none, or does not assemble.
+llvm::StringRef describeSetmaxnreg(const KernelFigures &Figures);
+
+/// A file's name may hold any bytes. This makes them valid UTF-8.
+std::string toText(llvm::StringRef Bytes);
+
+} // namespace tilefit::report
+
+#endif // TILEFIT_LIB_REPORT_WORDING_H
