@@ -48,8 +48,8 @@ for command, page in [("opt", "tilefit-opt.md"), ("report", "fit.md")]:
     described = re.findall(r"^\| `-+([\w-]+)", (root / "docs" / page).read_text(), re.M)
     assert offered and offered == set(described), (page, offered ^ set(described))
 
-# These two only pass between tilefit's own processes.
-INTERNAL = {"TILEFIT_CALLED", "TILEFIT_NVCC_FOLDER"}
+# These only pass between tilefit's own processes.
+INTERNAL = {"TILEFIT_CALLED", "TILEFIT_NVCC_FOLDER", "TILEFIT_TRITON_KEY"}
 sources += "".join(path.read_text() for path in root.glob("python/tilefit/*.py"))
 manual = "".join(path.read_text() for path in root.glob("docs/*.md"))
 for variable in set(re.findall(r'"(TILEFIT_[A-Z_]+)"', sources)) - INTERNAL:

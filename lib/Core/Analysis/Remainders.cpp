@@ -219,8 +219,7 @@ std::optional<Fraction> Expander::expandQuotient(ValueId V) {
 
 /// Something that is congruent to \p X.
 Fraction Expander::expand(Variable X) {
-  if (X.second == Part::Signed && !Dividends.contains(X.first) &&
-      Shapes.getBase(X.first) == NoValue) {
+  if (X.second == Part::Signed && Shapes.getBase(X.first) == NoValue) {
     if (const Range &R = Ranges[X.first]; R.isConstant()) {
       Fraction F;
       F.Constant = R.Lo;

@@ -1,6 +1,6 @@
 //===- PeerSigns.cpp - What in IR may synchronise with a peer -------------===//
 //
-// lib/PTX/Localize/PeerSigns.cpp has the same signs as instructions.
+// lib/PTX/Analysis/PeerSigns.cpp has the same signs as instructions.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,7 +1,8 @@
 //===- Slicing.h - Wide values, seen as slices ------------------*- C++ -*-===//
 //
-// Says how each instruction would be cut up, by the rules of Core/Slices.h. It
-// changes nothing: Splitter does the cutting, once there is a plan.
+// Says how each instruction would be cut up, by the rules of
+// Core/Schedule/Slices.h. It changes nothing: Splitter does the cutting, once
+// there is a plan.
 //
 //===----------------------------------------------------------------------===//
 

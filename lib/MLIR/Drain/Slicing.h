@@ -1,7 +1,7 @@
 //===- Slicing.h - Wide vectors, seen as slices -----------------*- C++ -*-===//
 //
-// Says how each op would be cut up, by the rules of Core/Slices.h. It changes
-// nothing: Splitter does the cutting, once there is a plan.
+// Says how each op would be cut up, by the rules of Core/Schedule/Slices.h. It
+// changes nothing: Splitter does the cutting, once there is a plan.
 //
 //===----------------------------------------------------------------------===//
 

@@ -6,7 +6,7 @@
 llvm.mlir.global internal @tiles() {addr_space = 3 : i32} : !llvm.array<16384 x i8>
 !stage = !llvm.array<4194304 x i8>
 
-func.func @counters(%from: !llvm.ptr<1>, %n: i32) attributes {nvvm.kernel} {
+llvm.func @counters(%from: !llvm.ptr<1>, %n: i32) attributes {nvvm.kernel} {
   nvvm.cluster.wait
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
@@ -60,5 +60,5 @@ func.func @counters(%from: !llvm.ptr<1>, %n: i32) attributes {nvvm.kernel} {
     // CHECK: :[[@LINE+1]]:5: remark: [Missed]
     nvvm.cp.async.bulk.shared.cluster.global %to, %from, %base, %n : !llvm.ptr<7>, !llvm.ptr<1>
   }
-  return
+  llvm.return
 }
