@@ -49,7 +49,12 @@ for command, page in [("opt", "tilefit-opt.md"), ("report", "fit.md")]:
     assert offered and offered == set(described), (page, offered ^ set(described))
 
 # These only pass between tilefit's own processes.
-INTERNAL = {"TILEFIT_CALLED", "TILEFIT_NVCC_FOLDER", "TILEFIT_TRITON_KEY"}
+INTERNAL = {
+    "TILEFIT_CALLED",
+    "TILEFIT_NVCC_FOLDER",
+    "TILEFIT_TRITON_KEY",
+    "TILEFIT_TRITON_CHANGES",
+}
 sources += "".join(path.read_text() for path in root.glob("python/tilefit/*.py"))
 manual = "".join(path.read_text() for path in root.glob("docs/*.md"))
 for variable in set(re.findall(r'"(TILEFIT_[A-Z_]+)"', sources)) - INTERNAL:
