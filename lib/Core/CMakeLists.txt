@@ -1,6 +1,5 @@
 add_tilefit_library(TileFitCore
   Finding.cpp
-  Threads.cpp
   Analysis/Flow.cpp
   Analysis/Range.cpp
   Analysis/RangeAnalysis.cpp

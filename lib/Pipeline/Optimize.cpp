@@ -1,10 +1,10 @@
 //===- Optimize.cpp - PTX in, better PTX and findings out -----------------===//
 
 #include "Optimize.h"
-#include "Core/Threads.h"
 #include "Measure.h"
 #include "PTX/Transforms/Localize/Localize.h"
 #include "PTX/Transforms/Stream/Drain.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -13,9 +13,16 @@ static ptx::PassResult runDrains(const ptx::Module &M,
                                  const OptimizeOptions &Options,
                                  std::optional<Finding> &Trouble) {
   std::vector<ptx::PassResult> PerFunction(M.Functions.size());
-  shareJobs(PerFunction.size(), Options.Threads, [&](size_t I) {
+  auto Schedule = [&](size_t I) {
     PerFunction[I] = ptx::scheduleDrains(M, M.Functions[I], Options.ForDrains);
-  });
+  };
+  DefaultThreadPool Pool(hardware_concurrency(Options.Threads));
+  for (size_t I = 0; I != PerFunction.size(); ++I)
+    if (Options.Threads > 1)
+      Pool.async(Schedule, I);
+    else
+      Schedule(I);
+  Pool.wait();
   if (Options.Measure)
     if (Error E =
             measureDrains(M, Options.ForDrains, Options.Measure, PerFunction))

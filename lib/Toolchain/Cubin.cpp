@@ -4,28 +4,30 @@
 #include "Support/Files.h"
 #include "Support/Interrupts.h"
 #include "tilefit/Driver/Assembler.h"
-#include "llvm/Support/Endian.h"
+#include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/FileSystem.h"
+#include <cstring>
 
 using namespace llvm;
 using namespace tilefit;
 namespace fs = llvm::sys::fs;
 
-static bool isCutShort(StringRef Binary) {
-  using namespace support::endian;
-  // The tables of sections and segments come last. These are Elf64_Ehdr's
-  // e_phoff, e_phentsize and e_phnum, and then the same for sections.
-  auto EndOfTable = [Header = Binary.data()](int Offset, int Size, int Count) {
-    return read64le(Header + Offset) +
-           uint64_t(read16le(Header + Size)) * read16le(Header + Count);
-  };
-  return Binary.starts_with("\177ELF\2") &&
-         (Binary.size() < 64 || Binary.size() < EndOfTable(32, 54, 56) ||
-          Binary.size() < EndOfTable(40, 58, 60));
+static bool isTruncated(StringRef Binary) {
+  if (!Binary.starts_with(ELF::ElfMagic) || Binary.size() <= ELF::EI_CLASS ||
+      Binary[ELF::EI_CLASS] != ELF::ELFCLASS64)
+    return false;
+  ELF::Elf64_Ehdr File;
+  if (Binary.size() < sizeof(File))
+    return true;
+  std::memcpy(&File, Binary.data(), sizeof(File));
+  // The tables of segments and sections come last.
+  return Binary.size() <
+         std::max(File.e_phoff + uint64_t(File.e_phentsize) * File.e_phnum,
+                  File.e_shoff + uint64_t(File.e_shentsize) * File.e_shnum);
 }
 
 Error tilefit::checkWritten(StringRef Binary) {
-  if (isCutShort(Binary))
+  if (isTruncated(Binary))
     return createStringError("there is no room for ptxas's output");
   // Some options make ptxas write no cubin, so ask the disk itself.
   return Binary.empty() ? ScratchFile::create("tmp", "room").takeError()
@@ -33,7 +35,7 @@ Error tilefit::checkWritten(StringRef Binary) {
 }
 
 /// Whether \p Path holds a part of a cubin, which it did not as \p Before.
-static bool isNewStump(StringRef Path, const fs::file_status &Before) {
+static bool isNewlyTruncated(StringRef Path, const fs::file_status &Before) {
   fs::file_status Now;
   if (fs::status(Path, Now, /*follow=*/false) || !fs::is_regular_file(Now) ||
       (Now.getLastModificationTime() == Before.getLastModificationTime() &&
@@ -41,7 +43,7 @@ static bool isNewStump(StringRef Path, const fs::file_status &Before) {
     return false;
   auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false);
-  return File && (Now.getSize() == 0 || isCutShort((*File)->getBuffer()));
+  return File && (Now.getSize() == 0 || isTruncated((*File)->getBuffer()));
 }
 
 Expected<int> tilefit::guardCubin(StringRef Output,
@@ -50,7 +52,7 @@ Expected<int> tilefit::guardCubin(StringRef Output,
   fs::file_status Before;
   std::ignore = fs::status(Output, Before);
   Expected<int> Status = Run();
-  if (!isNewStump(Output, Before))
+  if (!isNewlyTruncated(Output, Before))
     return Status;
   std::ignore = fs::remove(Output);
   if (!Status || *Status != 0)

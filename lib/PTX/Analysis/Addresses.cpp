@@ -2,7 +2,6 @@
 
 #include "Addresses.h"
 #include "ControlFlow.h"
-#include "Core/Threads.h"
 #include "InstructionLowering.h"
 #include "PTX/IR/Instructions.h"
 #include "PTX/IR/Lexer.h"
@@ -11,6 +10,7 @@
 #include "PeerSigns.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -330,13 +330,20 @@ ModuleAddresses::ModuleAddresses(const Module &M, unsigned Threads) {
     }
   Program.Functions.resize(Functions.size());
   Builders.resize(Functions.size());
-  shareJobs(Functions.size(), Threads, [&](size_t I) {
+  auto Describe = [&](size_t I) {
     const Function &F = *Functions[I];
     AddressFunction &Into = Program.Functions[I];
     describeHeader(M, F, Into);
     Builders[I] = std::make_unique<ValueBuilder>(M, F, Into.Graph);
     describeBody(F, *Builders[I], Into);
-  });
+  };
+  DefaultThreadPool Pool(hardware_concurrency(Threads));
+  for (size_t I = 0; I != Functions.size(); ++I)
+    if (Threads > 1)
+      Pool.async(Describe, I);
+    else
+      Describe(I);
+  Pool.wait();
 
   for (auto [F, Into] : zip(Functions, Program.Functions)) {
     auto Call = Into.Calls.begin();
