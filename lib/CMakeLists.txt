@@ -30,10 +30,10 @@ add_tilefit_library(TileFitDriver
   Report/Assessment.cpp
   Report/HTML.cpp
   Report/JSON.cpp
+  Report/LineSplitter.cpp
   Report/Plot.cpp
   Report/Report.cpp
   Report/Retarget.cpp
-  Report/Spread.cpp
   Report/Text.cpp
   Report/Trial.cpp
   Report/Wording.cpp

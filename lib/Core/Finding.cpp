@@ -6,6 +6,18 @@
 using namespace llvm;
 using namespace tilefit;
 
+Finding Finding::refuse(StringRef Code, const Twine &Decision,
+                        const Twine &Reason, StringRef Remedy) {
+  return {Kind::Refused, Code, (Decision + ": " + Reason).str(), Remedy.str(),
+          Reason.str()};
+}
+
+void Finding::append(const Twine &Clause) {
+  Message += Clause.str();
+  if (!Reason.empty())
+    Reason += Clause.str();
+}
+
 std::string Finding::str() const {
   return Remedy.empty() ? Message : Message + "; " + Remedy;
 }

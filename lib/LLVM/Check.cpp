@@ -26,7 +26,7 @@ static bool isKernel(const Function &F) {
   return F.getCallingConv() == CallingConv::PTX_Kernel;
 }
 
-/// The name of an NVVM intrinsic behind "llvm.nvvm."; empty for anything else.
+/// The name of an NVVM intrinsic after "llvm.nvvm."; empty for anything else.
 static StringRef getIntrinsicName(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;

@@ -9,7 +9,7 @@
 using namespace llvm;
 using namespace tilefit;
 
-std::string tilefit::spellLocation(const DILocation &Loc) {
+std::string tilefit::printLocation(const DILocation &Loc) {
   return (Loc.getFilename() + ":" + Twine(Loc.getLine()) + ":" +
           Twine(Loc.getColumn()))
       .str();
@@ -21,7 +21,7 @@ static std::string getText(const Instruction &Site, Finding Report) {
   const DILocation *Loc = Site.getDebugLoc();
   if (Loc && Loc->getInlinedAt())
     Report.Message +=
-        " (inlined at " + spellLocation(*Loc->getInlinedAtLocation()) + ")";
+        " (inlined at " + printLocation(*Loc->getInlinedAtLocation()) + ")";
   return Report.str();
 }
 
@@ -54,6 +54,6 @@ void RemarksBySource::operator()(const Instruction &Site,
   if (!wantsRemarks(Site.getContext()))
     return;
   const DILocation *Loc = Site.getDebugLoc();
-  if (!Loc || Seen.insert(spellLocation(*Loc) + getText(Site, Report)).second)
+  if (!Loc || Seen.insert(printLocation(*Loc) + getText(Site, Report)).second)
     emitRemark(Site, Report);
 }

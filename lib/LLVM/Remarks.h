@@ -20,7 +20,7 @@ namespace tilefit {
 void emitRemark(const llvm::Instruction &Site, const Finding &Report);
 
 /// `file:line:column`
-std::string spellLocation(const llvm::DILocation &Loc);
+std::string printLocation(const llvm::DILocation &Loc);
 
 /// Whether anything listens to these remarks.
 bool wantsRemarks(const llvm::LLVMContext &Context);

@@ -21,7 +21,7 @@ struct Target {
 /// the modules around it name.
 Target getTarget(Operation *Function, StringRef Chip, StringRef Features);
 
-/// The memref behind an `nvgpu.mbarrier.group`; any other type as it is.
+/// The memref inside an `nvgpu.mbarrier.group`; any other type as it is.
 Type getUnderlyingType(Type T);
 
 /// Hides \p Function from other modules.

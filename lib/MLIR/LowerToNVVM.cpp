@@ -61,7 +61,7 @@ private:
   OpPassManager Attach{ModuleOp::getOperationName()};
 };
 
-/// gpu-module-to-binary, with an LLVM pipeline behind LLVM's optimiser. That
+/// gpu-module-to-binary, with an LLVM pipeline after LLVM's optimiser. That
 /// catches what shows only after inlining and unrolling.
 class SerializePass : public PassWrapper<SerializePass, OperationPass<>> {
 public:

@@ -54,7 +54,7 @@ std::optional<uint64_t> getConstant(Value V);
 mlir::OperandRange getSegment(Operation *Op, unsigned Index);
 
 /// The LLVM intrinsic that \p Op stands for, less "llvm.", however it is
-/// spelled: an `nvvm` or `llvm.intr` op, or a call. Empty for any other op.
+/// written: an `nvvm` or `llvm.intr` op, or a call. Empty for any other op.
 StringRef getIntrinsicName(Operation *Op);
 
 /// Whether \p Op calls an intrinsic whose operands are read by position, with

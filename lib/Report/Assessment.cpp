@@ -229,7 +229,7 @@ KernelAssessment KernelAssessor::run() {
 }
 
 Expected<Assessment> report::assess(MemoryBufferRef Input, Architecture Arch,
-                                    Bench *Ptxas,
+                                    TargetAssembler *Ptxas,
                                     const ReportOptions &Options) {
   std::unique_ptr<ptx::Module> M;
   if (Error E = readPTX(Input).moveInto(M))

@@ -34,7 +34,7 @@ struct Assessment {
 
 /// Assesses the kernels that \p Options asks for. \p Ptxas may be null.
 llvm::Expected<Assessment> assess(llvm::MemoryBufferRef Input,
-                                  Architecture Arch, Bench *Ptxas,
+                                  Architecture Arch, TargetAssembler *Ptxas,
                                   const ReportOptions &Options);
 
 } // namespace tilefit::report

@@ -75,20 +75,20 @@ static std::string escape(StringRef Text) {
   return Escaped;
 }
 
-static std::string spell(std::optional<uint64_t> Figure) {
+static std::string printFigure(std::optional<uint64_t> Figure) {
   return Figure ? formatv("{0:N}", *Figure).str() : "unknown";
 }
 
 static std::string getRegisters(const KernelFigures &F) {
-  return spell(F.Registers);
+  return printFigure(F.Registers);
 }
 
 static std::string getSpills(const KernelFigures &F) {
-  return spell(F.SpillBytes);
+  return printFigure(F.SpillBytes);
 }
 
 static std::string getBlocks(const KernelFigures &F) {
-  return F.Resident ? spell(F.Resident->BlocksPerSM) : "unknown";
+  return F.Resident ? printFigure(F.Resident->BlocksPerSM) : "unknown";
 }
 
 static std::string getBadge(const KernelFigures &F) {
@@ -125,8 +125,8 @@ static void writeSummary(const FitReport &Report, raw_ostream &OS) {
                   "<td>{4}<td>{5}<td>{6} <small>of {7}</small><td>{8}\n",
                   Index, abbreviate(K.Name), escape(K.Arch),
                   compare(K, getBadge), compare(K, getRegisters),
-                  compare(K, getSpills), spell(Shared), spell(K.SharedLimit),
-                  compare(K, getBlocks));
+                  compare(K, getSpills), printFigure(Shared),
+                  printFigure(K.SharedLimit), compare(K, getBlocks));
   }
   OS << "</table>\n";
   if (any_of(Report.Kernels, [](auto &K) { return K.Optimized.has_value(); }))
@@ -146,11 +146,11 @@ static void writeFigures(const KernelReport &K, raw_ostream &OS) {
   if (!describeSetmaxnreg(K.AsWritten).empty())
     Item("setmaxnreg",
          compare(K, [](auto &F) { return describeSetmaxnreg(F).str(); }));
-  Item("Static shared", spell(K.AsWritten.StaticShared));
-  Item("Dynamic shared", spell(K.DynamicShared),
-       K.MaxDynamicShared ? "at most " + spell(K.MaxDynamicShared) : "");
-  Item("Opt-in limit", spell(K.SharedLimit));
-  Item("Threads", spell(K.Threads));
+  Item("Static shared", printFigure(K.AsWritten.StaticShared));
+  Item("Dynamic shared", printFigure(K.DynamicShared),
+       K.MaxDynamicShared ? "at most " + printFigure(K.MaxDynamicShared) : "");
+  Item("Opt-in limit", printFigure(K.SharedLimit));
+  Item("Threads", printFigure(K.Threads));
   Item("Blocks per SM", compare(K, getBlocks), describeLimit(K.AsWritten));
   OS << "</dl>\n";
 }

@@ -36,7 +36,7 @@ static void explainSyscalls(KernelReport &K, ArrayRef<Diagnostic> Decisions) {
   bool AnyLeft = !K.Optimized || K.Optimized->Syscalls;
   DenseMap<std::pair<unsigned, unsigned>, const Diagnostic *> Refusals;
   for (const Diagnostic &D : Decisions)
-    if (AnyLeft && D.Report.Outcome == Finding::Kind::Refused)
+    if (AnyLeft && !D.Report.Reason.empty())
       Refusals.try_emplace({D.At.InPTX.Line, D.At.InPTX.Column}, &D);
 
   for (ReportFinding &Found : K.Findings) {
@@ -48,8 +48,7 @@ static void explainSyscalls(KernelReport &K, ArrayRef<Diagnostic> Decisions) {
     if (const Diagnostic *Refusal =
             Refusals.lookup({Found.At.InPTX.Line, Found.At.InPTX.Column})) {
       Found.Report.Message +=
-          ", and tilefit opt has to leave it: " +
-          StringRef(Refusal->Report.Message).split(": ").second.str();
+          ", and tilefit opt has to leave it: " + Refusal->Report.Reason;
       if (!Refusal->Report.Remedy.empty())
         Found.Report.Remedy = Refusal->Report.Remedy;
       Found.Cause = Refusal->Cause;
@@ -135,7 +134,7 @@ private:
   Architecture Own, Arch;
   const DeviceLimits *Device;
   std::string Text;
-  std::optional<Bench> Ptxas;
+  std::optional<TargetAssembler> Ptxas;
 };
 
 } // namespace

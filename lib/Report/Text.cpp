@@ -8,7 +8,8 @@ using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::report;
 
-static std::string spell(std::optional<uint64_t> Figure, StringRef Unit = "") {
+static std::string printFigure(std::optional<uint64_t> Figure,
+                               StringRef Unit = "") {
   return Figure ? utostr(*Figure) + Unit.str() : "unknown";
 }
 
@@ -34,21 +35,21 @@ static void writeKernel(const KernelReport &K, raw_ostream &OS) {
   };
 
   OS << K.Name << " on " << K.Arch << ": " << getVerdict(K.AsWritten) << '\n';
-  Compare("registers", [](auto &F) { return spell(F.Registers); });
+  Compare("registers", [](auto &F) { return printFigure(F.Registers); });
   Compare("spills", [](auto &F) {
-    return F.SpillBytes == 0U ? "none" : spell(F.SpillBytes, " bytes");
+    return F.SpillBytes == 0U ? "none" : printFigure(F.SpillBytes, " bytes");
   });
   Compare("setmaxnreg", [](auto &F) { return describeSetmaxnreg(F).str(); });
   if (K.AsWritten.Syscalls)
     Compare("syscalls", [](auto &F) { return utostr(F.Syscalls); });
-  Row("static shared", spell(K.AsWritten.StaticShared, " bytes"));
+  Row("static shared", printFigure(K.AsWritten.StaticShared, " bytes"));
   Row("dynamic shared",
-      spell(K.DynamicShared, " bytes") +
+      printFigure(K.DynamicShared, " bytes") +
           (K.MaxDynamicShared
                ? ", and at most " + utostr(*K.MaxDynamicShared) + " would fit"
                : ""));
-  Row("opt-in limit", spell(K.SharedLimit, " bytes"));
-  Row("threads", spell(K.Threads));
+  Row("opt-in limit", printFigure(K.SharedLimit, " bytes"));
+  Row("threads", printFigure(K.Threads));
   Compare("blocks per SM", describeBlocks);
   size_t Changes = K.Changes.size();
   Row("tilefit opt", Changes == 0 ? "would change nothing"

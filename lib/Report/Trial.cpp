@@ -1,7 +1,7 @@
 //===- Trial.cpp - What ptxas makes of each kernel ------------------------===//
 
 #include "Trial.h"
-#include "Spread.h"
+#include "LineSplitter.h"
 #include "Toolchain/PtxasLog.h"
 #include "tilefit/Driver/Diagnostic.h"
 #include "llvm/ADT/STLExtras.h"
@@ -11,7 +11,7 @@ using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::report;
 
-Expected<Assembly> Bench::assemble(StringRef PTX, StringRef Kernel) {
+Expected<Assembly> TargetAssembler::assemble(StringRef PTX, StringRef Kernel) {
   if (!Kernel.empty()) {
     Assembler Narrowed = Ptxas;
     Narrowed.Flags.push_back("--entry=" + Kernel.str());
@@ -25,7 +25,7 @@ Expected<Assembly> Bench::assemble(StringRef PTX, StringRef Kernel) {
   return Result;
 }
 
-void Bench::addFlag(StringRef Flag) {
+void TargetAssembler::addFlag(StringRef Flag) {
   Ptxas.Flags.push_back(Flag.str());
   Assembled.clear();
 }
@@ -39,7 +39,7 @@ struct Culprit {
 
 class Runner {
 public:
-  Runner(Bench &Ptxas, MemoryBufferRef Input, const ptx::Module &M,
+  Runner(TargetAssembler &Ptxas, MemoryBufferRef Input, const ptx::Module &M,
          ArrayRef<CheckFunction> Summaries, ArrayRef<unsigned> Kernels)
       : Ptxas(Ptxas), Input(Input), Places(Input), Lines(M), M(M),
         Summaries(Summaries), Kernels(Kernels), Text(M.Text) {}
@@ -59,11 +59,11 @@ private:
   Expected<bool> react(ArrayRef<Complaint> Complaints);
   Error assignNotes();
 
-  Bench &Ptxas;
+  TargetAssembler &Ptxas;
   MemoryBufferRef Input;
   Locator Places;
   /// The lines that complaints refer to.
-  Spread Lines;
+  LineSplitter Lines;
   const ptx::Module &M;
   ArrayRef<CheckFunction> Summaries;
   ArrayRef<unsigned> Kernels;
@@ -258,7 +258,7 @@ Expected<Trial> Runner::run() {
   return std::move(Outcome);
 }
 
-Expected<Trial> report::runTrial(Bench &Ptxas, MemoryBufferRef Input,
+Expected<Trial> report::runTrial(TargetAssembler &Ptxas, MemoryBufferRef Input,
                                  const ptx::Module &M,
                                  ArrayRef<CheckFunction> Summaries,
                                  ArrayRef<unsigned> Kernels) {

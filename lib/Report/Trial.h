@@ -19,9 +19,9 @@
 namespace tilefit::report {
 
 /// ptxas for one target. It assembles no text twice.
-class Bench {
+class TargetAssembler {
 public:
-  Bench(Assembler Ptxas, Architecture Arch, bool IsRetargeted)
+  TargetAssembler(Assembler Ptxas, Architecture Arch, bool IsRetargeted)
       : Ptxas(std::move(Ptxas)), Arch(Arch), IsRetargeted(IsRetargeted) {}
 
   /// With \p Kernel, assembles only that one.
@@ -67,7 +67,8 @@ struct Trial {
 
 /// Tries \p Kernels, which are indices of M.Functions and \p Summaries. Fails
 /// if ptxas cannot be run, or rejects \p Input whatever the target.
-llvm::Expected<Trial> runTrial(Bench &Ptxas, llvm::MemoryBufferRef Input,
+llvm::Expected<Trial> runTrial(TargetAssembler &Ptxas,
+                               llvm::MemoryBufferRef Input,
                                const ptx::Module &M,
                                llvm::ArrayRef<CheckFunction> Summaries,
                                llvm::ArrayRef<unsigned> Kernels);

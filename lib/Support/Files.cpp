@@ -70,7 +70,7 @@ static std::error_code write(StringRef Path, StringRef Contents,
 
 std::error_code tilefit::writeInPlace(StringRef Path, StringRef Contents) {
   std::error_code EC = write(Path, Contents);
-  // A build tool would take the stump for an up-to-date file.
+  // A build tool would take the truncated file for an up-to-date one.
   if (EC && Path != "-" && fs::can_write(Path) &&
       fs::get_file_type(Path, /*Follow=*/false) == fs::file_type::regular_file)
     std::ignore = fs::remove(Path);

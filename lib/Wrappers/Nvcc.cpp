@@ -23,11 +23,11 @@
 using namespace llvm;
 using namespace tilefit;
 
-/// Whether nvcc reads one of \p Spellings as a flag, not as another's value.
-static bool hasFlag(const Invocation &Nvcc, ArrayRef<StringRef> Spellings) {
+/// Whether nvcc reads one of \p Names as a flag, not as another's value.
+static bool hasFlag(const Invocation &Nvcc, ArrayRef<StringRef> Names) {
   ArrayRef<std::string> Args = Nvcc.Args;
   for (auto [Index, Arg] : enumerate(Args))
-    if (is_contained(Spellings, Arg) &&
+    if (is_contained(Names, Arg) &&
         (Index == 0 || !Args[Index - 1].starts_with('-') ||
          !expectsValue(Nvcc.Program, Args.take_front(Index))))
       return true;

@@ -9,6 +9,7 @@
 #define TILEFIT_CORE_FINDING_H
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/Twine.h"
 #include <cstdint>
 #include <string>
 
@@ -30,6 +31,16 @@ struct Finding {
   std::string Message;
   /// What the author can do about it. May be empty.
   std::string Remedy;
+  /// The end of Message that says why, for a sentence with another beginning.
+  /// Empty unless refuse() made the finding.
+  std::string Reason;
+
+  /// A refusal whose message is "\p Decision: \p Reason".
+  static Finding refuse(llvm::StringRef Code, const llvm::Twine &Decision,
+                        const llvm::Twine &Reason, llvm::StringRef Remedy = "");
+
+  /// Adds \p Clause to the end of the message, and so of its reason.
+  void append(const llvm::Twine &Clause);
 
   /// The message followed by the remedy, if there is one.
   std::string str() const;

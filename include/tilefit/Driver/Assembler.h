@@ -45,7 +45,7 @@ Assembly parseAssemblerLog(std::string Log);
 
 /// Most versions of ptxas reject NVRTC's final NUL and any byte that is not
 /// ASCII. In a text that tilefit can read, those lie outside the code. This
-/// blanks the first, and spells the others as nvcc does in paths: `\303`.
+/// blanks the first, and prints the others as nvcc does in paths: `\303`.
 std::string toPlainASCII(llvm::StringRef PTX);
 
 /// Fails if the cubin that ptxas wrote to a temporary file is not whole. ptxas

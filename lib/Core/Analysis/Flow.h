@@ -1,6 +1,6 @@
 //===- Flow.h - The paths that a thread may take ----------------*- C++ -*-===//
 //
-// A control-flow graph with no IR behind it. It holds only the ops that matter
+// A control-flow graph independent of any IR. It holds only the ops that matter
 // to the rules in Syscall.h, one to a node.
 //
 //===----------------------------------------------------------------------===//

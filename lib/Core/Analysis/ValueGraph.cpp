@@ -31,7 +31,7 @@ ValueId ValueGraph::add(ValueNode Node) {
 
 ValueId ValueGraph::add(ValueOp Op, unsigned Bits, ArrayRef<ValueId> Operands,
                         const void *Origin, uint64_t Imm, MemorySpace Space) {
-  // Reassociation spells the distance between two addresses as `a + -b`.
+  // Reassociation writes the distance between two addresses as `a + -b`.
   if (Op == ValueOp::Add)
     for (unsigned I : {0, 1})
       if (const ValueNode &Term = Nodes[Operands[I]];

@@ -15,34 +15,36 @@ unsigned tilefit::parseSM(StringRef Target) {
   return Architecture::parse(Plain).value_or(Architecture()).SM;
 }
 
-static Finding refuse(StringRef Code, const Twine &Reason,
-                      StringRef Remedy = "") {
-  return {Finding::Kind::Refused, Code,
-          ("bulk copy keeps its cluster form: " + Reason).str(), Remedy.str()};
+Finding locality::refuseCopy(StringRef Code, const Twine &Reason,
+                             StringRef Remedy) {
+  return Finding::refuse(Code, "bulk copy keeps its cluster form", Reason,
+                         Remedy);
 }
 
 std::optional<Finding> locality::checkForm(const CopySite &Copy) {
   if (!Copy.Readable && !Copy.UnknownForm)
-    return refuse("copy-unreadable", "its operands could not be read",
-                  "write it as one complete statement");
+    return refuseCopy("copy-unreadable", "its operands could not be read",
+                      "write it as one complete statement");
   if (Copy.Multicast)
-    return refuse("copy-multicast", "it is a multicast, which has no CTA form");
+    return refuseCopy("copy-multicast",
+                      "it is a multicast, which has no CTA form");
   if (Copy.CTAPair)
-    return refuse("copy-cta-pair",
-                  "with cta_group::2 it may signal the other CTA of its pair");
+    return refuseCopy(
+        "copy-cta-pair",
+        "with cta_group::2 it may signal the other CTA of its pair");
   if (Copy.UnknownForm)
-    return refuse("copy-unknown-form",
-                  "it has a qualifier that is newer than PTX 9.4, or other "
-                  "arguments than in LLVM 22");
+    return refuseCopy("copy-unknown-form",
+                      "it has a qualifier that is newer than PTX 9.4, or other "
+                      "arguments than in LLVM 22");
   return std::nullopt;
 }
 
 std::optional<Finding> locality::checkTarget(const AddressFunction &F) {
   if (F.SM < MinSM)
-    return refuse("copy-target",
-                  F.SM ? "the CTA form needs sm_90 or later"
-                       : "the target is not known",
-                  "name a target of sm_90 or later");
+    return refuseCopy("copy-target",
+                      F.SM ? "the CTA form needs sm_90 or later"
+                           : "the target is not known",
+                      "name a target of sm_90 or later");
   // No older version of PTX knows these targets.
   if (F.PTXVersion >= MinPTXVersion || (!F.PTXVersion && F.SM >= 100))
     return std::nullopt;
@@ -51,15 +53,16 @@ std::optional<Finding> locality::checkTarget(const AddressFunction &F) {
           ? formatv("this is PTX {0}.{1}", F.PTXVersion / 10, F.PTXVersion % 10)
                 .str()
           : "no version is stated";
-  return refuse("copy-ptx-version", "the CTA form needs PTX 8.6, and " + Have,
-                "compile for PTX 8.6 (CUDA 12.8) or later");
+  return refuseCopy("copy-ptx-version",
+                    "the CTA form needs PTX 8.6, and " + Have,
+                    "compile for PTX 8.6 (CUDA 12.8) or later");
 }
 
 Finding locality::refuseAddress(StringRef Operand, const Proof &Broken) {
   bool IsPeer = Broken.getAnswer() == Locality::Peer;
-  return refuse(IsPeer ? "copy-peer" : "copy-unproved",
-                "its " + Operand + " " + Broken.getReason(),
-                Broken.getRemedy());
+  return refuseCopy(IsPeer ? "copy-peer" : "copy-unproved",
+                    "its " + Operand + " " + Broken.getReason(),
+                    Broken.getRemedy());
 }
 
 Finding locality::acceptCopy(const AddressFunction &F, bool InClone) {

@@ -7,6 +7,10 @@
 
 namespace tilefit::locality {
 
+/// Says that a copy keeps its cluster form.
+Finding refuseCopy(llvm::StringRef Code, const llvm::Twine &Reason,
+                   llvm::StringRef Remedy = "");
+
 /// What keeps a copy in its cluster form whatever its addresses are.
 std::optional<Finding> checkForm(const CopySite &Copy);
 

@@ -105,7 +105,7 @@ void Planner::judge() {
             Mine = Theirs;
 }
 
-/// One body can only call one body, so this spreads to the callees.
+/// One body can only call one body, so this propagates to the callees.
 void Planner::keepSingle(unsigned Function) {
   SmallVector<unsigned> Worklist{Function};
   while (!Worklist.empty()) {
@@ -222,20 +222,20 @@ std::vector<bool> Planner::findLiveClasses() const {
                      S.getContextsOf(Ctx.Function).size() == 1))
       Reach(C);
   }
-  auto Spread = [&] {
+  auto Propagate = [&] {
     while (!Worklist.empty()) {
       unsigned C = Worklist.back();
       Worklist.pop_back();
       for_each(Contexts[C].Callees, Reach);
     }
   };
-  Spread();
+  Propagate();
   // What was unused before is not this pass's to remove.
   for (unsigned F = 0; F != Functions.size(); ++F)
     if (none_of(S.getContextsOf(F),
                 [&](unsigned C) { return Live[ClassOf[C]]; })) {
       Reach(getClasses(F).front().front());
-      Spread();
+      Propagate();
     }
   return Live;
 }
@@ -263,7 +263,7 @@ FunctionVersion Planner::decide(ArrayRef<unsigned> Members,
   const AddressFunction &F = Functions[Version.Function];
   auto Elaborate = [&](unsigned Site, const Verdict &All, Finding &Report) {
     if (All.Broken.Why == Obstacle::UnboundedOffset)
-      Report.Message += ", and needs one since " + explain(All.Sign).str();
+      Report.append(", and needs one since " + explain(All.Sign));
     if ((Single[Version.Function] || CopiesOnly[Version.Function]) &&
         any_of(Members,
                [&](unsigned C) { return Verdicts[C][Site].Broken.isLocal(); }))

@@ -15,7 +15,7 @@ BitVector RoundTrips::solve(unsigned Count) const {
 
   BitVector Twins(Count);
   SmallVector<unsigned> Worklist;
-  auto Spread = [&](bool HasTwin) {
+  auto Propagate = [&](bool HasTwin) {
     while (!Worklist.empty())
       if (unsigned Value = Worklist.pop_back_val(); Twins[Value] != HasTwin) {
         Twins[Value] = HasTwin;
@@ -28,14 +28,14 @@ BitVector RoundTrips::solve(unsigned Count) const {
   for (const Definition &D : Definitions)
     if (D.What == Kind::Conversion)
       Worklist.push_back(D.Value);
-  Spread(true);
+  Propagate(true);
   for (const Definition &D : Definitions) {
     size_t Reached = count_if(D.Sources, [&](unsigned V) { return Twins[V]; });
     if (D.What == Kind::Other ||
         Reached != (D.What == Kind::Sum ? 1 : D.Sources.size()))
       Worklist.push_back(D.Value);
   }
-  Spread(false);
+  Propagate(false);
   return Twins;
 }
 

@@ -124,7 +124,7 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
       } else if (Inside.contains(To)) {
         L.HasLoop = true;
       } else if (OnlyJumpsBack(To)) {
-        // The order may put it last, behind the code that follows its loop.
+        // The order may put it last, after the code that follows its loop.
         L.HasLoop = true;
         Inside.insert(To);
         L.Interior.push_back(To);

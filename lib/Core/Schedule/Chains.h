@@ -10,7 +10,7 @@ namespace tilefit::drain {
 /// The control flow from one block of a chain to the next. It has no other way
 /// in, and no other way out but an abort.
 struct Link {
-  /// The blocks in between, each behind one of its predecessors.
+  /// The blocks in between, each after one of its predecessors.
   llvm::SmallVector<unsigned, 2> Interior;
   unsigned Join = 0;
   bool HasLoop = false;

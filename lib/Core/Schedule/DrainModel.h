@@ -51,7 +51,7 @@ struct DrainOp {
   Effect Effects = Effect::None;
   /// Where a Read or a Write goes.
   MemorySpace Space = MemorySpace::Generic;
-  /// Must stay directly behind the previous op, as inside a PTX scope.
+  /// Must stay directly after the previous op, as inside a PTX scope.
   bool Glued = false;
   /// Changes which names the ops that follow it in Ops can see.
   bool ChangesScope = false;

@@ -49,7 +49,7 @@ private:
   Candidate search(unsigned Narrowest) const;
   Candidate searchAllWidths();
   DrainStep getStep(const Schedule::Item &I) const;
-  void spell(const Schedule &Order, DrainPlan &Plan) const;
+  void fillSteps(const Schedule &Order, DrainPlan &Plan) const;
   Finding describeRewrite(const Candidate &Best) const;
   Finding describeMisfit(const Candidate &Best) const;
 
@@ -100,16 +100,16 @@ bool Planner::fitsAsItStands() const {
 
 /// Each fence waits out the latency of its window. With only four loads from
 /// global memory in flight, that cost more on Hopper than the few spills of
-/// ptxas's own order. Behind guards, ptxas has no order of its own to offer.
+/// ptxas's own order. After guards, ptxas has no order of its own to offer.
 bool Planner::wouldStall(const Candidate &Best) const {
   if (FromTensorMemory || Best.How.Stream || Best.How.Window > 16 ||
       Options.ChunkWidth)
     return false;
-  bool FromGlobal = false, BehindGuard = false;
+  bool FromGlobal = false, AfterGuard = false;
   for (const Node &N : G.Nodes) {
-    if (N.isSource() && BehindGuard)
+    if (N.isSource() && AfterGuard)
       return false;
-    BehindGuard |= FromGlobal && N.is(Node::Kind::Guard);
+    AfterGuard |= FromGlobal && N.is(Node::Kind::Guard);
     FromGlobal |= N.isSource() && any_of(N.Origin->Ops, [&](unsigned Op) {
                     return F.Ops[Op].Space == MemorySpace::Global;
                   });
@@ -206,7 +206,7 @@ DrainStep Planner::getStep(const Schedule::Item &I) const {
   return Step;
 }
 
-void Planner::spell(const Schedule &Order, DrainPlan &Plan) const {
+void Planner::fillSteps(const Schedule &Order, DrainPlan &Plan) const {
   for (const Unit &U : R.Units)
     Plan.Before.push_back(U.Step);
   for (const Schedule::Item &I : Order.Items)
@@ -268,7 +268,7 @@ std::optional<DrainPlan> Planner::plan() {
     return std::nullopt;
 
   DrainPlan Plan;
-  Plan.Anchor = *find_if(
+  Plan.FirstLoad = *find_if(
       find_if(R.Units, [](const Unit &U) { return U.IsSource; })->Ops,
       [&](unsigned Op) {
         return hasAny(F.Ops[Op].Effects, Effect::TensorRead | Effect::Read);
@@ -315,7 +315,7 @@ std::optional<DrainPlan> Planner::plan() {
         "memory in flight that waiting costs more than spilling",
         "store part of the tile earlier, or set a chunk width to force it"};
   } else if (Gains || FencesSuffice) {
-    spell(Best.Order, Plan);
+    fillSteps(Best.Order, Plan);
     Plan.Report = describeRewrite(Best);
   } else if (Best.Peak.total() <= Budget) {
     Plan.Report = {

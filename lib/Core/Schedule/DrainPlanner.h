@@ -62,11 +62,11 @@ struct DrainStep {
 };
 
 struct DrainPlan {
-  /// The drain's first load, where the finding belongs.
-  unsigned Anchor = 0;
+  /// The op at which the finding belongs.
+  unsigned FirstLoad = 0;
   Finding Report;
-  /// The Ops steps that spell the code as it stands: a straight run, in order.
-  /// Both lists are empty if the drain is to be left alone.
+  /// The Ops steps that make up the code as it stands: a straight run, in
+  /// order. Both lists are empty if the drain is to be left alone.
   std::vector<DrainStep> Before;
   /// What replaces that run. Only waits are dropped: every other step of Before
   /// occurs once, whole or as its chunks.

@@ -14,7 +14,6 @@
 namespace tilefit::drain {
 
 inline constexpr unsigned NoNode = ~0U;
-inline constexpr unsigned RegisterBits = 32;
 /// Narrower loads take many instructions to save few registers.
 inline constexpr unsigned MinChunkWidth = 8;
 /// The last resort, for stores that each take a pair out of every few columns.

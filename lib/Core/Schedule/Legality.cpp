@@ -22,7 +22,7 @@
 // An ordinary load crosses no anchor, except that it may sink past a guard.
 //
 // A store crosses no anchor, except that it may rise above barriers of the
-// whole CTA. It stops at the first barrier behind anything that it must follow:
+// whole CTA. It stops at the first barrier after anything that it must follow:
 // an access that may overlap it, another kind of anchor, or the unseen code
 // before the run. That barrier is what orders it after the same thing in other
 // threads.
@@ -147,7 +147,7 @@ void EffectOrder::addStore(unsigned Index) {
   OpenStores.push_back(Index);
 }
 
-/// \p Release is NoNode for the unseen code behind the run.
+/// \p Release is NoNode for the unseen code after the run.
 void EffectOrder::stopTensorLoads(unsigned Release) {
   for (unsigned Load : std::exchange(TensorLoadsAbove, {})) {
     addEdge(Load, LastBarrier, "tensor-load-above-barrier");

@@ -1,6 +1,6 @@
 //===- Liveness.cpp - The registers around each run -----------------------===//
 //
-// What is live behind a run and the budget in force within it. Both feed the
+// What is live after a run and the budget in force within it. Both feed the
 // pressure model only: no rule of legality depends on them.
 //
 //===----------------------------------------------------------------------===//
@@ -21,7 +21,7 @@ using namespace tilefit::drain;
 static constexpr unsigned None = ~0U;
 
 /// The variables that occur anywhere but within a single run. The rest are most
-/// of them, and are dead behind it.
+/// of them, and are dead after it.
 static BitVector findSharedVariables(const DrainFunction &F,
                                      ArrayRef<Run> Runs) {
   std::vector<unsigned> RunOfOp(F.Ops.size(), None);

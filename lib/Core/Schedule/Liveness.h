@@ -18,7 +18,7 @@ void forEachLiveOut(
 /// The least budget with which each block may be entered; ~0U if it cannot be.
 std::vector<unsigned> findEntryBudgets(const DrainFunction &F);
 
-/// The budget behind Ops[\p Begin, \p End), if it is \p Budget before them.
+/// The budget after Ops[\p Begin, \p End), if it is \p Budget before them.
 unsigned applyBudgets(const DrainFunction &F, unsigned Begin, unsigned End,
                       unsigned Budget);
 

@@ -8,7 +8,7 @@
 namespace tilefit {
 
 struct OpPressure {
-  /// The registers that are live behind the op, in the order as written. ptxas
+  /// The registers that are live after the op, in the order as written. ptxas
   /// schedules for itself, so it may need more or fewer.
   unsigned Live = 0;
   /// The registers that a thread may use there.

@@ -30,7 +30,7 @@ struct Run {
   unsigned EndBlock = 0, EndOp = 0;
   /// Whether a tensor-memory load from elsewhere may be in flight on entry.
   bool MayInheritLoads = false;
-  /// The variables that are live behind the run, and the registers it may use.
+  /// The variables that are live after the run, and the registers it may use.
   /// Both come from analyzeRegisters.
   std::vector<unsigned> LiveOut;
   unsigned Budget = 0;

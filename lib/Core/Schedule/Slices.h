@@ -40,7 +40,7 @@ inline unsigned getAccessWidth(unsigned LaneBits, unsigned Width) {
   return std::max(Width, 128 / LaneBits);
 }
 
-/// The width of a slice of \p SliceBits behind a bit cast; 0 if it has none.
+/// The width of a slice of \p SliceBits after a bit cast; 0 if it has none.
 inline unsigned getCastWidth(unsigned LaneBits, unsigned SliceBits) {
   return SliceBits % LaneBits ? 0 : SliceBits / LaneBits;
 }

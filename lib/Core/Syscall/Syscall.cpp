@@ -1,6 +1,7 @@
 //===- Syscall.cpp - What goes with a copy's syscall ----------------------===//
 
 #include "Syscall.h"
+#include "Core/Locality/CopyRules.h"
 #include "Split.h"
 #include "tilefit/Core/Resources.h"
 #include "llvm/ADT/STLExtras.h"
@@ -65,9 +66,7 @@ static Syscalls getSyscalls(const FlowFunction &F) {
 void Planner::refuse(const FlowOp &Copy, StringRef Code, const Twine &Reason,
                      StringRef Remedy) {
   for (FunctionVersion::Decision *Decision : Localized.lookup(Copy.Origin))
-    Decision->Report = {Finding::Kind::Refused, Code,
-                        ("bulk copy keeps its cluster form: " + Reason).str(),
-                        Remedy.str()};
+    Decision->Report = locality::refuseCopy(Code, Reason, Remedy);
   Localized.erase(Copy.Origin);
 }
 
@@ -159,7 +158,7 @@ void Planner::drop(ArrayRef<const FlowOp *> Ops, unsigned Kernel,
       Plan.Dropped[Op->Origin] = std::exchange(Report, std::nullopt);
 }
 
-/// A cluster copy that stays behind is no protection: it may be dead code.
+/// A cluster copy that remains is no protection: it may be dead code.
 void Planner::keepLaunches() {
   for (auto [Kernel, F] : enumerate(Flows)) {
     Syscalls Made = getSyscalls(F);

@@ -78,14 +78,14 @@ bool Feature::isIn(Architecture Arch) const {
 }
 
 std::string Feature::describeTargets() const {
-  auto Spell = [&](unsigned SM) {
+  auto Print = [&](unsigned SM) {
     return "sm_" + utostr(SM) + (NeedsSuffix ? "a" : "");
   };
   if (LastSM == Any)
-    return Spell(FirstSM) +
+    return Print(FirstSM) +
            (NeedsSuffix ? " or a later target with a suffix" : " or later");
-  return FirstSM == LastSM ? Spell(FirstSM)
-                           : Spell(FirstSM) + " to " + Spell(LastSM);
+  return FirstSM == LastSM ? Print(FirstSM)
+                           : Print(FirstSM) + " to " + Print(LastSM);
 }
 
 const Feature *fit::findMissingFeature(Architecture Arch, StringRef Mnemonic) {

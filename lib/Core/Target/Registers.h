@@ -5,7 +5,7 @@
 
 namespace tilefit {
 
-inline constexpr unsigned MaxRegistersPerThread = 255;
+inline constexpr unsigned RegisterBits = 32, MaxRegistersPerThread = 255;
 
 /// An SM's 64K registers lie in four partitions that share out its warps, and a
 /// thread gets them in eights.

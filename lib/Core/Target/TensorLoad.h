@@ -23,7 +23,7 @@ enum class TensorShape : uint8_t {
   S16x32bx2
 };
 
-/// Reads a shape as PTX spells it: "32x32b".
+/// Reads a shape as PTX writes it: "32x32b".
 std::optional<TensorShape> parseTensorShape(llvm::StringRef Name);
 llvm::StringRef toString(TensorShape Shape);
 

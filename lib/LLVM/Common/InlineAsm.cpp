@@ -13,7 +13,7 @@ using namespace tilefit;
 using namespace tilefit::common;
 
 /// The width of the register that a constraint asks for. An immediate is
-/// spelled out in the text, so it is as wide as its use.
+/// written out in the text, so it is as wide as its use.
 static unsigned getConstraintBits(StringRef Code) {
   return StringSwitch<unsigned>(Code)
       .Case("b", 1)

@@ -120,7 +120,7 @@ static bool lowerDrains(Function &F, const DrainOptions &Options,
   bool Unsafe = Restricted && hasWideArm(Model);
 
   for (DrainPlan &Plan : Plans) {
-    const Instruction &Site = *Model.Origins[Plan.Anchor].Inst;
+    const Instruction &Site = *Model.Origins[Plan.FirstLoad].Inst;
     bool Blocked = Plan.Report.Outcome == Finding::Kind::Refused &&
                    Fused.mustStay(*Site.getParent()->getTerminator());
     if (Blocked || (Unsafe && !Plan.After.empty()) ||

@@ -241,7 +241,7 @@ static DrainOp describeCall(const CallInst &Call) {
   // Even a pure callee may be undefined for arguments that a guard rules out.
   if (isPure(Call))
     return makeOp(Effect::Sequenced);
-  // A call that may not return is a guard for the branches behind it. Where
+  // A call that may not return is a guard for the branches after it. Where
   // none can follow, Abort would say that it never returns.
   bool Guards = !Call.willReturn() && !succ_empty(Call.getParent());
   return makeOp(Guards ? CallEffects | Effect::Abort : CallEffects);
@@ -262,7 +262,7 @@ static DrainOp describeTerminator(const Instruction &I) {
     Op.Effects = Effect::Order | Effect::Release;
   else if (!isa<BranchInst, SwitchInst, UnreachableInst>(I))
     Op.Effects = UnknownEffects;
-  // Behind a call, it is the call that says how the thread ends.
+  // After a call, it is the call that says how the thread ends.
   else if (isa<UnreachableInst>(I) &&
            none_of(*I.getParent(), IsaPred<CallInst>))
     Op.Effects = Effect::Abort;

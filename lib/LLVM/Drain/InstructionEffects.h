@@ -26,7 +26,7 @@ public:
   std::optional<MemoryAccess> getAccess(const llvm::Instruction &I);
 
   /// The instruction of the inline asm \p Call, if it has exactly one. The
-  /// wait behind a tcgen05.ld does not count.
+  /// wait after a tcgen05.ld does not count.
   const ptx::Statement *getOnlyStatement(const llvm::CallInst &Call);
 
 private:

@@ -17,7 +17,7 @@ class Instruction;
 
 namespace tilefit {
 
-/// The name of an NVVM intrinsic behind "llvm.nvvm."; empty for anything else.
+/// The name of an NVVM intrinsic after "llvm.nvvm."; empty for anything else.
 llvm::StringRef getNVVMName(const llvm::Instruction &I);
 
 /// As much of the op for a call of llvm.nvvm.\p Name as the name decides.

@@ -8,7 +8,7 @@
 using namespace llvm;
 using namespace tilefit;
 
-/// Reads \p I as 32-bit registers right behind it, if its type allows.
+/// Reads \p I as 32-bit registers right after it, if its type allows.
 static bool pin(Instruction &I) {
   unsigned Bits = I.getType()->getPrimitiveSizeInBits().getKnownMinValue();
   if (!Bits || I.getType()->isScalableTy())

@@ -1,7 +1,7 @@
 //===- Pins.h - Keep conversions where the plan put them --------*- C++ -*-===//
 //
 // The backend sinks a pure instruction towards the block that uses it. A chunk
-// that is converted at once but stored behind a later branch would then be held
+// that is converted at once but stored after a later branch would then be held
 // in its wide form after all. An empty inline asm that reads the converted
 // value prevents that, and leaves nothing in the PTX.
 //

@@ -2,7 +2,7 @@
 //
 // A run is a chain of blocks: the one where it starts, and the join of each
 // step of control flow. Such a step is the branch that ends one of these, the
-// blocks behind that branch, and the phis of the next. So the run is taken out
+// blocks after that branch, and the phis of the next. So the run is taken out
 // of the chain, phis apart, and the chain is filled again in the new order:
 // after a branch, filling goes on in that branch's join.
 //

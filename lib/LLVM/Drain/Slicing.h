@@ -44,7 +44,7 @@ public:
   /// What slice \p Slice of \p I reads of \p Operand.
   LaneRange getRange(const llvm::Instruction &I, unsigned Slice,
                      const llvm::Value *Operand) const;
-  /// Where a lane of \p V comes from, behind any wiring.
+  /// Where a lane of \p V comes from, through any wiring.
   Lane getLane(llvm::Value *V, unsigned Index) const;
   /// The lane that an Extract reads.
   Lane getExtracted(const llvm::Instruction &I) const;

@@ -260,7 +260,7 @@ StepCode Splitter::run(ArrayRef<DrainPlan> Plans) {
     for (const DrainStep &Step : Plan.Before) {
       for (unsigned Op : Model.getOuterOps(Step))
         Moving.insert(Model.Origins[Op].Inst);
-      // No edge keeps wiring inside a loop above its users behind that loop.
+      // No edge keeps wiring inside a loop above its users after that loop.
       for (unsigned Op : seq(Step.First, Step.Last + 1))
         if (Model.Origins[Op].How == Slicing::Kind::Wiring)
           Moving.insert(Model.Origins[Op].Inst);

@@ -155,7 +155,7 @@ public:
            function_ref<bool(Value *)> IsWorthIt);
 
 private:
-  /// The argument behind each operand that is a plain 64-bit input.
+  /// The argument for each operand that is a plain 64-bit input.
   DenseMap<unsigned, unsigned> findInputs() const;
   void convertArguments(ArrayRef<const ptx::Statement *> Accesses,
                         function_ref<bool(Value *)> IsWorthIt);

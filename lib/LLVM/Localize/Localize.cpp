@@ -83,7 +83,7 @@ void Rewriter::nameCauses() {
       const auto *V = static_cast<const Value *>(N.Origin);
       std::string Place;
       if (const auto *I = dyn_cast<Instruction>(V); I && I->getDebugLoc()) {
-        Place = spellLocation(*I->getDebugLoc());
+        Place = printLocation(*I->getDebugLoc());
       } else {
         Slots.incorporateFunction(F);
         raw_string_ostream OS(Place);

@@ -85,7 +85,7 @@ static void lowerDrains(Operation *Function, const DrainOptions &Options,
                      "write those sums with an explicit fma"};
     }
     if (Round == 0 || !Plan.After.empty())
-      emitFinding(Model.Origins[Plan.Anchor].Op, Plan.Report);
+      emitFinding(Model.Origins[Plan.FirstLoad].Op, Plan.Report);
   }
   bool Again = needsAnotherRound(Plans, Options, Round);
   llvm::erase_if(Plans,

@@ -56,7 +56,7 @@ FunctionModel::FunctionModel(Operation *Function, Layout &Types)
   Drain.Bounds = getLaunchBounds(Function);
   Drain.IsKernel = isKernel(Function);
 
-  // Blocks that are yet to be described, and ops behind which one goes on.
+  // Blocks that are yet to be described, and ops after which one goes on.
   SmallVector<llvm::PointerUnion<Block *, Operation *>> Worklist;
   auto AddRegions = [&](Operation *Op) {
     for (Region &R : llvm::reverse(Op->getRegions()))
@@ -79,9 +79,9 @@ FunctionModel::FunctionModel(Operation *Function, Layout &Types)
         addThreadIds(Start->getArguments().slice(3, 3));
       Op = &Start->front();
     } else {
-      auto *Behind = cast<Operation *>(Next);
-      addBlock(Behind, Behind->getResults());
-      Op = Behind->getNextNode();
+      auto *Previous = cast<Operation *>(Next);
+      addBlock(Previous, Previous->getResults());
+      Op = Previous->getNextNode();
     }
     for (; Op->getNextNode() && !isStructured(Op); Op = Op->getNextNode())
       addBodyOp(Op);

@@ -1,6 +1,6 @@
 //===- FunctionModel.h - An MLIR function for the planner -------*- C++ -*-===//
 //
-// An op with structured control flow is spelled out as blocks: it ends one, its
+// An op with structured control flow is expanded into blocks: it ends one, its
 // regions follow, and its results begin the next. The planner sees that as one
 // step, which moves by moving the op. No drain crosses a `cf` branch.
 //
@@ -61,7 +61,7 @@ private:
   Operation *Function;
   Layout &Types;
   DenseMap<Value, Variables> VariablesOf;
-  /// A block's key is its Block, or the Operation behind which it begins.
+  /// A block's key is its Block, or the Operation after which it begins.
   DenseMap<const void *, unsigned> BlockNumbers;
   SmallVector<std::pair<unsigned, const void *>> Edges;
 };

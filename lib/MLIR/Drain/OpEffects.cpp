@@ -196,7 +196,7 @@ static Effect getOrdinaryEffects(Operation *Op) {
     return Effect::Write;
   if (isOneOf(Op, {"llvm.atomicrmw", "llvm.cmpxchg", "memref.atomic_rmw"}))
     return AtomicEffects;
-  // A call that may not return is a guard for the branches behind it.
+  // A call that may not return is a guard for the branches after it.
   if (isa<CallOpInterface>(Op) && getIntrinsicName(Op).empty())
     return CallEffects | Effect::Abort;
   if (isOneOf(Op, {"llvm.fence"}))

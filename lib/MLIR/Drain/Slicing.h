@@ -33,7 +33,7 @@ public:
     return NumSlices.lookup_or(Op, 1);
   }
   /// Where the lanes of \p V that slice \p Slice of \p Count reads come from,
-  /// behind any wiring.
+  /// through any wiring.
   SmallVector<Lane> getLanes(Value V, unsigned Slice = 0,
                              unsigned Count = 1) const;
   /// The lane that is result \p Result of an Extract.

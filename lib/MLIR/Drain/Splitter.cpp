@@ -69,8 +69,8 @@ private:
 
 Splitter::Splitter(const FunctionModel &Model, ArrayRef<DrainPlan> Plans)
     : Model(Model), Slices(Model.Slices),
-      Builder(Model.Origins[Plans.front().Anchor].Op->getLoc(),
-              Model.Origins[Plans.front().Anchor].Op->getContext()),
+      Builder(Model.Origins[Plans.front().FirstLoad].Op->getLoc(),
+              Model.Origins[Plans.front().FirstLoad].Op->getContext()),
       OpCode(Model.Origins.size()) {
   Builder.setListener(this);
   for (const DrainPlan &Plan : Plans) {

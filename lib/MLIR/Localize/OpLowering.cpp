@@ -11,7 +11,7 @@ using namespace tilefit;
 using namespace tilefit::dialects;
 using common::Nodes;
 
-/// The name of an op that `arith`, `index` and `llvm` spell in their own ways,
+/// The name of an op that `arith`, `index` and `llvm` name in their own ways,
 /// less its dialect. Empty for an op of another dialect.
 static StringRef getOpcode(Operation *Op) {
   auto [Dialect, Rest] = getName(Op).split('.');

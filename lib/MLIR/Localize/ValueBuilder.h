@@ -9,7 +9,7 @@
 
 namespace tilefit::dialects {
 
-/// The op behind an Origin.
+/// The op that an Origin names.
 inline Operation *getOp(const void *Origin) {
   return static_cast<Operation *>(const_cast<void *>(Origin));
 }

@@ -128,10 +128,6 @@ void Rewriter::apply(const FunctionVersion &Version) {
     Result.Edits.append(Edits);
 }
 
-PassResult ptx::localize(const Module &M, const LocalizeOptions &Options) {
-  return localize(M, Options, /*Threads=*/1);
-}
-
 PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
                          unsigned Threads) {
   auto IsSite = [](const Statement &S) {

@@ -12,8 +12,7 @@ namespace tilefit::ptx {
 /// in its CTA, and the shared form to each generic access that is. Clones a
 /// function if only some of its callers show that, and folds cvta round trips.
 /// There is a finding for each site, in each body that it ends up in.
-PassResult localize(const Module &M, const LocalizeOptions &Options = {});
-/// The same result, with up to \p Threads functions described at once.
+/// Describes up to \p Threads functions at once.
 PassResult localize(const Module &M, const LocalizeOptions &Options,
                     unsigned Threads);
 

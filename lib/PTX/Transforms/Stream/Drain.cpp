@@ -36,6 +36,6 @@ PassResult ptx::scheduleDrains(const Module &M, const Function &F,
   writePlans(M, F, D, Plans, Result.Edits);
   for (DrainPlan &Plan : Plans)
     Result.Findings.push_back(
-        {std::move(Plan.Report), &F, &F.Body[D.StatementOf[Plan.Anchor]]});
+        {std::move(Plan.Report), &F, &F.Body[D.StatementOf[Plan.FirstLoad]]});
   return Result;
 }

@@ -71,7 +71,7 @@ PlanWriter::PlanWriter(const Module &M, const Function &F,
                        const DrainDescription &D, const DrainPlan &Plan)
     : F(F), D(D), Plan(Plan),
       LineBreak(
-          (getNewline(M.Text) + getIndent(F.Text, getStatement(Plan.Anchor)))
+          (getNewline(M.Text) + getIndent(F.Text, getStatement(Plan.FirstLoad)))
               .str()) {}
 
 StringRef PlanWriter::getText(unsigned FirstOp, unsigned LastOp) const {

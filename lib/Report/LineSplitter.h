@@ -1,21 +1,21 @@
-//===- Spread.h - A text with one instruction to a line ---------*- C++ -*-===//
+//===- LineSplitter.h - A text with one instruction to a line ---*- C++ -*-===//
 //
 // ptxas places an error by its line alone. That names no one instruction where
-// several share the line, and none at all behind a `#line` marker.
+// several share the line, and none at all after a `#line` marker.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILEFIT_LIB_REPORT_SPREAD_H
-#define TILEFIT_LIB_REPORT_SPREAD_H
+#ifndef TILEFIT_LIB_REPORT_LINESPLITTER_H
+#define TILEFIT_LIB_REPORT_LINESPLITTER_H
 
 #include "PTX/IR/Module.h"
 
 namespace tilefit::report {
 
 /// Lines count from 1, and offsets are those of the module's own text.
-class Spread {
+class LineSplitter {
 public:
-  explicit Spread(const ptx::Module &M);
+  explicit LineSplitter(const ptx::Module &M);
 
   /// Begins a line at each function and instruction, and makes comments of the
   /// markers. \p Text is the module's, or that with parts blanked out.
@@ -29,4 +29,4 @@ private:
 
 } // namespace tilefit::report
 
-#endif // TILEFIT_LIB_REPORT_SPREAD_H
+#endif // TILEFIT_LIB_REPORT_LINESPLITTER_H

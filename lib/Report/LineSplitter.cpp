@@ -1,13 +1,13 @@
-//===- Spread.cpp - A text with one instruction to a line -----------------===//
+//===- LineSplitter.cpp - A text with one instruction to a line -----------===//
 
-#include "Spread.h"
+#include "LineSplitter.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::report;
 
-Spread::Spread(const ptx::Module &M) {
+LineSplitter::LineSplitter(const ptx::Module &M) {
   auto BreakBefore = [&](StringRef Part) {
     size_t Offset = Part.begin() - M.Text.begin();
     if (!M.Text.take_front(Offset).rtrim(" \t").ends_with("\n"))
@@ -24,7 +24,7 @@ Spread::Spread(const ptx::Module &M) {
   sort(LineStarts);
 }
 
-std::string Spread::apply(StringRef Text) const {
+std::string LineSplitter::apply(StringRef Text) const {
   std::string Result;
   for (auto [Begin, End] : zip(LineStarts, drop_begin(LineStarts))) {
     Result += Text.slice(Begin, End);
@@ -40,10 +40,10 @@ std::string Spread::apply(StringRef Text) const {
   return Result;
 }
 
-unsigned Spread::getLine(size_t Offset) const {
+unsigned LineSplitter::getLine(size_t Offset) const {
   return upper_bound(LineStarts, Offset) - LineStarts.begin();
 }
 
-size_t Spread::getOffset(unsigned Line) const {
+size_t LineSplitter::getOffset(unsigned Line) const {
   return LineStarts[std::clamp<size_t>(Line, 1, LineStarts.size()) - 1];
 }
