@@ -12,13 +12,14 @@ import lit.formats
 
 source = Path(config.tilefit_source_dir)
 build = Path(config.tilefit_build_dir)
+utils = source / "test" / "utils"
 
 config.name = "tilefit"
 config.test_format = lit.formats.ShTest()
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 config.suffixes = [".ptx", ".ll", ".mlir", ".cu", ".test", ".py"]
-config.excludes = ["Inputs", "emulator", "lit.cfg.py", "__pycache__"]
+config.excludes = ["Inputs", "utils", "lit.cfg.py", "__pycache__"]
 if importlib.util.find_spec("psutil"):  # lit needs it to stop a test that hangs.
     config.maxIndividualTestTime = 600
 
@@ -28,7 +29,7 @@ path = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"], str(wheel_tools)]
 )
 config.environment["PATH"] = path
-config.environment["PYTHONPATH"] = config.test_source_root
+config.environment["PYTHONPATH"] = str(utils)
 config.environment["PYTHONPYCACHEPREFIX"] = str(build / "pycache")
 for name in ["HOME", "CUDA_HOME", "NVCC_CCBIN"]:
     if name in os.environ:
@@ -44,7 +45,10 @@ substitutions = {
     "%mlir-plugin": [mlir_plugin],
     "%python": [sys.executable],
     "%emulate": [sys.executable, "-m", "emulator"],
-    "%{variants}": [sys.executable, source / "test" / "Inputs" / "variants.py"],
+    "%expand": [sys.executable, utils / "expand.py"],
+    "%{variants}": [sys.executable, utils / "variants.py"],
+    "%{inputs}": [source / "test" / "Inputs"],
+    "%{utils}": [utils],
     "%cmake": [config.cmake],
     "%cxx": [config.host_cxx],
     "%{llvm-cmake-dir}": [config.llvm_cmake_dir],

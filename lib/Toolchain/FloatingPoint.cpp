@@ -3,7 +3,7 @@
 // From sm_70 on, an instruction has 128 bits, and the lowest nine name the
 // operation. That is all it takes to see whether ptxas fused what it did
 // before, so no disassembler is needed. NVIDIA does not publish the encoding;
-// test/PTX/Drain/fused-counts.ptx checks it against the installed ptxas.
+// test/PTX/Transforms/Stream/fused-counts.ptx checks it against the installed ptxas.
 //
 //===----------------------------------------------------------------------===//
 

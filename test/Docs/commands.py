@@ -15,7 +15,7 @@ Path("build").symlink_to(build)
 for name in ["kernel.cu", "gemm.cu"]:
     shutil.copy(inputs / "kernel.cu", name)
 for name in ["kernel.ptx", "IN.ptx"]:
-    shutil.copy(root / "test/Tool/Inputs/valid.ptx", name)
+    shutil.copy(root / "test/Inputs/valid.ptx", name)
 for name in ["kernel.ll", "IN.ll"]:
     shutil.copy(inputs / "kernel.ll", name)
 for name in ["in.mlir", "IN.mlir"]:

@@ -9,8 +9,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from Emulation.Inputs.harness import execute, per_thread
 from emulator.floats import FORMATS
+from harness import execute, per_thread
 
 WIDEN = "cvt.u32.u16 %r0, %h0"
 HIGH = "mov.b64 {_, %r0}, %d0"

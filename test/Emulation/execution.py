@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 import pytest
-from Emulation.Inputs.harness import execute, per_thread
+from harness import execute, per_thread
 
 LANES = range(32)
 

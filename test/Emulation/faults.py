@@ -3,9 +3,9 @@
 """Each kind of miscompile that the emulator must catch."""
 
 import pytest
-from Emulation.Inputs.harness import ALLOCATE, execute, module, options
 from emulator.compare import Mismatch, compare, compare_traps
 from emulator.errors import Fault, Trap, Unsupported
+from harness import ALLOCATE, execute, module, options
 
 PEER = "xor.b32 %r1, %tile, 0x1000000;"
 COPY = "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes"

@@ -3,7 +3,7 @@
 """Tensor memory layouts, against the shape and stride form in which CuTe states them."""
 
 import pytest
-from Emulation.Inputs.harness import ALLOCATE, execute
+from harness import ALLOCATE, execute
 
 # For two repeats: the columns in a lane, then (extent, stride in cells) for each digit of the
 # thread's number and of the register's. Cells are numbered lane by lane.

@@ -18,7 +18,7 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from Inputs import corpus
+import corpus
 
 PLUGINS = Path(sys.argv[1])
 

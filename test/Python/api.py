@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import tilefit
 
-COPY = (Path(__file__).parents[1] / "Tool" / "Inputs" / "valid.ptx").read_text()
+COPY = (Path(__file__).parents[1] / "Inputs" / "valid.ptx").read_text()
 
 MODULE = """
 target triple = "nvptx64-nvidia-cuda"
@@ -100,8 +100,8 @@ def test_interrupt_leaves_no_file(function, interrupt, tmp_path):
     drain = subprocess.check_output(
         [
             sys.executable,
-            tests / "PTX/Drain/Inputs/expand.py",
-            tests / "FrontEnds/Inputs/drain.ptx",
+            tests / "utils/expand.py",
+            tests / "Inputs/drain.ptx",
         ]
     )
     # This ptxas signals Python alone, and stays until its caller is gone.
