@@ -54,7 +54,7 @@ struct Barrier {
 /// Copies the box of \p Map at (\p Column, \p Row) into this block's memory.
 ///
 /// `.shared::cluster` was the only destination form before PTX 8.6, so this is
-/// how most libraries spell the copy, even for a block that has no peers.
+/// how most libraries write the copy, even for a block that has no peers.
 __device__ inline void loadTile(void *Tile, const CUtensorMap &Map, int Column,
                                 int Row, Barrier &Filled) {
   asm volatile(

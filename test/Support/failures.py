@@ -159,12 +159,12 @@ for name in ["ptxas", "nvcc"]:
     finish(start(name, CUT), 0, "no room for ptxas's output", written=True)
     subprocess.run(["llvm-readelf", "--all", OUTPUT], check=True, capture_output=True)
 
-# Nor does a stump stay where ptxas writes the output itself.
-STUMP = f"{REAL}; truncate '{OUTPUT}' -s"
+# Nor does a partial file stay where ptxas writes the output itself.
+TRUNCATE = f"{REAL}; truncate '{OUTPUT}' -s"
 for name, ptxas, status, says in [
-    ("ptxas", f"{STUMP} -8", 1, "there is no room for '100%/out'"),
-    ("ptxas", f"{STUMP} 0; {CRASH}", -signal.SIGKILL, ""),
-    ("nvcc", f"{STUMP} -8", 1, "there is no room for '100%/out'"),
+    ("ptxas", f"{TRUNCATE} -8", 1, "there is no room for '100%/out'"),
+    ("ptxas", f"{TRUNCATE} 0; {CRASH}", -signal.SIGKILL, ""),
+    ("nvcc", f"{TRUNCATE} -8", 1, "there is no room for '100%/out'"),
 ]:
     running = start(name, ptxas, TILEFIT_OPTIONS="--no-drain")
     log = running.communicate(timeout=120)[0]

@@ -1,4 +1,4 @@
-"""Spells out the repetitive parts of a drain test.
+"""Expands the repetitive parts of a PTX test.
 
 %f[0:4]                        %f0, %f1, %f2, %f3
 FOR(i, 2) st [%d+$(4*i)] ...   one line for each i

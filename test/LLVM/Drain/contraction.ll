@@ -41,7 +41,7 @@ store:
   ret void
 }
 
-; A product from in front of the drain stays there, and no fence comes before its sums.
+; A product from before the drain stays there, and no fence comes before its sums.
 ; CHECK-LABEL: .entry side_product(
 ; CHECK-NOT:   {{fma|pmevent}}
 ; CHECK:       {{add(.rn)?.f32}}

@@ -1,4 +1,4 @@
-; A wide shuffle in a loop has a user behind it, which rises above that loop.
+; A wide shuffle in a loop has a user after it, which rises above that loop.
 
 ; RUN: %tilefit-opt -passes='tilefit-drain<budget=48>' %s -S | FileCheck %s
 

@@ -8,7 +8,7 @@
 ; RUN: %{llc} %t.ll -o %t.new.ptx
 ; RUN: %emulate compare %t.ptx %t.new.ptx
 
-; With a register of its own the address stays behind the tile.
+; With a register of its own the address stays after the tile.
 ; RUN: sed 's/=r,0,r/=\&r,r,r/; s/u32 $0, $0/u32 $0, $1/' %s | %{drain} | FileCheck %s --check-prefix=CROSSED
 
 ; KEPT-NOT: store <

@@ -1,4 +1,4 @@
-// Each spelling of a copy on pointers, rewritten and refused.
+// Each form of a copy on pointers, rewritten and refused.
 // RUN: tilefit-mlir-opt --tilefit %s -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
 // RUN: tilefit-mlir-opt --tilefit %t.mlir | diff %t.mlir -
@@ -61,7 +61,7 @@ gpu.module @m [#nvvm.target<chip = "sm_100a", features = "+ptx88">] {
     %far = nvvm.inline_ptx "mapa.shared::cluster.u32 {$w0}, {$r0}, 1;" ro(%tile : !own) -> i32
     %bar = llvm.inttoptr %far : i32 to !own
     nvvm.cp.async.bulk.shared.cluster.global %to, %from, %bar, %n : !any, !llvm.ptr<1>
-    // An `rw` operand has another value behind the asm.
+    // An `rw` operand has another value after the asm.
     // REMARK: [Missed] copy-
     %address = llvm.ptrtoint %tile : !own to i32
     nvvm.inline_ptx "mapa.shared::cluster.u32 {$rw0}, {$rw0}, 1;" rw(%address : i32)

@@ -1,4 +1,4 @@
-//===- copies.cu - Every kind of TMA load, behind calls -------------------===//
+//===- copies.cu - Every kind of TMA load, through calls ------------------===//
 
 #include "copies.h"
 #include "tilefit/Device/SharedOps.cuh"

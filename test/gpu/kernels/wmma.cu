@@ -1,6 +1,6 @@
 //===- wmma.cu - The WMMA example, optionally tuned in the source ---------===//
 //
-// TUNED spells the shared form of each fragment load as inline asm.
+// TUNED writes the shared form of each fragment load as inline asm.
 //
 //===----------------------------------------------------------------------===//
 

@@ -44,7 +44,7 @@ SIGNS = {
 }
 
 
-def spell(operand):
+def format_operand(operand):
     return operand.name if isinstance(operand, Value) else str(operand)
 
 
@@ -71,7 +71,9 @@ class Writer:
         for s in block.statements:
             if s.kind == "call":
                 self.ordinals[id(s)] = next(self.calls)
-            self.statement(s, s.result and s.result.name, [*map(spell, s.operands)])
+            self.statement(
+                s, s.result and s.result.name, [*map(format_operand, s.operands)]
+            )
 
 
 class PTXWriter(Writer):

@@ -27,7 +27,7 @@ def release_after_counted_barrier(k: Kernel) -> None:
     start_producer(k)
     k.releases = 1
     k.emit("hazard", "bar.sync 2, 128;")
-    # Behind the stores, the arrival does not hold the loads back itself.
+    # After the stores, the arrival does not hold the loads back itself.
     part = k.random.choice(["hazard", "finish"])
     chosen = k.define(part, "setp.eq.u32", "%thread, 0", "p")
     k.emit(part, f"@{chosen} mbarrier.arrive.shared.b64 _, [empty];")
@@ -123,7 +123,7 @@ def overwrite_after_barrier(k: Kernel, part: str = "hazard") -> None:
 
 
 def overwrite_long_after_barrier(k: Kernel) -> None:
-    """The overwrite is behind the stores, but no second barrier holds its warp back."""
+    """The overwrite is after the stores, but no second barrier holds its warp back."""
     overwrite_after_barrier(k, "finish")
 
 

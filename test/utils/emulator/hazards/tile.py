@@ -64,7 +64,7 @@ def load_tile(k: Kernel) -> list[str]:
 
 
 def load_biases(k: Kernel, space: str, address: str) -> None:
-    """One bias for every two values, all of them loaded ahead of the tile."""
+    """One bias for every two values, all of them loaded before the tile."""
     for offset in range(0, k.values * 2, 16):
         registers = [k.new() for _ in range(4)]
         k.emit(
