@@ -5,6 +5,7 @@
 
 #include "tilefit/Core/Finding.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/raw_ostream.h"
 #include <optional>
 #include <vector>
 
