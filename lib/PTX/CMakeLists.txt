@@ -31,5 +31,19 @@ add_tilefit_library(TileFitPTX
   Transforms/Stream/InstructionOps.cpp
   Transforms/Stream/Overlap.cpp
   Transforms/Stream/PlanWriter.cpp
+  Verify/Barriers.cpp
+  Verify/Comparison.cpp
+  Verify/Forms.cpp
+  Verify/Layout.cpp
+  Verify/Operations.cpp
+  Verify/Ordering.cpp
+  Verify/Overlap.cpp
+  Verify/Paths.cpp
+  Verify/Registers.cpp
+  Verify/RoundTrips.cpp
+  Verify/TensorWaits.cpp
+  Verify/Terms.cpp
+  Verify/Trace.cpp
+  Verify/Verify.cpp
   LINK_LIBS TileFitCore
 )

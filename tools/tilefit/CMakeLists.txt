@@ -1,6 +1,7 @@
 add_tilefit_tool(tilefit
   OptCommand.cpp
   ReportCommand.cpp
+  VerifyCommand.cpp
   tilefit.cpp
   LINK_LIBS TileFitDriver
 )

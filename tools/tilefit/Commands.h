@@ -15,6 +15,9 @@ llvm::Expected<int> runOpt();
 extern llvm::cl::SubCommand ReportCommand;
 llvm::Expected<int> runReport();
 
+extern llvm::cl::SubCommand VerifyCommand;
+llvm::Expected<int> runVerify();
+
 } // namespace tilefit
 
 #endif // TILEFIT_TOOLS_TILEFIT_COMMANDS_H

@@ -46,6 +46,8 @@ int main(int Argc, char **Argv) {
     return Check(runOpt());
   if (ReportCommand)
     return Check(runReport());
+  if (VerifyCommand)
+    return Check(runVerify());
   errs()
       << "tilefit: error: no command is given; 'tilefit --help' lists them\n";
   return 1;

@@ -1,0 +1,95 @@
+//===- Terms.cpp - Values as uninterpreted operations ---------------------===//
+
+#include "Terms.h"
+#include "llvm/ADT/Hashing.h"
+
+using namespace llvm;
+using namespace tilefit::ptx;
+using namespace tilefit::ptx::verify;
+
+TermId Terms::add(StringRef Key, ArrayRef<TermId> Operands,
+                  const Statement *Source) {
+  Term T{.Key = Keys.try_emplace(Key, Keys.size()).first->second,
+         .Operands = to_vector<3>(Operands),
+         .Source = Source};
+  T.HasData = any_of(Operands, [&](TermId X) { return All[X].HasData; });
+  All.push_back(std::move(T));
+  return All.size() - 1;
+}
+
+TermId Terms::addSelect(TermId Condition, TermId IfTrue, TermId IfFalse,
+                        const Statement *Source) {
+  TermId T = add("?:", {Condition, IfTrue, IfFalse}, Source);
+  All[T].What = Term::Role::Passes;
+  All[T].Carriers = 0b110;
+  return T;
+}
+
+TermId Terms::resolve(TermId T) const {
+  while (All[T].Forward != NoTerm)
+    T = All[T].Forward;
+  return T;
+}
+
+uint64_t Terms::getHash(TermId Root) {
+  Hashes.resize(All.size());
+  Root = resolve(Root);
+  for (SmallVector<TermId> Stack{Root}; !Stack.empty();) {
+    const Term &T = All[Stack.back()];
+    size_t Depth = Stack.size();
+    if (!Hashes[Stack.back()]) {
+      hash_code Hash = hash_value(T.Key);
+      for (TermId Operand : ArrayRef(T.Operands).drop_back(T.IsCyclic)) {
+        Operand = resolve(Operand);
+        Hash = hash_combine(Hash, Hashes[Operand]);
+        if (!Hashes[Operand])
+          Stack.push_back(Operand);
+      }
+      if (Stack.size() != Depth)
+        continue;
+      Hashes[Stack.back()] = uint64_t(Hash) | 1;
+    }
+    Stack.pop_back();
+  }
+  return Hashes[Root];
+}
+
+TermId Terms::findLeader(TermId T) {
+  while (Leaders[T] != T)
+    T = Leaders[T] = Leaders[Leaders[T]];
+  return T;
+}
+
+/// Hopcroft and Karp's test: take the two for equal, and check what follows
+/// from that. Around a loop, that is an induction over its trips.
+std::optional<Terms::Difference> Terms::compare(TermId Before, TermId After) {
+  while (Leaders.size() != All.size())
+    Leaders.push_back(Leaders.size());
+  struct Goal {
+    TermId Before, After;
+    Difference Near;
+  };
+  for (SmallVector<Goal> Stack{{Before, After}}; !Stack.empty();) {
+    Goal G = Stack.pop_back_val();
+    TermId A = resolve(G.Before), B = resolve(G.After);
+    if (findLeader(A) == findLeader(B))
+      continue;
+    const Term &X = All[A], &Y = All[B];
+    bool Alike = X.Key == Y.Key && X.Serial == Y.Serial &&
+                 X.Operands.size() == Y.Operands.size();
+    // If either text has the other's statement too, then a user took the wrong
+    // register. If not, the statement itself was changed.
+    if (Alike || !G.Near.After || !G.Near.Before ||
+        G.Near.After->Text == G.Near.Before->Text) {
+      G.Near.Before = X.Source ? X.Source : G.Near.Before;
+      G.Near.After = Y.Source ? Y.Source : G.Near.After;
+    }
+    G.Near.InFusionAlone = Alike;
+    if (!Alike || X.Fusible != Y.Fusible)
+      return G.Near;
+    Leaders[findLeader(B)] = findLeader(A);
+    for (auto [Old, New] : reverse(zip(X.Operands, Y.Operands)))
+      Stack.push_back({Old, New, G.Near});
+  }
+  return std::nullopt;
+}

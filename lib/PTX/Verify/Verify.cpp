@@ -1,0 +1,196 @@
+//===- Verify.cpp - Show that two modules behave alike --------------------===//
+//
+// The validator proves, of each function in the new text, that it has the same
+// effects as in the old: as often, under the same conditions, with the same
+// operands, and in an order that the memory model cannot tell from the old one.
+//
+// It knows nothing of how a transform chose its result. Both texts are executed
+// on terms (Trace.cpp, Operations.cpp), in which an instruction is a function
+// with no meaning, and a register's name, the place of an instruction that only
+// computes, and how often it is computed all vanish. The effects are paired
+// (Comparison.cpp), and their moves checked (Ordering.cpp, TensorWaits.cpp).
+//
+// A CTA or shared form cannot be seen to be right from the function alone. It
+// rests on the locality analysis, run again on the old text (Forms.cpp).
+//
+// This file pairs the functions, and checks what lies outside their bodies.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Verify.h"
+#include "Forms.h"
+#include "PTX/IR/Lexer.h"
+
+using namespace llvm;
+using namespace tilefit;
+using namespace tilefit::ptx;
+using namespace tilefit::ptx::verify;
+
+using Tokens = std::vector<StringRef>;
+
+/// Adds the tokens of \p Text, up to \p Stop if there is one.
+static void addTokens(StringRef Text, Tokens &Into, StringRef Stop = "") {
+  Lexer Lex(Text, /*IsInlineAsm=*/false);
+  while (!Lex.atEnd() && !Lex.at(Stop))
+    Into.push_back(Lex.take().Text);
+  if (Error E = Lex.takeError()) {
+    consumeError(std::move(E));
+    Into.push_back(Text);
+  }
+}
+
+/// The pieces of text that lie between the functions of \p M.
+static Tokens getSurroundings(const Module &M) {
+  Tokens Pieces;
+  const char *From = M.Text.begin();
+  auto AddUpTo = [&](const char *To) {
+    if (StringRef Piece = StringRef(From, To - From).trim(); !Piece.empty())
+      Pieces.push_back(Piece);
+  };
+  for (const Function &F : M.Functions) {
+    AddUpTo(F.Text.begin());
+    From = F.Text.end();
+  }
+  AddUpTo(M.Text.end());
+  return Pieces;
+}
+
+static std::optional<Mismatch> compareTokens(const Tokens &Old,
+                                             const Tokens &New) {
+  for (auto [A, B] : zip_longest(Old, New))
+    if (A != B)
+      return Mismatch{"", A.value_or(StringRef()), B.value_or(StringRef()),
+                      "this declaration or directive is not as it was"};
+  return std::nullopt;
+}
+
+static std::optional<Mismatch> compareSurroundings(const Module &Before,
+                                                   const Module &After) {
+  Tokens Pieces[] = {getSurroundings(Before), getSurroundings(After)}, Words[2];
+  if (Pieces[0] == Pieces[1])
+    return std::nullopt;
+  for (unsigned Side : {0, 1})
+    for (StringRef Piece : Pieces[Side])
+      addTokens(Piece, Words[Side]);
+  return compareTokens(Words[0], Words[1]);
+}
+
+/// A clone has a name of its own, and no linkage.
+static std::optional<Mismatch> compareHeaders(const Function &Old,
+                                              const Function &New) {
+  Tokens Words[2];
+  addTokens(Old.Text, Words[0], "{");
+  addTokens(New.Text, Words[1], "{");
+  if (Old.Name != New.Name) {
+    Words[0].erase(Words[0].begin(), find(Words[0], ".func"));
+    replace(Words[0], Old.Name, New.Name);
+  }
+  return compareTokens(Words[0], Words[1]);
+}
+
+namespace {
+
+class ModuleVerifier {
+public:
+  ModuleVerifier(const Module &Before, const Module &After);
+  std::vector<Mismatch> run(const LocalizeOptions &Options);
+
+private:
+  unsigned pair(const Function &Old, const Function &New);
+  void compare(unsigned Index);
+  void report(const FunctionPair &Pair, const Failure &Why);
+
+  const Module &Before, &After;
+  /// By name: a function's definition, or else its declaration.
+  StringMap<const Function *> Olds, News;
+  std::vector<FunctionPair> Pairs;
+  DenseMap<std::pair<const Function *, const Function *>, unsigned> Indices;
+  std::vector<Mismatch> Found;
+};
+
+} // namespace
+
+ModuleVerifier::ModuleVerifier(const Module &Before, const Module &After)
+    : Before(Before), After(After) {
+  for (auto [M, ByName] : {std::pair(&Before, &Olds), std::pair(&After, &News)})
+    for (const Function &F : M->Functions)
+      if (const Function *&Known = (*ByName)[F.Name]; !Known || F.HasBody)
+        Known = &F;
+}
+
+unsigned ModuleVerifier::pair(const Function &Old, const Function &New) {
+  auto [It, IsNew] = Indices.try_emplace({&Old, &New}, Pairs.size());
+  if (IsNew)
+    Pairs.push_back({&Old, &New});
+  return It->second;
+}
+
+void ModuleVerifier::report(const FunctionPair &Pair, const Failure &Why) {
+  Mismatch &M = Found.emplace_back(Mismatch{Pair.Old->Name});
+  M.Before = Why.Before ? Why.Before->Text : StringRef();
+  M.After = Why.After    ? Why.After->Text
+            : Why.Before ? StringRef()
+                         : Pair.New->Name;
+  M.Reason = Why.Reason;
+}
+
+void ModuleVerifier::compare(unsigned Index) {
+  const Function &Old = *Pairs[Index].Old, &New = *Pairs[Index].New;
+  Obligations Left;
+  if (Old.Text == New.Text) {
+    for (auto [A, B] : zip(Old.Body, New.Body))
+      if (const Operand *Callee = A.is("call") ? getCallee(A) : nullptr;
+          Callee && Callee->Sym->What == Symbol::Kind::Function)
+        Left.Calls.emplace_back(&A, &B);
+  } else if (std::optional<Mismatch> Header = compareHeaders(Old, New)) {
+    Header->Function = Old.Name;
+    return Found.push_back(*Header);
+  } else if (Old.HasBody) {
+    if (std::optional<Failure> Why =
+            compareFunctions(Before, Old, After, New, Left))
+      return report(Pairs[Index], *Why);
+  }
+
+  SmallVector<unsigned> Callees;
+  for (auto [A, B] : Left.Calls) {
+    const Operand *Callee = getCallee(*B);
+    StringRef Was = getCallee(*A)->Sym->Name,
+              Is = Callee ? Callee->Sym->Name : "";
+    if (!News.contains(Is) || (Is != Was && Olds.contains(Is)))
+      return report(Pairs[Index], {A, B, "this calls another function"});
+    Callees.push_back(pair(*Olds.at(Was), *News.at(Is)));
+  }
+  Pairs[Index].Left = std::move(Left);
+  Pairs[Index].Callees = std::move(Callees);
+}
+
+std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options) {
+  if (std::optional<Mismatch> Outside = compareSurroundings(Before, After))
+    return {*Outside};
+  for (const Function &F : Before.Functions) {
+    if (Olds.at(F.Name) != &F)
+      continue;
+    if (const Function *New = News.lookup(F.Name))
+      pair(F, *New);
+    else
+      Found.push_back({F.Name, F.Name, {}, "this function is lost"});
+  }
+  for (const Function &F : After.Functions)
+    if (!Olds.contains(F.Name) &&
+        (F.IsKernel || F.Sym->Link != Linkage::Internal))
+      Found.push_back(
+          {"", {}, F.Name, "this function is new, and not private"});
+  // Each may find clones among its callees.
+  for (unsigned Index = 0; Index != Pairs.size(); ++Index)
+    compare(Index);
+  checkForms(
+      Before, Pairs, Options,
+      [&](const FunctionPair &Pair, const Failure &Why) { report(Pair, Why); });
+  return std::move(Found);
+}
+
+std::vector<Mismatch> ptx::verifyModule(const Module &Before,
+                                        const Module &After,
+                                        const LocalizeOptions &Options) {
+  return ModuleVerifier(Before, After).run(Options);
+}
