@@ -4,6 +4,7 @@ add_tilefit_library(TileFitCore
   Analysis/Range.cpp
   Analysis/RangeAnalysis.cpp
   Analysis/Remainders.cpp
+  Analysis/ThreadValues.cpp
   Analysis/ValueGraph.cpp
   Analysis/ValueShapes.cpp
   Locality/AccessRules.cpp

@@ -1,6 +1,7 @@
 //===- Check.cpp - The pass tilefit-check ---------------------------------===//
 
 #include "PTX/Analysis/Check.h"
+#include "Core/Analysis/ThreadValues.h"
 #include "Core/Target/DynamicShared.h"
 #include "Dialects.h"
 #include "Localize/Addresses.h"
@@ -40,28 +41,6 @@ static SmallVector<std::pair<Value, bool>> getGuards(Operation *Op,
     At = Parent == Function ? nullptr : Parent->getBlock();
   }
   return Guards;
-}
-
-/// The values that follow from %tid.x, for the first lane of a warp.
-static std::vector<std::optional<uint64_t>> evaluate(const ValueGraph &Graph,
-                                                     unsigned Thread) {
-  std::vector<std::optional<uint64_t>> Values(Graph.size());
-  for (ValueId V : llvm::seq(Graph.size())) {
-    const ValueNode &N = Graph[V];
-    SmallVector<uint64_t> Inputs;
-    for (ValueId Operand : N.Operands)
-      if (Values[Operand])
-        Inputs.push_back(*Values[Operand]);
-    if (N.Op == ValueOp::Constant)
-      Values[V] = N.Imm;
-    else if (N.Op == ValueOp::ThreadId && N.Imm == 0)
-      Values[V] = Thread;
-    else if (N.Op == ValueOp::Shuffle && N.Imm == 0)
-      Values[V] = Values[N.Operands[0]];
-    else if (!Inputs.empty() && Inputs.size() == N.Operands.size())
-      Values[V] = Graph.fold(V, Inputs);
-  }
-  return Values;
 }
 
 namespace {
@@ -167,9 +146,9 @@ void Describer::findWarpgroups(Operation *Kernel, std::vector<CheckOp> &Ops) {
       for (auto [Condition, Needed] : getGuards(getOp(Op.Origin), Kernel))
         Guards.push_back({&Op, Builder.getAll(Condition).front(), Needed});
   for (unsigned Group : llvm::seq(MaxWarpgroups)) {
-    auto Values = evaluate(Graph, Group * WarpgroupSize);
+    ThreadValues Values(Graph, Group);
     for (auto [Op, Condition, Needed] : Guards)
-      if (Values[Condition] == uint64_t(!Needed))
+      if (Values.getCommon(Condition) == uint64_t(!Needed))
         Op->Warpgroups &= ~(1U << Group);
   }
 }
