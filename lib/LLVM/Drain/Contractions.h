@@ -5,7 +5,7 @@
 // a pair has to end up in one block again. A pair that spans blocks is left to
 // ptxas, whose choice cannot be foreseen, so its product has to stay put. The
 // IR does not show whether fusing is allowed, so every pair counts. Core's own
-// rule about fusion sees to the other products; see FusionRoles.cpp.
+// rule about fusion sees to the other products; see Contraction.h.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,21 +1,16 @@
 //===- FusionRoles.cpp - An instruction's part in a multiply-add ----------===//
-//
-// llc settles a product whose sums it sees in the same block; Contractions.h
-// keeps that as it is. Any other product is Core's to watch, whatever its
-// flags: llc may be set to fuse without them, and then lets ptxas do so too.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Drain/FusionRoles.h"
+#include "Core/Schedule/Contraction.h"
 #include "Drain/InstructionEffects.h"
 #include "Target.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace tilefit;
+using contraction::Arithmetic;
 
 bool tilefit::isSum(const Instruction &I) {
   return I.getOpcode() == Instruction::FAdd ||
@@ -59,62 +54,66 @@ static bool maySimplify(const Instruction &I) {
              I);
 }
 
-/// Whether llc sees each sum that \p Product may reach, and leaves none of them
-/// for ptxas to fuse.
-static bool isSettledByLLC(const Instruction &Product) {
-  // ptxas fuses a mul.f32x2 whatever its rounding.
+static Arithmetic::Kind getKind(const Instruction &I) {
+  using Kind = Arithmetic::Kind;
+  switch (I.getOpcode()) {
+  case Instruction::FMul:
+    return Kind::Multiply;
+  case Instruction::FDiv:
+    return Kind::Divide;
+  case Instruction::FCmp:
+    return Kind::Compare;
+  case Instruction::Ret:
+    return Kind::MayAdd;
+  case Instruction::Call:
+    return cast<CallInst>(I).isInlineAsm() || isa<IntrinsicInst>(I)
+               ? Kind::Other
+               : Kind::Opaque;
+  default:
+    return isSum(I) ? Kind::Sum : Kind::Other;
+  }
+}
+
+static bool mayBePacked(const Instruction &Product) {
   constexpr unsigned FirstPackedSM = 100;
   Type *T = Product.getType();
+  if (!T->isVectorTy() || !T->getScalarType()->isFloatTy())
+    return false;
   unsigned SM = getSM(*Product.getFunction());
-  bool IsPacked = T->isVectorTy() && T->getScalarType()->isFloatTy() &&
-                  (!SM || SM >= FirstPackedSM);
+  return !SM || SM >= FirstPackedSM;
+}
 
-  SmallSetVector<const Instruction *, 8> Carriers;
-  Carriers.insert(&Product);
-  for (size_t At = 0; At != Carriers.size(); ++At)
-    for (const User *U : Carriers[At]->users()) {
-      const auto &I = cast<Instruction>(*U);
-      if (isa<FCmpInst>(I))
-        continue;
-      if (I.getParent() != Product.getParent())
-        return false;
-      if (handsOn(I))
-        Carriers.insert(&I);
-      else if (!isSum(I) || maySimplify(I) ||
-               (IsPacked &&
-                !(Product.hasAllowContract() && I.hasAllowContract() &&
-                  I.getType()->isVectorTy())))
-        return false;
-    }
-  return true;
+namespace {
+
+struct ContractionAdapter {
+  using Op = const User;
+  static auto getUsers(Op *V) { return V->users(); }
+  static Arithmetic describe(Op *V);
+};
+
+} // namespace
+
+Arithmetic ContractionAdapter::describe(Op *V) {
+  const auto &I = cast<Instruction>(*V);
+  Arithmetic A{getKind(I), I.getParent(), handsOn(I), maySimplify(I)};
+  A.MayBePacked = A.What == Arithmetic::Kind::Multiply && mayBePacked(I);
+  if (const auto *Call = dyn_cast<CallInst>(&I);
+      Call && is_contained({Intrinsic::fma, Intrinsic::fmuladd},
+                           Call->getIntrinsicID())) {
+    A.HasZeroAddend = match(Call->getArgOperand(2), m_AnyZeroFP());
+    A.HasUnitFactor = any_of(drop_end(Call->args()), [](const Value *Operand) {
+      const APFloat *Factor = nullptr;
+      return match(Operand, m_APFloat(Factor)) && isOne(*Factor);
+    });
+  }
+  if (isa<FPMathOperator>(I) && isa<BinaryOperator, IntrinsicInst>(I)) {
+    A.ContractsPacked = I.hasAllowContract() && I.getType()->isVectorTy();
+    A.Reassociates = I.hasAllowReassoc();
+    A.AllowsReciprocal = I.hasAllowReciprocal();
+  }
+  return A;
 }
 
 FusionRole tilefit::getFusionRole(const Instruction &I) {
-  FusionRole Role = maySimplify(I) ? FusionRole::Move : FusionRole::None;
-  // Only llc's options say whether a division is exact or ends in a multiply.
-  if (I.getOpcode() == Instruction::FDiv ||
-      (I.getOpcode() == Instruction::FMul && !isSettledByLLC(I)))
-    Role |= FusionRole::Product;
-  if (isSum(I) || isa<ReturnInst>(I))
-    Role |= FusionRole::Sum;
-
-  const auto *Call = dyn_cast<CallInst>(&I);
-  if (Call && is_contained({Intrinsic::fma, Intrinsic::fmuladd},
-                           Call->getIntrinsicID())) {
-    const APFloat *Factor = nullptr;
-    if (match(Call->getArgOperand(2), m_AnyZeroFP()))
-      Role |= FusionRole::Product;
-    for (const Use &Operand : drop_end(Call->args()))
-      if (match(Operand.get(), m_APFloat(Factor)) && isOne(*Factor))
-        Role |= FusionRole::Sum;
-  } else if (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call)) {
-    // The callee may yet be inlined.
-    Role |= FusionRole::Product | FusionRole::Sum;
-  }
-
-  if (isa<FPMathOperator>(I) && isa<BinaryOperator, IntrinsicInst>(I) &&
-      (I.hasAllowReassoc() ||
-       (I.getOpcode() == Instruction::FDiv && I.hasAllowReciprocal())))
-    Role |= FusionRole::Relaxed;
-  return Role;
+  return contraction::getRole<ContractionAdapter>(&I);
 }

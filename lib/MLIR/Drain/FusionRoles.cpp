@@ -1,20 +1,16 @@
 //===- FusionRoles.cpp - An op's part in a multiply-add -------------------===//
-//
-// LLVM settles a product whose sums it sees in the same block; Backend.h keeps
-// that as it is. Any other product is Core's to watch.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Drain/FusionRoles.h"
+#include "Core/Schedule/Contraction.h"
 #include "Drain/OpEffects.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace tilefit;
 using namespace tilefit::dialects;
+using contraction::Arithmetic;
 
 static bool isSum(Operation *Op) {
   return isOneOf(Op, {"arith.addf", "arith.subf", "llvm.fadd", "llvm.fsub"});
@@ -67,46 +63,48 @@ static bool maySimplify(Operation *Op) {
           !isOneOf(Op, {"arith.cmpf", "llvm.fcmp", "vector.fma"}));
 }
 
-/// Whether sums in its own block are all that \p Product reaches.
-static bool isSettledByLLVM(Operation *Product) {
-  llvm::SmallSetVector<Operation *, 8> Carriers;
-  Carriers.insert(Product);
-  for (size_t At = 0; At != Carriers.size(); ++At)
-    for (Operation *User : Carriers[At]->getUsers()) {
-      if (User->getBlock() != Product->getBlock())
-        return false;
-      if (handsOn(User))
-        Carriers.insert(User);
-      // Without the flag, a packed pair is left to ptxas, which fuses it.
-      else if (!isSum(User) || maySimplify(User) ||
-               (isa<VectorType>(Product->getResult(0).getType()) &&
-                !(hasFastMathFlag(Product, "contract") &&
-                  hasFastMathFlag(User, "contract"))))
-        return false;
-    }
-  return true;
+static Arithmetic::Kind getKind(Operation *Op) {
+  using Kind = Arithmetic::Kind;
+  if (isa<CallOpInterface>(Op) || Op->getNumRegions() ||
+      isOneOf(Op, {"vector.contract", "vector.outerproduct"}))
+    return Kind::Opaque;
+  if (isMultiply(Op))
+    return Kind::Multiply;
+  if (isDivision(Op))
+    return Kind::Divide;
+  if (isSum(Op))
+    return Kind::Sum;
+  return getName(Op).contains("reduction") ? Kind::MayAdd : Kind::Other;
+}
+
+namespace {
+
+struct ContractionAdapter {
+  using Op = Operation;
+  static auto getUsers(Operation *Op) { return Op->getUsers(); }
+  static Arithmetic describe(Operation *Op);
+};
+
+} // namespace
+
+Arithmetic ContractionAdapter::describe(Operation *Op) {
+  Arithmetic A{getKind(Op), Op->getBlock(), handsOn(Op), maySimplify(Op)};
+  A.MayBePacked = A.What == Arithmetic::Kind::Multiply &&
+                  isa<VectorType>(Op->getResult(0).getType());
+  if (isOneOf(Op, {"llvm.intr.fma", "llvm.intr.fmuladd", "math.fma",
+                   "vector.fma"})) {
+    A.HasZeroAddend = hasMagnitude(Op->getOperand(2), 0);
+    A.HasUnitFactor = hasMagnitude(Op->getOperand(0), 1) ||
+                      hasMagnitude(Op->getOperand(1), 1);
+  }
+  A.ContractsPacked = (A.MayBePacked || A.What == Arithmetic::Kind::Sum) &&
+                      hasFastMathFlag(Op, "contract");
+  A.Reassociates = hasFastMathFlag(Op, "reassoc");
+  A.AllowsReciprocal =
+      A.What == Arithmetic::Kind::Divide && hasFastMathFlag(Op, "arcp");
+  return A;
 }
 
 FusionRole dialects::getFusionRole(Operation *Op) {
-  FusionRole Role = maySimplify(Op) ? FusionRole::Move : FusionRole::None;
-  if (isDivision(Op) || (isMultiply(Op) && !isSettledByLLVM(Op)))
-    Role |= FusionRole::Product;
-  if (isSum(Op) || getName(Op).contains("reduction"))
-    Role |= FusionRole::Sum;
-  if (isOneOf(Op, {"llvm.intr.fma", "llvm.intr.fmuladd", "math.fma",
-                   "vector.fma"})) {
-    if (hasMagnitude(Op->getOperand(2), 0))
-      Role |= FusionRole::Product;
-    if (hasMagnitude(Op->getOperand(0), 1) ||
-        hasMagnitude(Op->getOperand(1), 1))
-      Role |= FusionRole::Sum;
-  }
-  // What is yet to be inlined or expanded may begin and end with anything.
-  if (isa<CallOpInterface>(Op) || Op->getNumRegions() ||
-      isOneOf(Op, {"vector.contract", "vector.outerproduct"}))
-    Role |= FusionRole::Product | FusionRole::Sum;
-  if (hasFastMathFlag(Op, "reassoc") ||
-      (isDivision(Op) && hasFastMathFlag(Op, "arcp")))
-    Role |= FusionRole::Relaxed;
-  return Role;
+  return contraction::getRole<ContractionAdapter>(Op);
 }
