@@ -4,6 +4,7 @@
 #define TILEFIT_LIB_LLVM_ADDRESSSPACES_H
 
 #include "Core/Target/Effects.h"
+#include "Core/Target/Registers.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include <optional>
 
@@ -28,6 +29,13 @@ inline std::optional<MemorySpace> toMemorySpace(unsigned AddressSpace) {
   default:
     return std::nullopt;
   }
+}
+
+/// The register bits that a pointer of \p Bits takes. ptxas keeps only the low
+/// half of an address in a 32-bit window.
+inline unsigned getPointerRegisterBits(unsigned AddressSpace, unsigned Bits) {
+  return AddressSpace > llvm::NVPTXAS::ADDRESS_SPACE_GLOBAL ? RegisterBits
+                                                            : Bits;
 }
 
 } // namespace tilefit

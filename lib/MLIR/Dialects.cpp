@@ -2,6 +2,7 @@
 
 #include "Dialects.h"
 #include "Core/Locality/AddressProgram.h"
+#include "Core/Target/Registers.h"
 #include "LLVM/Common/InlineAsm.h"
 #include "LLVM/Common/Intrinsics.h"
 #include "LLVM/Target.h"
@@ -289,10 +290,11 @@ void DrainBuilder::createPin(Value V) {
   if (!Bits || Bits > UINT16_MAX)
     return;
   bool IsLLVM = LLVM::isCompatibleType(V.getType());
-  if ((Bits != 16 && Bits % 32) || (!IsLLVM && (!Vector || Element.isIndex())))
+  if ((Bits != 16 && Bits % RegisterBits) ||
+      (!IsLLVM && (!Vector || Element.isIndex())))
     return;
 
-  unsigned Count = llvm::divideCeil(Bits, 32);
+  unsigned Count = llvm::divideCeil(Bits, RegisterBits);
   auto Registers = VectorType::get(Count, getIntegerType(Bits / Count));
   if (IsLLVM)
     V = LLVM::BitcastOp::create(*this, Registers, V);

@@ -1,6 +1,7 @@
 //===- AddressForms.cpp - An address in every thread at once --------------===//
 
 #include "AddressForms.h"
+#include "Core/Target/Registers.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -9,8 +10,6 @@
 using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::drain;
-
-static constexpr unsigned WarpSize = 32;
 
 static Form makeTerm(ValueId V, bool Uniform) {
   return {.Terms = {{{V, nullptr}, 1, Uniform}}};
@@ -62,7 +61,7 @@ std::optional<Form> AddressForms::computeLeaf(ValueId V) const {
                             : makeTerm(V, /*Uniform=*/false);
   case ValueOp::LaneId:
     if (Threads.IsLinear)
-      return tabulate([](unsigned Thread) { return Thread % WarpSize; });
+      return tabulate([](unsigned Thread) { return Thread % ThreadsPerWarp; });
     return makeTerm(V, /*Uniform=*/false);
   case ValueOp::ClusterRank:
     return makeTerm(V, /*Uniform=*/true);
@@ -202,10 +201,10 @@ Form AddressForms::compute(ValueId V) const {
   auto In = map_to_vector(N.Operands,
                           [&](ValueId Operand) { return &Forms.at(Operand); });
   if (all_of(In, [](const Form *F) { return F->Exact; })) {
-    if (N.Op == ValueOp::Shuffle && N.Imm < WarpSize && Threads.IsLinear &&
-        Threads.MaxX % WarpSize == 0)
+    if (N.Op == ValueOp::Shuffle && N.Imm < ThreadsPerWarp &&
+        Threads.IsLinear && Threads.MaxX % ThreadsPerWarp == 0)
       return tabulate([&](unsigned Thread) {
-        return In[0]->at(Thread - Thread % WarpSize + N.Imm);
+        return In[0]->at(Thread - Thread % ThreadsPerWarp + N.Imm);
       });
     if (std::optional<Form> Folded = fold(V, In);
         Folded && !overflows(Graph[V], In, *Folded)) {

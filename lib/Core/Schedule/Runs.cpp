@@ -170,7 +170,7 @@ void RunBuilder::addChain(const Chain &C) {
 /// Marks the loads whose values are narrowed after nothing but arithmetic.
 /// Returns false if they are too few to be a tile.
 bool RunBuilder::markOrdinarySources(MutableArrayRef<Unit> Units) const {
-  constexpr uint64_t MinTileBits = 16 * 32;
+  constexpr uint64_t MinTileBits = 16 * RegisterBits;
   DenseSet<unsigned> Narrowed;
   uint64_t TileBits = 0;
   for (Unit &U : reverse(Units)) {

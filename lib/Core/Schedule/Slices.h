@@ -10,9 +10,12 @@
 #ifndef TILEFIT_LIB_CORE_SCHEDULE_SLICES_H
 #define TILEFIT_LIB_CORE_SCHEDULE_SLICES_H
 
+#include "DrainPlanner.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/bit.h"
 #include <algorithm>
 #include <vector>
@@ -31,7 +34,7 @@ enum class Kind : uint8_t {
 
 /// The width of a slice of eight registers, the narrowest chunk.
 inline unsigned getDefaultWidth(unsigned LaneBits, unsigned NumLanes) {
-  return std::clamp(llvm::bit_floor(8 * 32 / LaneBits), 1U, NumLanes);
+  return std::clamp(llvm::bit_floor(8 * RegisterBits / LaneBits), 1U, NumLanes);
 }
 
 /// The width at which to access a value whose own slices have \p Width. Less
@@ -83,8 +86,65 @@ private:
   llvm::DenseMap<ValueT, std::vector<Lane<ValueT>>> Homes;
 };
 
+/// The variables of a DrainFunction that hold the lanes of each value.
+template <typename ValueT> class VariableMap {
+public:
+  /// Gives \p V a new variable of \p F for every \p LanesEach of its
+  /// \p NumLanes lanes. \p GetBits has the size of a run of lanes, by its
+  /// start and its length.
+  llvm::iota_range<unsigned>
+  add(DrainFunction &F, ValueT V, unsigned NumLanes, unsigned LanesEach,
+      llvm::function_ref<unsigned(unsigned, unsigned)> GetBits) {
+    unsigned First = F.VariableBits.size();
+    Variables[V] = {First, LanesEach};
+    for (unsigned At = 0; At < NumLanes; At += LanesEach)
+      F.VariableBits.push_back(GetBits(At, std::min(LanesEach, NumLanes - At)));
+    return llvm::seq<unsigned>(First, F.VariableBits.size());
+  }
+
+  bool contains(ValueT V) const { return Variables.contains(V); }
+
+  /// Empty for a lane that takes no register, as that of a constant.
+  std::optional<unsigned> lookup(Lane<ValueT> L) const {
+    auto It = Variables.find(L.Source);
+    if (It == Variables.end())
+      return std::nullopt;
+    return It->second.First + L.Index / It->second.LanesEach;
+  }
+
+private:
+  struct Entry {
+    unsigned First = 0, LanesEach = 1;
+  };
+  llvm::DenseMap<ValueT, Entry> Variables;
+};
+
+/// The chunks that replace each load that a plan splits, by the load's op.
+using ChunkMap = llvm::DenseMap<unsigned, llvm::SmallVector<TensorChunk>>;
+
+inline ChunkMap findChunks(llvm::ArrayRef<DrainPlan> Plans) {
+  ChunkMap Chunks;
+  for (const DrainPlan &Plan : Plans)
+    for (const DrainStep &Step : Plan.After)
+      if (Step.What == DrainStep::Kind::Chunk)
+        Chunks[Step.First].push_back(Step.Chunk);
+  return Chunks;
+}
+
 // A slice is gathered source by source: one shuffle brings a source's lanes
 // into place, and another blends them in. In a mask, -1 is a lane left open.
+
+/// The mask of the first of these shuffles, for each source of \p Lanes.
+template <typename ValueT>
+llvm::SmallMapVector<ValueT, llvm::SmallVector<int>, 2>
+getMasks(llvm::ArrayRef<Lane<ValueT>> Lanes) {
+  llvm::SmallMapVector<ValueT, llvm::SmallVector<int>, 2> Masks;
+  for (auto [At, L] : llvm::enumerate(Lanes))
+    if (L.Source)
+      Masks.try_emplace(L.Source, Lanes.size(), -1).first->second[At] =
+          int(L.Index);
+  return Masks;
+}
 
 /// Whether the first of these shuffles, by \p Mask, would move no lane.
 inline bool isInPlace(llvm::ArrayRef<int> Mask) {

@@ -1,12 +1,12 @@
 //===- FunctionModel.cpp - An LLVM function for the planner ---------------===//
 
 #include "Drain/FunctionModel.h"
+#include "AddressSpaces.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -47,10 +47,9 @@ static ThreadShape getThreadShape(const Function &F,
 }
 
 static unsigned getRegisterBits(const DataLayout &DL, Type *T) {
-  // ptxas keeps only the low half of an address in a 32-bit window.
-  if (T->isPointerTy() &&
-      T->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL)
-    return 32;
+  if (T->isPointerTy())
+    return getPointerRegisterBits(T->getPointerAddressSpace(),
+                                  DL.getPointerTypeSizeInBits(T));
   return T->isSized() ? DL.getTypeSizeInBits(T).getKnownMinValue() : 0;
 }
 
@@ -63,10 +62,10 @@ FunctionModel::FunctionModel(Function &F, EffectReader &Effects)
   // ptxas reads a kernel's parameters from constant memory when it needs them.
   if (!Drain.IsKernel)
     for (Argument &Arg : F.args()) {
-      VariablesOf[&Arg] = {static_cast<unsigned>(Drain.VariableBits.size()),
-                           getNumLanes(Arg.getType())};
-      Drain.VariableBits.push_back(
-          getRegisterBits(F.getDataLayout(), Arg.getType()));
+      unsigned NumLanes = getNumLanes(Arg.getType());
+      Variables.add(Drain, &Arg, NumLanes, NumLanes, [&](unsigned, unsigned) {
+        return getRegisterBits(F.getDataLayout(), Arg.getType());
+      });
     }
 
   DenseMap<const BasicBlock *, unsigned> Numbers;
@@ -92,41 +91,31 @@ FunctionModel::FunctionModel(Function &F, EffectReader &Effects)
     addControlFlow(*BB, Block);
 }
 
-std::optional<unsigned> FunctionModel::getVariable(Lane Used) const {
-  auto It = VariablesOf.find(Used.Source);
-  if (It == VariablesOf.end())
-    return std::nullopt;
-  return It->second.First + Used.Index / It->second.LanesEach;
-}
-
 void FunctionModel::addControlFlow(BasicBlock &BB, DrainBlock &Block) {
   for (Value *Operand : BB.getTerminator()->operand_values())
-    if (std::optional<unsigned> Var = getVariable(Slices.getLane(Operand, 0)))
+    if (std::optional<unsigned> Var =
+            Variables.lookup(Slices.getLane(Operand, 0)))
       Block.Conditions.push_back(*Var);
   for (PHINode &Phi : BB.phis())
     for (Value *Incoming : Phi.incoming_values())
       for (unsigned Index : seq(getNumLanes(Phi.getType())))
-        if (auto Input = getVariable(Slices.getLane(Incoming, Index)))
-          Drain.PhiInputs.push_back({*getVariable({&Phi, Index}), *Input});
+        if (auto Input = Variables.lookup(Slices.getLane(Incoming, Index)))
+          Drain.PhiInputs.push_back({*Variables.lookup({&Phi, Index}), *Input});
 }
 
 iota_range<unsigned> FunctionModel::addVariables(Instruction &I,
                                                  unsigned LanesEach) {
   Type *T = I.getType();
-  unsigned First = Drain.VariableBits.size();
   if (T->isVoidTy())
-    return seq(First, First);
+    return seq(0U, 0U);
 
-  VariablesOf[&I] = {First, LanesEach};
   bool Free = isa<AllocaInst>(I) || readsFixedRegister(I);
   bool HasLanes = hasLanes(T);
-  for (unsigned At = 0, End = getNumLanes(T); At < End; At += LanesEach) {
-    unsigned Bits =
-        getRegisterBits(I.getDataLayout(), HasLanes ? getLaneType(T, At) : T);
-    Drain.VariableBits.push_back(Free ? 0
-                                      : Bits * std::min(LanesEach, End - At));
-  }
-  return seq<unsigned>(First, Drain.VariableBits.size());
+  return Variables.add(
+      Drain, &I, getNumLanes(T), LanesEach, [&](unsigned At, unsigned Count) {
+        Type *Each = HasLanes ? getLaneType(T, At) : T;
+        return Free ? 0 : Count * getRegisterBits(I.getDataLayout(), Each);
+      });
 }
 
 void FunctionModel::addInstruction(Instruction &I, EffectReader &Effects) {
@@ -158,7 +147,7 @@ void FunctionModel::addInstruction(Instruction &I, EffectReader &Effects) {
 }
 
 void FunctionModel::addUse(DrainOp &Op, Lane Used) const {
-  if (std::optional<unsigned> Var = getVariable(Used))
+  if (std::optional<unsigned> Var = Variables.lookup(Used))
     Op.Uses.push_back(*Var);
 }
 

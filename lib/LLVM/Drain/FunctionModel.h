@@ -39,20 +39,15 @@ public:
   bool LoadsThroughAsm = false;
 
 private:
-  struct Variables {
-    unsigned First = 0, LanesEach = 1;
-  };
-
   void addInstruction(llvm::Instruction &I, EffectReader &Effects);
   llvm::iota_range<unsigned> addVariables(llvm::Instruction &I,
                                           unsigned LanesEach);
-  std::optional<unsigned> getVariable(Lane Used) const;
   void addControlFlow(llvm::BasicBlock &BB, DrainBlock &Block);
   void addUses(unsigned Op);
   void addUse(DrainOp &Op, Lane Used) const;
   void addUse(DrainOp &Op, llvm::Value *V, LaneRange Range) const;
 
-  llvm::DenseMap<const llvm::Value *, Variables> VariablesOf;
+  slices::VariableMap<llvm::Value *> Variables;
 };
 
 } // namespace tilefit

@@ -1,6 +1,7 @@
 //===- Pins.cpp - Keep conversions where the plan put them ----------------===//
 
 #include "Drain/Pins.h"
+#include "Core/Target/Registers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -15,11 +16,11 @@ static bool pin(Instruction &I) {
     return false;
   IRBuilder<> Builder(I.getNextNode());
   Builder.SetCurrentDebugLocation(I.getDebugLoc());
-  unsigned Count = divideCeil(Bits, 32);
+  unsigned Count = divideCeil(Bits, RegisterBits);
   Value *V = &I;
-  if (Bits % 32)
+  if (Bits % RegisterBits)
     V = Builder.CreateZExt(Builder.CreateBitCast(V, Builder.getIntNTy(Bits)),
-                           Builder.getIntNTy(Count * 32));
+                           Builder.getIntNTy(Count * RegisterBits));
 
   Type *Register = Builder.getInt32Ty();
   V = Builder.CreateBitCast(

@@ -9,7 +9,6 @@
 #include "Drain/Splitter.h"
 #include "Drain/DebugValues.h"
 #include "Drain/TensorLoads.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -50,7 +49,7 @@ private:
   InstructionList *Current = nullptr;
   StepCode Code;
 
-  DenseMap<unsigned, SmallVector<TensorChunk>> ChunksOf;
+  slices::ChunkMap ChunksOf;
   /// The instructions that a plan may move.
   SmallPtrSet<const Value *, 32> Moving;
   /// What is to be erased, and the new home of each lane that it computes.
@@ -82,12 +81,9 @@ Value *Splitter::gatherVector(ArrayRef<Lane> Lanes, Type *Element) {
   int Size = static_cast<int>(Lanes.size());
   Value *Result = PoisonValue::get(FixedVectorType::get(Element, Size));
 
-  SmallMapVector<Value *, SmallVector<int>, 2> Masks;
-  for (auto [At, L] : enumerate(Lanes))
-    if (L.Source && L.Source->getType()->isVectorTy())
-      Masks.try_emplace(L.Source, Size, PoisonMaskElem).first->second[At] =
-          static_cast<int>(L.Index);
-  for (auto &[Source, Mask] : Masks) {
+  for (auto &[Source, Mask] : slices::getMasks(Lanes)) {
+    if (!Source->getType()->isVectorTy())
+      continue;
     bool InPlace =
         Source->getType() == Result->getType() && slices::isInPlace(Mask);
     Value *Placed =
@@ -256,7 +252,8 @@ void Splitter::eraseDissolved() {
 }
 
 StepCode Splitter::run(ArrayRef<DrainPlan> Plans) {
-  for (const DrainPlan &Plan : Plans) {
+  ChunksOf = slices::findChunks(Plans);
+  for (const DrainPlan &Plan : Plans)
     for (const DrainStep &Step : Plan.Before) {
       for (unsigned Op : Model.getOuterOps(Step))
         Moving.insert(Model.Origins[Op].Inst);
@@ -265,10 +262,6 @@ StepCode Splitter::run(ArrayRef<DrainPlan> Plans) {
         if (Model.Origins[Op].How == Slicing::Kind::Wiring)
           Moving.insert(Model.Origins[Op].Inst);
     }
-    for (const DrainStep &Step : Plan.After)
-      if (Step.What == DrainStep::Kind::Chunk)
-        ChunksOf[Step.First].push_back(Step.Chunk);
-  }
   Code.Ops.resize(Model.Origins.size());
   for (unsigned Op : seq<unsigned>(Model.Origins.size()))
     visit(Op);

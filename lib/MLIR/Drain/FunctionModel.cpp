@@ -3,6 +3,7 @@
 #include "Drain/FunctionModel.h"
 #include "Drain/FusionRoles.h"
 #include "Drain/OpEffects.h"
+#include "LLVM/AddressSpaces.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -126,14 +127,13 @@ void FunctionModel::addThreadIds(ValueRange Ids) {
 }
 
 void FunctionModel::addPhiInputs(Value Phi, Value Input) {
-  auto It = VariablesOf.find(Phi);
-  if (It == VariablesOf.end() ||
+  if (!Variables.contains(Phi) ||
       getNumLanes(Phi.getType()) != getNumLanes(Input.getType()))
     return;
   for (auto [Index, From] : llvm::enumerate(Slices.getLanes(Input)))
-    if (std::optional<unsigned> Variable = getVariable(From))
+    if (std::optional<unsigned> Variable = Variables.lookup(From))
       Drain.PhiInputs.push_back(
-          {*getVariable({Phi, unsigned(Index)}), *Variable});
+          {*Variables.lookup({Phi, unsigned(Index)}), *Variable});
 }
 
 /// Says which operands of \p Op, which ends \p Block, go to which arguments and
@@ -166,7 +166,7 @@ void FunctionModel::addControlFlow(Operation *Op, DrainBlock &Block) {
       addPhiInputs(*Arg, Use.get());
     else
       for (Lane Used : Slices.getLanes(Use.get()))
-        if (std::optional<unsigned> Variable = getVariable(Used))
+        if (std::optional<unsigned> Variable = Variables.lookup(Used))
           Block.Conditions.push_back(*Variable);
   }
 }
@@ -225,34 +225,25 @@ void FunctionModel::addVariables(Value V, unsigned LanesEach, DrainOp &Into) {
     Bits = getTotal(Vector.getShape(), Vector.getElementTypeBitWidth());
   else if (T.isIntOrFloat())
     Bits = T.getIntOrFloatBitWidth();
-  // ptxas keeps only the low half of an address in a 32-bit window.
   else if (std::optional<unsigned> Space = getAddressSpace(T))
-    Bits = *Space > 1 ? 32 : 64;
-  // It makes these afresh wherever they are needed.
+    Bits = getPointerRegisterBits(*Space, 64);
+  // ptxas makes these afresh wherever they are needed.
   if (Operation *Op = V.getDefiningOp(); Op && !Op->getNumOperands() &&
                                          !Op->getNumRegions() &&
                                          Into.Effects == Effect::None)
     Bits = 0;
 
   unsigned NumLanes = getNumLanes(T);
-  VariablesOf[V] = {unsigned(Drain.VariableBits.size()), LanesEach};
-  for (unsigned At = 0; At < NumLanes; At += LanesEach) {
-    Into.Defs.push_back(Drain.VariableBits.size());
-    Drain.VariableBits.push_back(std::min<uint64_t>(
-        Bits / NumLanes * std::min(LanesEach, NumLanes - At), UINT16_MAX));
-  }
-}
-
-std::optional<unsigned> FunctionModel::getVariable(Lane Used) const {
-  auto It = VariablesOf.find(Used.Source);
-  if (It == VariablesOf.end())
-    return std::nullopt;
-  return It->second.First + Used.Index / It->second.LanesEach;
+  auto GetBits = [&](unsigned, unsigned Count) {
+    return std::min<uint64_t>(Bits / NumLanes * Count, UINT16_MAX);
+  };
+  llvm::append_range(Into.Defs,
+                     Variables.add(Drain, V, NumLanes, LanesEach, GetBits));
 }
 
 void FunctionModel::addUses(DrainOp &Op, ArrayRef<Lane> Lanes) const {
   for (Lane Used : Lanes)
-    if (std::optional<unsigned> Variable = getVariable(Used))
+    if (std::optional<unsigned> Variable = Variables.lookup(Used))
       Op.Uses.push_back(*Variable);
 }
 

@@ -42,10 +42,6 @@ public:
   Slicing Slices;
 
 private:
-  struct Variables {
-    unsigned First = 0, LanesEach = 1;
-  };
-
   void addBlock(const void *Key, mlir::ValueRange Defined);
   void addOp(DrainOp Op, Origin From);
   void addBodyOp(Operation *Op);
@@ -53,14 +49,13 @@ private:
   void addThreadIds(mlir::ValueRange Ids);
   void addPhiInputs(Value Phi, Value Input);
   void addControlFlow(Operation *Op, DrainBlock &Block);
-  std::optional<unsigned> getVariable(Lane Used) const;
   void addVariables(Value V, unsigned LanesEach, DrainOp &Into);
   void addUses(DrainOp &Op, ArrayRef<Lane> Lanes) const;
   MemorySpace findSpace(Value Pointer) const;
 
   Operation *Function;
   Layout &Types;
-  DenseMap<Value, Variables> VariablesOf;
+  slices::VariableMap<Value> Variables;
   /// A block's key is its Block, or the Operation after which it begins.
   DenseMap<const void *, unsigned> BlockNumbers;
   SmallVector<std::pair<unsigned, const void *>> Edges;

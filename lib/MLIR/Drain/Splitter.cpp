@@ -10,7 +10,6 @@
 #include "Drain/Splitter.h"
 #include "Dialects.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Alignment.h"
 
@@ -57,7 +56,7 @@ private:
   DenseMap<std::pair<unsigned, unsigned>, Code> ChunkCode;
   Code *Current = nullptr;
 
-  DenseMap<unsigned, SmallVector<TensorChunk>> ChunksOf;
+  slices::ChunkMap ChunksOf;
   /// What a plan may move, and what is to be erased.
   llvm::DenseSet<Operation *> Moving;
   llvm::SetVector<Operation *> Dissolved;
@@ -71,15 +70,11 @@ Splitter::Splitter(const FunctionModel &Model, ArrayRef<DrainPlan> Plans)
     : Model(Model), Slices(Model.Slices),
       Builder(Model.Origins[Plans.front().FirstLoad].Op->getLoc(),
               Model.Origins[Plans.front().FirstLoad].Op->getContext()),
-      OpCode(Model.Origins.size()) {
+      OpCode(Model.Origins.size()), ChunksOf(slices::findChunks(Plans)) {
   Builder.setListener(this);
-  for (const DrainPlan &Plan : Plans) {
+  for (const DrainPlan &Plan : Plans)
     for (const DrainStep &Step : Plan.Before)
       Moving.insert(Model.Origins[Step.First].Op);
-    for (const DrainStep &Step : Plan.After)
-      if (Step.What == DrainStep::Kind::Chunk)
-        ChunksOf[Step.First].push_back(Step.Chunk);
-  }
 }
 
 void Splitter::emitInto(Code &List, Operation *Before) {
@@ -128,12 +123,8 @@ Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
   if (Value Constant = sliceConstant(Lanes, T))
     return Constant;
 
-  llvm::SmallMapVector<Value, SmallVector<int32_t>, 2> Masks;
-  for (auto [At, L] : llvm::enumerate(Lanes))
-    if (L.Source)
-      Masks.try_emplace(L.Source, Size, -1).first->second[At] = L.Index;
   Value Result;
-  for (auto &[Source, Mask] : Masks) {
+  for (auto &[Source, Mask] : slices::getMasks<Value>(Lanes)) {
     Value Placed = Source;
     if (!hasLanes(Source.getType())) {
       if (llvm::count(Mask, 0) == 1) {
