@@ -1,8 +1,12 @@
 add_tilefit_library(TileFitCore
   Finding.cpp
+  Analysis/CFG.cpp
+  Analysis/Dominators.cpp
   Analysis/Flow.cpp
+  Analysis/Liveness.cpp
   Analysis/Range.cpp
   Analysis/RangeAnalysis.cpp
+  Analysis/RegisterPressure.cpp
   Analysis/Remainders.cpp
   Analysis/ThreadValues.cpp
   Analysis/ValueGraph.cpp
@@ -33,10 +37,9 @@ add_tilefit_library(TileFitCore
   Schedule/FusionLinks.cpp
   Schedule/Graph.cpp
   Schedule/Legality.cpp
-  Schedule/Liveness.cpp
   Schedule/Pressure.cpp
-  Schedule/PressureProfile.cpp
   Schedule/Rules.cpp
+  Schedule/RunRegisters.cpp
   Schedule/Runs.cpp
   Schedule/Scheduler.cpp
   Schedule/Signals.cpp

@@ -4,18 +4,23 @@ add_tilefit_library(TileFitPTX
   Analysis/Conditions.cpp
   Analysis/ControlFlow.cpp
   Analysis/Flow.cpp
+  Analysis/FunctionAnalyses.cpp
   Analysis/InstructionLowering.cpp
+  Analysis/NameScopes.cpp
   Analysis/PeerSigns.cpp
-  Analysis/PressureProfile.cpp
+  Analysis/PressurePrinter.cpp
   Analysis/ReachingDefs.cpp
+  Analysis/RegisterWeights.cpp
   Analysis/ValueBuilder.cpp
   Analysis/Warpgroups.cpp
   IR/AsmEffects.cpp
   IR/DeclarationParser.cpp
+  IR/Editor.cpp
   IR/Instructions.cpp
   IR/Lexer.cpp
   IR/Module.cpp
   IR/OperandParser.cpp
+  IR/Printer.cpp
   IR/Qualifiers.cpp
   IR/Reader.cpp
   IR/Scopes.cpp
@@ -30,7 +35,7 @@ add_tilefit_library(TileFitPTX
   Transforms/Stream/Drain.cpp
   Transforms/Stream/InstructionOps.cpp
   Transforms/Stream/Overlap.cpp
-  Transforms/Stream/PlanWriter.cpp
+  Transforms/Stream/Reorder.cpp
   Verify/Barriers.cpp
   Verify/Comparison.cpp
   Verify/Forms.cpp

@@ -2,6 +2,7 @@
 
 #include "Assessment.h"
 #include "PTX/Analysis/Check.h"
+#include "PTX/Analysis/FunctionAnalyses.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -184,16 +185,23 @@ void KernelAssessor::judgeFit() {
 void KernelAssessor::profile() {
   const ptx::Statement *Peak = nullptr;
   int64_t MostOver = INT64_MIN;
-  for (auto [At, Pressure] : ptx::getPressureProfile(
-           F, S.Summaries[Kernel].Bounds.withDefault(S.MaxRegisters),
-           !Result.Figures.LosesSetmaxnreg)) {
+  ptx::FunctionAnalyses Analyses(F);
+  unsigned AtEntry =
+      getRegisterBudget(S.Summaries[Kernel].Bounds.withDefault(S.MaxRegisters));
+  RegisterBudgets Budgets = Analyses.findBudgets(AtEntry);
+  for (auto [Op, At, Pressure] : enumerate(F.Body, Analyses.getPressure())) {
+    if (!At.isInstruction())
+      continue;
+    ProgramPoint After{Analyses.getControlFlow().getBlockOf(Op),
+                       unsigned(Op + 1)};
+    unsigned Budget =
+        Result.Figures.LosesSetmaxnreg ? AtEntry : Budgets.get(After);
     Result.Figures.Pressure.push_back(
-        {S.Places.locate(At->Text.begin() - S.M.Text.begin()).Line,
-         Pressure.Live, Pressure.Budget});
-    if (int64_t Over = int64_t(Pressure.Live) - Pressure.Budget;
-        Over > MostOver) {
+        {S.Places.locate(At.Text.begin() - S.M.Text.begin()).Line,
+         Pressure.getTotal(), Budget});
+    if (int64_t Over = int64_t(Pressure.getTotal()) - Budget; Over > MostOver) {
       MostOver = Over;
-      Peak = At;
+      Peak = &At;
     }
   }
   Result.Peak = Peak ? S.Places.locate(S.M, *Peak) : Result.Head;

@@ -1,7 +1,6 @@
 //===- ResourcesTest.cpp - Limits, occupancy and pressure -----------------===//
 
 #include "tilefit/Core/Resources.h"
-#include "Core/Schedule/PressureProfile.h"
 #include "Core/Target/Registers.h"
 #include "gtest/gtest.h"
 
@@ -174,23 +173,3 @@ TEST(Resources, OccupancyAgreesWithTheToolkit) {
   GTEST_SKIP() << "cuda_occupancy.h was not found";
 }
 #endif
-
-TEST(PressureProfile, CountsWhatPassesThroughALoop) {
-  // 0: a, b = ...   1: setmaxnreg 40; c = b; b = c; loop   2: use a
-  DrainFunction F;
-  F.VariableBits = {64, 32, 128};
-  F.Ops = {{.Defs = {0, 1}},
-           {.SetsBudget = 40},
-           {.Uses = {1}, .Defs = {2}},
-           {.Uses = {2}, .Defs = {1}},
-           {.Uses = {0}}};
-  F.Blocks = {{0, 1, {1}}, {1, 4, {1, 2}}, {4, 5, {}}};
-  F.Bounds.MaxRegisters = 64;
-  std::vector<unsigned> Live, Budget;
-  for (OpPressure P : getPressureProfile(F)) {
-    Live.push_back(P.Live);
-    Budget.push_back(P.Budget);
-  }
-  EXPECT_EQ(Live, (std::vector<unsigned>{3, 3, 6, 3, 0}));
-  EXPECT_EQ(Budget, (std::vector<unsigned>{64, 40, 40, 40, 40}));
-}

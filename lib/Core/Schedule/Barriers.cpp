@@ -19,7 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Barriers.h"
-#include "Chains.h"
+#include "Core/Analysis/Dominators.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -54,52 +54,29 @@ static BitVector findDoomedBlocks(const DrainFunction &F) {
   return Doomed;
 }
 
-/// The immediate post-dominator of each block, on the paths that do not abort,
-/// by the method of Cooper, Harvey and Kennedy. The number of blocks stands for
-/// the function's end.
-static std::vector<unsigned> findJoins(const DrainFunction &F) {
-  const unsigned End = F.Blocks.size(), Unknown = End + 1;
-  PredecessorLists Preds = getPredecessors(F);
-  BitVector Seen = findDoomedBlocks(F), IsLast(End);
-  std::vector<unsigned> PostOrder, Rank(End + 1, End);
-  auto Search = [&](unsigned Last) {
-    IsLast.set(Last);
-    Seen.set(Last);
-    SmallVector<std::pair<unsigned, unsigned>> Stack = {{Last, 0}};
-    while (!Stack.empty()) {
-      auto &[Block, Next] = Stack.back();
-      if (Next == Preds[Block].size()) {
-        Rank[Block] = PostOrder.size();
-        PostOrder.push_back(Stack.pop_back_val().first);
-      } else if (unsigned From = Preds[Block][Next++]; !Seen[From]) {
-        Seen.set(From);
-        Stack.emplace_back(From, 0);
-      }
-    }
-  };
+/// Post-dominators on the paths that do not abort. The root is an extra block,
+/// which stands for the function's end.
+static DominatorTree findJoins(const DrainFunction &F) {
+  const unsigned End = F.Blocks.size();
+  BitVector Seen = findDoomedBlocks(F);
+  std::vector<CFGBlock> Reversed(End + 1);
+  for (auto [From, Block] : enumerate(F.Blocks))
+    for (unsigned To : Block.Succs)
+      if (!Seen[To])
+        addEdge(Reversed, To, From);
   // A thread may also end within what looks like an endless loop.
   for (bool Returns : {true, false})
-    for (unsigned Block : seq(End))
-      if (!Seen[Block] && F.Blocks[Block].Succs.empty() == Returns)
-        Search(Block);
-
-  std::vector<unsigned> Joins(End, Unknown);
-  auto Intersect = [&](unsigned A, unsigned B) {
-    while (A != B) {
-      unsigned &Lower = Rank[A] < Rank[B] ? A : B;
-      Lower = Joins[Lower];
+    for (unsigned Last : seq(End)) {
+      if (Seen[Last] || F.Blocks[Last].Succs.empty() != Returns)
+        continue;
+      addEdge(Reversed, End, Last);
+      for (SmallVector<unsigned> Work = {Last}; !Work.empty();)
+        if (unsigned Block = Work.pop_back_val(); !Seen[Block]) {
+          Seen.set(Block);
+          append_range(Work, Reversed[Block].Succs);
+        }
     }
-    return A;
-  };
-  for (bool Changed = true; std::exchange(Changed, false);)
-    for (unsigned Block : reverse(PostOrder)) {
-      unsigned Join = IsLast[Block] ? End : Unknown;
-      for (unsigned To : F.Blocks[Block].Succs)
-        if (Joins[To] != Unknown)
-          Join = Join == Unknown ? To : Intersect(Join, To);
-      Changed |= std::exchange(Joins[Block], Join) != Join;
-    }
-  return Joins;
+  return DominatorTree(Reversed, End);
 }
 
 namespace {
@@ -124,7 +101,7 @@ private:
   void visit(unsigned Block);
 
   const DrainFunction &F;
-  std::vector<unsigned> Joins;
+  DominatorTree Joins;
   BitVector Varying;
   /// The blocks that only some threads may run, and those where they meet.
   BitVector Divergent, Joining;
@@ -142,7 +119,7 @@ void DivergenceAnalysis::diverge(unsigned Branch) {
   BitVector Seen(F.Blocks.size());
   while (!Work.empty()) {
     unsigned Block = Work.pop_back_val();
-    if (Block == Joins[Branch]) {
+    if (Block == Joins.getIdom(Branch)) {
       mark(Joining, Block);
     } else if (!Seen[Block]) {
       Seen.set(Block);

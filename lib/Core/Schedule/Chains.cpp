@@ -29,7 +29,7 @@ private:
   std::optional<Link> findLink(unsigned From) const;
 
   const DrainFunction &F;
-  PredecessorLists Preds;
+  std::vector<CFGBlock> Blocks;
   /// The reverse post-order, and each block's place in it.
   std::vector<unsigned> Order, Rank;
   /// The least rank among each block's predecessors.
@@ -38,29 +38,20 @@ private:
 
 } // namespace
 
-PredecessorLists drain::getPredecessors(const DrainFunction &F) {
-  PredecessorLists Preds(F.Blocks.size());
-  for (auto [From, Block] : enumerate(F.Blocks))
+std::vector<CFGBlock> drain::getCFG(const DrainFunction &F) {
+  std::vector<CFGBlock> Blocks(F.Blocks.size());
+  for (auto [From, Block] : enumerate(F.Blocks)) {
+    Blocks[From].Begin = Block.Begin;
+    Blocks[From].End = Block.End;
     for (unsigned To : Block.Succs)
-      Preds[To].push_back(From);
-  return Preds;
+      addEdge(Blocks, From, To);
+  }
+  return Blocks;
 }
 
 ChainFinder::ChainFinder(const DrainFunction &F)
-    : F(F), Preds(getPredecessors(F)), Rank(F.Blocks.size(), Unreached),
-      FirstPred(Rank) {
-  BitVector Seen(F.Blocks.size());
-  SmallVector<std::pair<unsigned, unsigned>> Stack = {{0, 0}};
-  Seen.set(0);
-  while (!Stack.empty()) {
-    auto &[Block, Next] = Stack.back();
-    if (Next == F.Blocks[Block].Succs.size()) {
-      Order.push_back(Stack.pop_back_val().first);
-    } else if (unsigned To = F.Blocks[Block].Succs[Next++]; !Seen[To]) {
-      Seen.set(To);
-      Stack.emplace_back(To, 0);
-    }
-  }
+    : F(F), Blocks(getCFG(F)), Order(getPostOrder(Blocks)),
+      Rank(F.Blocks.size(), Unreached), FirstPred(Rank) {
   std::reverse(Order.begin(), Order.end());
   for (auto [Place, Block] : enumerate(Order)) {
     Rank[Block] = Place;
@@ -94,7 +85,7 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
   SmallDenseSet<unsigned, 8> Inside = {From};
   std::set<unsigned> Frontier;
   auto IsEnclosed = [&](unsigned Block) {
-    return all_of(Preds[Block],
+    return all_of(Blocks[Block].Preds,
                   [&](unsigned Pred) { return Inside.contains(Pred); });
   };
 
@@ -158,7 +149,7 @@ std::optional<Link> ChainFinder::findLink(unsigned From) const {
       return Rank[Pred] < Rank[Block] && !Inside.contains(Pred);
     };
     if (F.Blocks[Block].Succs.empty() ||
-        any_of(Preds[Block], EntersFromOutside))
+        any_of(Blocks[Block].Preds, EntersFromOutside))
       return std::nullopt;
     Inside.insert(Block);
     L.Interior.push_back(Block);

@@ -3,6 +3,7 @@
 #ifndef TILEFIT_LIB_CORE_SCHEDULE_CHAINS_H
 #define TILEFIT_LIB_CORE_SCHEDULE_CHAINS_H
 
+#include "Core/Analysis/CFG.h"
 #include "DrainModel.h"
 
 namespace tilefit::drain {
@@ -23,8 +24,7 @@ struct Chain {
   std::vector<Link> Links;
 };
 
-using PredecessorLists = std::vector<llvm::SmallVector<unsigned, 2>>;
-PredecessorLists getPredecessors(const DrainFunction &F);
+std::vector<CFGBlock> getCFG(const DrainFunction &F);
 
 /// Puts each reachable block on one chain. A chain comes before those that lie
 /// inside its links.

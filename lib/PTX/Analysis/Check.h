@@ -3,7 +3,6 @@
 #ifndef TILEFIT_LIB_PTX_ANALYSIS_CHECK_H
 #define TILEFIT_LIB_PTX_ANALYSIS_CHECK_H
 
-#include "Core/Schedule/PressureProfile.h"
 #include "Core/Target/Check.h"
 #include "PTX/IR/Module.h"
 
@@ -24,17 +23,6 @@ std::vector<CheckOp> describeAsmForChecks(llvm::StringRef Text,
 
 /// "ld.shared.u32"
 std::string getMnemonic(const Statement &S);
-
-struct StatementPressure {
-  const Statement *At = nullptr;
-  OpPressure Pressure;
-};
-
-/// The pressure at each instruction of \p F, in text order. With
-/// \p KeepsSetmaxnreg false, the budget stays as it is on entry.
-std::vector<StatementPressure> getPressureProfile(const Function &F,
-                                                  const LaunchBounds &Bounds,
-                                                  bool KeepsSetmaxnreg);
 
 } // namespace tilefit::ptx
 

@@ -1,6 +1,6 @@
 //===- Conditions.cpp - When a statement runs, as graph nodes -------------===//
 
-#include "ReachingDefs.h"
+#include "FunctionAnalyses.h"
 #include "ValueBuilder.h"
 
 using namespace llvm;
@@ -23,16 +23,17 @@ ValueBuilder::Conditions::Step ValueBuilder::getEdge(unsigned From,
 ValueBuilder::Conditions &ValueBuilder::getConditions() {
   if (!Paths)
     Paths.emplace(Graph, [this](unsigned Block) -> Conditions::Step {
-      if (!Block || !Defs->isReachable(Block))
+      const DominatorTree &Tree = Analyses.getDominators();
+      if (!Block || !Tree.isReachable(Block))
         return {};
       ArrayRef<unsigned> Preds = getControlFlow().Blocks[Block].Preds;
       if (Preds.size() == 1)
         return getEdge(Preds[0], Block);
       // A loop is entered by one edge, whose condition outlasts its trips.
-      unsigned Idom = Defs->getIdom(Block);
+      unsigned Idom = Tree.getIdom(Block);
       if (all_of(Preds, [&](unsigned Pred) {
-            return Pred == Idom || !Defs->isReachable(Pred) ||
-                   Defs->dominates(Block, Pred);
+            return Pred == Idom || !Tree.isReachable(Pred) ||
+                   Tree.dominates(Block, Pred);
           }))
         return getEdge(Idom, Block);
       return {Idom};
@@ -46,6 +47,7 @@ ValueId ValueBuilder::getCondition(const Statement &S) {
 }
 
 void ValueBuilder::describeEdges() {
+  const DominatorTree &Tree = Analyses.getDominators();
   DenseMap<std::pair<unsigned, unsigned>, ValueId> Whens;
   // A condition may bring more phis with it.
   for (size_t I = 0; I != AllPhis.size(); ++I) {
@@ -53,14 +55,14 @@ void ValueBuilder::describeEdges() {
     const BasicBlock &Block = getControlFlow().Blocks[To];
     PhiEdges Ways{&Block};
     for (unsigned From : Block.Preds) {
-      if (!Defs->isReachable(From))
+      if (!Tree.isReachable(From))
         continue;
       auto [When, IsNew] = Whens.try_emplace({From, To});
       if (IsNew)
         When->second = getConditions().get(getEdge(From, To));
       Ways.Edges.push_back(
           {readRegister(*Reg, From, getControlFlow().Blocks[From].End),
-           When->second, Defs->dominates(To, From)});
+           When->second, Tree.dominates(To, From)});
     }
     Graph.setEdges(Node, std::move(Ways));
   }

@@ -69,10 +69,8 @@ ControlFlow::ControlFlow(const Function &F) {
   unsigned Leave = Blocks.size() - 1;
   for (unsigned From = 0; From != Leave; ++From) {
     auto Link = [&](unsigned To) {
-      if (!Blocks[To].Preds.empty() && Blocks[To].Preds.back() == From)
-        return;
-      Blocks[From].Succs.push_back(To);
-      Blocks[To].Preds.push_back(From);
+      if (Blocks[To].Preds.empty() || Blocks[To].Preds.back() != From)
+        addEdge(Blocks, From, To);
     };
     const BasicBlock &B = Blocks[From];
     const Statement *Last = B.Begin == B.End ? nullptr : &F.Body[B.End - 1];

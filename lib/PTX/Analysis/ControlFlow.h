@@ -3,15 +3,13 @@
 #ifndef TILEFIT_LIB_PTX_ANALYSIS_CONTROLFLOW_H
 #define TILEFIT_LIB_PTX_ANALYSIS_CONTROLFLOW_H
 
+#include "Core/Analysis/CFG.h"
 #include "PTX/IR/Module.h"
 
 namespace tilefit::ptx {
 
-struct BasicBlock {
-  /// The block's statements are Body[Begin, End).
-  unsigned Begin = 0, End = 0;
-  llvm::SmallVector<unsigned, 2> Succs, Preds;
-};
+/// Its ops are indices in Function::Body.
+using BasicBlock = CFGBlock;
 
 /// Blocks in text order. A label starts one only if something branches to it.
 /// The entry has no predecessors, and the last block is an empty one that

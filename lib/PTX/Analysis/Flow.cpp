@@ -3,7 +3,8 @@
 #include "Flow.h"
 #include "Addresses.h"
 #include "Check.h"
-#include "ControlFlow.h"
+#include "FunctionAnalyses.h"
+#include "PTX/IR/Editor.h"
 #include "PTX/IR/Instructions.h"
 #include "PTX/IR/Reader.h"
 #include "PTX/Transforms/Stream/Drain.h"
@@ -172,9 +173,10 @@ describeFlow(const Module &M, const Function &F, bool HasSetmaxnreg,
   FlowFunction Flow{.Targets = {M.Target.str()}, .Bounds = getLaunchBounds(F)};
   if (const Attribute *Required = F.getAttribute("reqntid"))
     append_range(Flow.BlockSize, Required->Values);
+  FunctionAnalyses Analyses(F);
   std::optional<ValueBuilder> Builder;
   if (HasSetmaxnreg)
-    Builder.emplace(M, F, Flow.Graph);
+    Builder.emplace(M, Analyses, Flow.Graph);
   auto GetValue = [&](const Statement &S, const Operand &O, unsigned Bits) {
     return Builder ? Builder->getOperand(S, O, Bits) : NoValue;
   };
@@ -183,9 +185,9 @@ describeFlow(const Module &M, const Function &F, bool HasSetmaxnreg,
   Flow.link(End, {FlowFunction::Return});
 
   if (HasSetmaxnreg && F.IsKernel)
-    for (const StatementPressure &At :
-         getPressureProfile(F, Flow.Bounds, /*KeepsSetmaxnreg=*/false))
-      Flow.PeakRegisters = std::max(Flow.PeakRegisters, At.Pressure.Live);
+    for (auto [S, Live] : zip(F.Body, Analyses.getPressure()))
+      if (S.isInstruction())
+        Flow.PeakRegisters = std::max(Flow.PeakRegisters, Live.getTotal());
   return Flow;
 }
 
@@ -230,36 +232,37 @@ static StringRef getGuardText(const Statement &S) {
   return S.Text.take_front(S.Opcode.data() - S.Text.data());
 }
 
-void ptx::addFence(const Statement &Copy, TextEdits &Edits) {
+void ptx::addFence(const Statement &Copy, Editor &E) {
   // If ptxas finds the guard false, the fence has to go as the branch did.
-  Edits.insertAfter(Copy.Text,
-                    (" " + getGuardText(Copy) + "pmevent.mask 0;").str());
+  E.append(Copy, getGuardText(Copy) + "pmevent.mask 0;");
 }
 
-void ptx::dropSetmaxnreg(const Statement &S, TextEdits &Edits) {
-  Edits.replace(S.Text.drop_front(getGuardText(S).size()), "pmevent.mask 0;");
+void ptx::dropSetmaxnreg(const Statement &S, Editor &E) {
+  E.change(S).replace(S.Text.drop_front(getGuardText(S).size()),
+                      "pmevent.mask 0;");
 }
 
 static std::string
-editAsm(StringRef Text,
-        function_ref<void(const Statement &, TextEdits &)> Edit) {
+editAsm(StringRef Text, function_ref<void(const Statement &, Editor &)> Edit) {
   std::unique_ptr<Module> M = cantFail(readInlineAsm(Text));
+  Editor E(*M, M->Functions.front());
+  for (const Statement &S : E.getFunction().Body)
+    Edit(S, E);
   TextEdits Edits;
-  for (const Statement &S : M->Functions.front().Body)
-    Edit(S, Edits);
+  E.print(Edits);
   return Edits.apply(M->Text);
 }
 
 std::string ptx::withFences(StringRef Text, ArrayRef<bool> Chosen) {
-  return editAsm(Text, [&](const Statement &S, TextEdits &Edits) {
+  return editAsm(Text, [&](const Statement &S, Editor &E) {
     if (isClusterCopy(S) && Chosen.consume_front())
-      addFence(S, Edits);
+      addFence(S, E);
   });
 }
 
 std::string ptx::withoutSetmaxnreg(StringRef Text) {
-  return editAsm(Text, [](const Statement &S, TextEdits &Edits) {
+  return editAsm(Text, [](const Statement &S, Editor &E) {
     if (S.is("setmaxnreg"))
-      dropSetmaxnreg(S, Edits);
+      dropSetmaxnreg(S, E);
   });
 }

@@ -5,9 +5,10 @@
 
 #include "Core/Analysis/Flow.h"
 #include "PTX/IR/Module.h"
-#include "PTX/IR/TextEdits.h"
 
 namespace tilefit::ptx {
+
+class Editor;
 
 /// One entry for each of \p Functions. The Origin of an op is its Statement.
 std::vector<FlowFunction>
@@ -24,10 +25,10 @@ unsigned appendExternalCall(llvm::StringRef Name, FlowFunction &Into,
                             unsigned From);
 
 /// Puts `pmevent.mask 0` after \p Copy.
-void addFence(const Statement &Copy, TextEdits &Edits);
+void addFence(const Statement &Copy, Editor &E);
 
 /// Puts it in place of the setmaxnreg \p S, under the same guard.
-void dropSetmaxnreg(const Statement &S, TextEdits &Edits);
+void dropSetmaxnreg(const Statement &S, Editor &E);
 
 /// The inline asm \p Text with a fence after each cluster copy that is
 /// \p Chosen, which has an entry for each.

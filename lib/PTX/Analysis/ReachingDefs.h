@@ -4,6 +4,7 @@
 #define TILEFIT_LIB_PTX_ANALYSIS_REACHINGDEFS_H
 
 #include "ControlFlow.h"
+#include "Core/Analysis/Dominators.h"
 #include "PTX/IR/Instructions.h"
 
 namespace tilefit::ptx {
@@ -22,17 +23,9 @@ public:
     unsigned Index = 0;
   };
 
-  explicit ReachingDefs(const Function &F);
-
-  const ControlFlow &getControlFlow() const { return CFG; }
-  bool isReachable(unsigned Block) const { return Tree[Block].Idom != None; }
-  // These are for blocks that are reachable.
-  unsigned getIdom(unsigned Block) const { return Tree[Block].Idom; }
-  bool dominates(unsigned A, unsigned B) const {
-    return Tree[A].First <= Tree[B].First && Tree[B].First <= Tree[A].Last;
-  }
-
-  const InstructionInfo &getInfo(unsigned Index) const { return Infos[Index]; }
+  /// \p CFG and \p Tree must outlive this.
+  ReachingDefs(const Function &F, llvm::ArrayRef<InstructionInfo> Infos,
+               const ControlFlow &CFG, const DominatorTree &Tree);
 
   unsigned getNumWrites() const { return Writes.size(); }
   /// A number below getNumWrites() for the write of \p Reg by Body[\p Index].
@@ -45,13 +38,6 @@ public:
 
 private:
   static constexpr unsigned None = ~0U;
-
-  struct TreeNode {
-    unsigned Idom = None;
-    /// The numbers, in preorder, of the blocks that this one dominates.
-    unsigned First = 0, Last = 0;
-    llvm::SmallVector<unsigned, 2> Frontier;
-  };
 
   /// A block that writes a register or has a phi for it.
   struct Source {
@@ -66,13 +52,11 @@ private:
     return {Writes.data() + FirstWrite[Reg.Index],
             Writes.data() + FirstWrite[Reg.Index + 1]};
   }
-  void collectWrites(const Function &F);
-  void buildTree();
   llvm::ArrayRef<Source> getSources(const Symbol &Reg);
 
-  ControlFlow CFG;
-  std::vector<TreeNode> Tree;
-  std::vector<InstructionInfo> Infos;
+  const ControlFlow &CFG;
+  const DominatorTree &Tree;
+  std::vector<llvm::SmallVector<unsigned, 2>> Frontiers;
   /// The writes of all registers, and where those of each begin.
   std::vector<unsigned> Writes, FirstWrite;
   /// In preorder, for the registers that have needed them.

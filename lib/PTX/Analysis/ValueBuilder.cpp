@@ -1,9 +1,9 @@
 //===- ValueBuilder.cpp - PTX values as graph nodes -----------------------===//
 
 #include "ValueBuilder.h"
+#include "FunctionAnalyses.h"
 #include "InstructionLowering.h"
 #include "PTX/IR/SpecialRegisters.h"
-#include "ReachingDefs.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -25,8 +25,22 @@ bool ptx::sharesRegisters(const Function &Asm) {
 ValueBuilder::ValueBuilder(const Module &M, const Function &F,
                            ValueGraph &Graph, const AsmContext *Asm)
     : M(M), F(F), Graph(Graph), Asm(Asm),
-      Defs(std::make_unique<ReachingDefs>(F)), Results(F.Body.size()),
-      Written(Defs->getNumWrites(), NoValue) {
+      OwnAnalyses(std::make_unique<FunctionAnalyses>(F)),
+      Analyses(*OwnAnalyses) {
+  numberWritesAndCalls();
+}
+
+ValueBuilder::ValueBuilder(const Module &M, FunctionAnalyses &Analyses,
+                           ValueGraph &Graph)
+    : M(M), F(Analyses.getFunction()), Graph(Graph), Asm(nullptr),
+      Analyses(Analyses) {
+  numberWritesAndCalls();
+}
+
+void ValueBuilder::numberWritesAndCalls() {
+  Defs = &Analyses.getReachingDefs();
+  Results.resize(F.Body.size());
+  Written.assign(Defs->getNumWrites(), NoValue);
   for (const Statement &S : F.Body)
     if (S.isInstruction() && S.Opcode == "call")
       CallNumbers.try_emplace(&S, CallNumbers.size());
@@ -35,11 +49,11 @@ ValueBuilder::ValueBuilder(const Module &M, const Function &F,
 ValueBuilder::~ValueBuilder() = default;
 
 const ControlFlow &ValueBuilder::getControlFlow() const {
-  return Defs->getControlFlow();
+  return Analyses.getControlFlow();
 }
 
 const InstructionInfo &ValueBuilder::getInfo(const Statement &S) const {
-  return Defs->getInfo(getIndex(S));
+  return Analyses.getInfo(S);
 }
 
 ValueId &ValueBuilder::getWritten(const Symbol &Reg, unsigned Index) {
@@ -262,7 +276,7 @@ void ValueBuilder::finishPhis() {
     PendingPhis.pop_back();
     SmallVector<ValueId, 2> Incoming;
     for (unsigned Pred : CFG.Blocks[Block].Preds) {
-      if (!Defs->isReachable(Pred))
+      if (!Analyses.getDominators().isReachable(Pred))
         continue;
       require(*Reg, Pred, CFG.Blocks[Pred].End);
       lowerRequired();

@@ -12,6 +12,7 @@ namespace tilefit::ptx {
 
 struct ControlFlow;
 struct InstructionInfo;
+class FunctionAnalyses;
 class ReachingDefs;
 
 /// What surrounds a piece of inline asm.
@@ -35,6 +36,8 @@ class ValueBuilder {
 public:
   ValueBuilder(const Module &M, const Function &F, ValueGraph &Graph,
                const AsmContext *Asm = nullptr);
+  /// Shares \p Analyses, which must not be updated while this is in use.
+  ValueBuilder(const Module &M, FunctionAnalyses &Analyses, ValueGraph &Graph);
   ~ValueBuilder();
 
   /// The value of \p O, an operand of \p S or an element of one, whenever \p S
@@ -67,6 +70,7 @@ private:
     unsigned Block;
   };
 
+  void numberWritesAndCalls();
   unsigned getIndex(const Statement &S) const { return &S - F.Body.data(); }
   unsigned getWidth(const Symbol &Reg) const;
 
@@ -98,7 +102,9 @@ private:
   const Function &F;
   ValueGraph &Graph;
   const AsmContext *Asm;
-  std::unique_ptr<ReachingDefs> Defs;
+  std::unique_ptr<FunctionAnalyses> OwnAnalyses;
+  FunctionAnalyses &Analyses;
+  ReachingDefs *Defs = nullptr;
 
   std::vector<unsigned> Required;
   std::vector<PendingPhi> PendingPhis, AllPhis;

@@ -23,6 +23,7 @@ public:
 
   Error parseModule();
   Error parseInlineAsm();
+  Error parseFunctionOf(const Module &Parent);
 
 private:
   void parseVersion();
@@ -360,6 +361,19 @@ Error Parser::parseModule() {
   return Lex.takeError();
 }
 
+Error Parser::parseFunctionOf(const Module &Parent) {
+  for (const Symbol *Variable : Parent.Variables)
+    Names.declare(*Variable);
+  SmallVector<std::pair<Symbol *, unsigned>> Indices;
+  for (const Function &F : Parent.Functions)
+    Indices.emplace_back(Names.declare(*F.Sym), F.Sym->Index);
+  while (!Lex.atEnd())
+    parseTopLevel();
+  for (auto [Sym, Index] : Indices)
+    Sym->Index = Index;
+  return Lex.takeError();
+}
+
 Error Parser::parseInlineAsm() {
   Function &F = M.Functions.emplace_back();
   F.Text = M.Text;
@@ -408,6 +422,15 @@ Expected<std::unique_ptr<Module>> ptx::readModule(StringRef Text) {
   if (StringRef Cause = describeOtherFormat(Text); !Cause.empty())
     return make_error<ReadError>(0, Cause.str());
   return readText(Text, /*IsInlineAsm=*/false);
+}
+
+Expected<std::unique_ptr<Module>> ptx::readFunction(const Module &Parent,
+                                                    StringRef Text) {
+  auto M = std::make_unique<Module>();
+  M->Text = Text;
+  if (Error E = Parser(*M, /*IsInlineAsm=*/false).parseFunctionOf(Parent))
+    return E;
+  return M;
 }
 
 Expected<std::unique_ptr<Module>> ptx::readInlineAsm(StringRef Text) {

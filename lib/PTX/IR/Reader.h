@@ -44,6 +44,12 @@ inline constexpr unsigned MaxNesting = 256;
 /// Fails with a ReadError.
 llvm::Expected<std::unique_ptr<Module>> readModule(llvm::StringRef Text);
 
+/// Reads \p Text, a new text for a function of \p Parent, as a module that
+/// holds nothing else. The index of a function's symbol is still that in \p
+/// Parent.
+llvm::Expected<std::unique_ptr<Module>> readFunction(const Module &Parent,
+                                                     llvm::StringRef Text);
+
 /// Reads an LLVM inline-asm string as the body of the module's only function.
 /// `$N` and `${N:m}` are registers of unknown width. Fails with a ReadError.
 llvm::Expected<std::unique_ptr<Module>> readInlineAsm(llvm::StringRef Text);

@@ -1,6 +1,7 @@
 //===- Accesses.cpp - Generic accesses and their shared forms -------------===//
 
 #include "Accesses.h"
+#include "PTX/IR/Editor.h"
 #include "PTX/IR/Instructions.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -108,11 +109,5 @@ void ptx::rewriteToMove(const Statement &Conversion, TextEdits &Edits) {
 }
 
 std::string ptx::makeRegisterPrefix(StringRef Text) {
-  // One more underscore than any name that starts alike.
-  constexpr StringLiteral Stem = "%shared";
-  size_t Underscores = 0;
-  for (StringRef Rest : drop_begin(split(Text, Stem)))
-    Underscores =
-        std::max(Underscores, Rest.size() - Rest.ltrim('_').size() + 1);
-  return Stem.str() + std::string(Underscores, '_');
+  return makeUniquePrefix("%shared", Text);
 }

@@ -33,7 +33,6 @@ public:
   PassResult take() { return std::move(Result); }
 
 private:
-  void addClone(const Function &F, unsigned Clone, TextEdits Edits);
   std::string getName(StringRef Name, unsigned Clone) const {
     return (Name + Suffix + Twine(Clone)).str();
   }
@@ -58,36 +57,10 @@ const Statement *Rewriter::getStatement(NodeRef Ref) const {
                                  : static_cast<const Statement *>(N.Origin);
 }
 
-/// The offset of the first \p Token in \p Text that is not in a comment.
-static size_t findToken(StringRef Text, StringRef Token) {
-  StringRef Rest = Text;
-  while (!Rest.empty() && !Rest.starts_with(Token)) {
-    if (Rest.consume_front("//"))
-      Rest = Rest.split('\n').second;
-    else if (Rest.consume_front("/*"))
-      Rest = Rest.split("*/").second;
-    else
-      Rest = Rest.drop_front();
-  }
-  return Text.size() - Rest.size();
-}
-
-/// Declares the clone before any call can name it, and defines it after \p F,
-/// where all that \p F names is in scope.
-void Rewriter::addClone(const Function &F, unsigned Clone, TextEdits Edits) {
-  Edits.replace(F.Name, getName(F.Name, Clone));
-  StringRef Private = F.Text.drop_front(findToken(F.Text, ".func"));
-  StringRef Header = Private.take_front(findToken(Private, "{"));
-  std::string Newline = getNewline(M.Text).str();
-  Result.Edits.insertBefore(FirstMention.at(F.Sym)->Text,
-                            Edits.apply(Header) + ";" + Newline);
-  Result.Edits.insertAfter(F.Text, Newline + Edits.apply(Private));
-}
-
 void Rewriter::apply(const FunctionVersion &Version) {
   const Function &F = *Addresses.Functions[Version.Function];
   const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
-  TextEdits Edits;
+  Editor E(M, F);
   auto Report = [&](const void *Origin, const FunctionVersion::Decision &D) {
     const auto *Site = static_cast<const Statement *>(Origin);
     const Statement *Cause = getStatement(D.Cause);
@@ -97,15 +70,15 @@ void Rewriter::apply(const FunctionVersion &Version) {
   };
   for (auto [Copy, Decision] : zip(Model.Copies, Version.Copies))
     if (const Statement *Site = Report(Copy.Origin, Decision)) {
-      rewriteToCTAForm(*Site, Edits);
+      rewriteToCTAForm(*Site, E.change(*Site));
       if (Syscalls.Fenced.contains(Site))
-        addFence(*Site, Edits);
+        addFence(*Site, E);
     }
   for (const Statement &S : F.Body) {
     const auto *It = Syscalls.Dropped.find(&S);
     if (It == Syscalls.Dropped.end())
       continue;
-    dropSetmaxnreg(S, Edits);
+    dropSetmaxnreg(S, E);
     if (const std::optional<Finding> &Why = It->second; Why && !Version.Clone)
       Result.Findings.push_back({*Why, &F, &S});
   }
@@ -113,19 +86,20 @@ void Rewriter::apply(const FunctionVersion &Version) {
   for (auto [Access, Decision] : zip(Model.Accesses, Version.Accesses))
     if (const Statement *Site = Report(Access.Origin, Decision))
       Accesses.push_back(Site);
-  for (const Statement *Folded : useSharedAddresses(M, F, Accesses, Edits))
+  for (const Statement *Folded : useSharedAddresses(M, Accesses, E))
     Result.Findings.push_back({RoundTrips::describeFold(), &F, Folded});
 
   for (auto [Call, Clone] : zip(Model.Calls, Version.CalleeClones))
     if (Clone) {
-      StringRef Callee =
-          getCallee(*static_cast<const Statement *>(Call.Origin))->Text;
-      Edits.replace(Callee, getName(Callee, Clone));
+      const auto &Site = *static_cast<const Statement *>(Call.Origin);
+      StringRef Callee = getCallee(Site)->Text;
+      E.change(Site).replace(Callee, getName(Callee, Clone));
     }
   if (Version.Clone)
-    addClone(F, Version.Clone, std::move(Edits));
+    E.printAsClone(getName(F.Name, Version.Clone), *FirstMention.at(F.Sym),
+                   Result.Edits);
   else
-    Result.Edits.append(Edits);
+    E.print(Result.Edits);
 }
 
 PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,

@@ -36,14 +36,12 @@ struct Write {
 
 class TwinRegisters {
 public:
-  TwinRegisters(const Module &M, const Function &F)
-      : M(M), F(F), Newline(getNewline(M.Text)),
-        Prefix(makeRegisterPrefix(F.Text)), Writes(F.Registers.size()),
+  TwinRegisters(const Module &M, Editor &E)
+      : M(M), F(E.getFunction()), E(E), Writes(F.Registers.size()),
         OtherUses(F.Registers.size()), HasTwin(F.Registers.size()),
         Wanted(F.Registers.size()), Names(F.Registers.size()) {}
 
-  std::vector<const Statement *> run(ArrayRef<const Statement *> Accesses,
-                                     TextEdits &Into);
+  std::vector<const Statement *> run(ArrayRef<const Statement *> Accesses);
 
 private:
   void findTwins();
@@ -53,17 +51,11 @@ private:
   void writeTwin(const Symbol &Reg, const Write &W);
   void rewriteAccess(const Statement &S);
   template <typename Fn> void forEachSource(unsigned Reg, Fn Visit) const;
-  std::string asLine(const Twine &Text) const {
-    return (Text + Newline + "\t").str();
-  }
-  std::string addRegister() { return Prefix + std::to_string(Added++); }
+  std::string addRegister() { return E.addRegister("%shared", "b64"); }
 
   const Module &M;
   const Function &F;
-  TextEdits Edits;
-  StringRef Newline;
-  std::string Prefix;
-  unsigned Added = 0;
+  Editor &E;
   /// These are by register.
   std::vector<SmallVector<Write, 1>> Writes;
   std::vector<unsigned> OtherUses;
@@ -180,7 +172,10 @@ void TwinRegisters::nameTwins() {
 }
 
 void TwinRegisters::writeTwin(const Symbol &Reg, const Write &W) {
-  TextEdits Changes;
+  // The twin goes first, since the statement may overwrite what it reads.
+  TextEdits &Changes =
+      E.change(Names[Reg.Index].empty() ? E.getId(*W.Stmt)
+                                        : E.clone(*W.Stmt, E.before(*W.Stmt)));
   auto Rename = [&](const Operand &O) {
     if (isWideRegister(O) && !Names[O.Sym->Index].empty())
       Changes.replace(O.Text, Names[O.Sym->Index]);
@@ -189,30 +184,24 @@ void TwinRegisters::writeTwin(const Symbol &Reg, const Write &W) {
   for_each(W.Sources, Rename);
   if (W.Sources.empty())
     rewriteToMove(*W.Stmt, Changes);
-  // The twin goes first, since the statement may overwrite what it reads.
-  if (Names[Reg.Index].empty())
-    Edits.append(Changes);
-  else
-    Edits.insertBefore(W.Stmt->Text, asLine(Changes.apply(W.Stmt->Text)));
 }
 
 void TwinRegisters::rewriteAccess(const Statement &S) {
-  addSharedQualifier(S, Edits);
+  addSharedQualifier(S, E.change(S));
   AddressBase Base = getAddressBase(S);
   std::string Name;
   if (Base.Sym->isRegister() && HasTwin[Base.Sym->Index]) {
     Name = Names[Base.Sym->Index];
   } else if (StringRef Mnemonic = getBaseConversion(S); !Mnemonic.empty()) {
     Name = addRegister();
-    Edits.insertBefore(S.Text,
-                       asLine(Mnemonic + " " + Name + ", " + Base.Text + ";"));
+    E.insert(E.before(S), Mnemonic + " " + Name + ", " + Base.Text + ";", S);
   }
   if (!Name.empty())
-    Edits.replace(Base.Text, Name);
+    E.change(S).replace(Base.Text, Name);
 }
 
 std::vector<const Statement *>
-TwinRegisters::run(ArrayRef<const Statement *> Accesses, TextEdits &Into) {
+TwinRegisters::run(ArrayRef<const Statement *> Accesses) {
   // Debug sections say which register holds a variable, and as what.
   if (!M.IsDebug)
     findTwins();
@@ -228,24 +217,19 @@ TwinRegisters::run(ArrayRef<const Statement *> Accesses, TextEdits &Into) {
     for (const Write &W : Writes[Reg])
       writeTwin(*F.Registers[Reg], W);
   for (const Statement *S : Folded) {
-    rewriteToMove(*S, Edits);
+    rewriteToMove(*S, E.change(*S));
     if (const std::string &Name = Names[getConverted(*S)->Index]; !Name.empty())
-      Edits.replace(S->Operands[1].Text, Name);
+      E.renameInputs(*S, *getConverted(*S), Name);
   }
   for (const Statement *S : Accesses)
     rewriteAccess(*S);
-  if (Added)
-    Into.insertBefore(F.Body.front().Text, asLine(".reg .b64 " + Prefix + "<" +
-                                                  Twine(Added) + ">;"));
-  Into.append(Edits);
   return Folded;
 }
 
 std::vector<const Statement *>
-ptx::useSharedAddresses(const Module &M, const Function &F,
-                        ArrayRef<const Statement *> Accesses,
-                        TextEdits &Edits) {
-  if (Accesses.empty() && none_of(F.Body, getConverted))
+ptx::useSharedAddresses(const Module &M, ArrayRef<const Statement *> Accesses,
+                        Editor &E) {
+  if (Accesses.empty() && none_of(E.getFunction().Body, getConverted))
     return {};
-  return TwinRegisters(M, F).run(Accesses, Edits);
+  return TwinRegisters(M, E).run(Accesses);
 }

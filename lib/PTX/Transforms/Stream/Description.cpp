@@ -2,7 +2,7 @@
 
 #include "Description.h"
 #include "Drain.h"
-#include "PTX/IR/Instructions.h"
+#include "PTX/Analysis/RegisterWeights.h"
 #include "PTX/IR/OperandParser.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -17,9 +17,9 @@ namespace {
 
 class Describer {
 public:
-  Describer(const Function &F, const ControlFlow &Flow)
-      : F(F), Flow(Flow), Omitted(F.Body.size()), Enclosed(F.Body.size()),
-        Glued(F.Body.size() + 1) {}
+  explicit Describer(FunctionAnalyses &Analyses)
+      : F(Analyses.getFunction()), Analyses(Analyses), Omitted(F.Body.size()),
+        Enclosed(F.Body.size()), Glued(F.Body.size() + 1) {}
   DrainDescription run();
 
 private:
@@ -30,11 +30,9 @@ private:
   void describeParamAccess(unsigned Index, const Symbol *Param, DrainOp &Op);
   DrainOp describeStatement(unsigned Index);
   void addBlocks();
-  bool isFree(const Statement &S, const DrainOp &Op) const;
-  void sizeVariables();
 
   const Function &F;
-  const ControlFlow &Flow;
+  FunctionAnalyses &Analyses;
   /// Statements that are no op; that lie in a scope which moves as a whole; and
   /// that stay behind the previous one.
   BitVector Omitted, Enclosed, Glued;
@@ -171,7 +169,7 @@ DrainOp Describer::describeStatement(unsigned Index) {
       for (const Operand &Variable : S.Operands)
         EnclosedVariables.insert(Variable.Sym);
   } else {
-    InstructionInfo Info = describe(S);
+    const InstructionInfo &Info = Analyses.getInfo(S);
     Op = describeForDrains(S, Info);
     Op.Place = isTerminator(S) ? DrainOp::Role::Exit : DrainOp::Role::Body;
     Op.Load = getTensorLoad(S);
@@ -180,13 +178,9 @@ DrainOp Describer::describeStatement(unsigned Index) {
     if (const Operand *Base = getParamBase(S, Info);
         Base && !hasAny(Op.Effects, Effect::Order))
       describeParamAccess(Index, Base->Sym, Op);
-    forEachUse(S, Info,
-               [&](const Symbol &Reg) { Op.Uses.push_back(Reg.Index); });
-    forEachDef(S, Info, [&](const Symbol &Reg, bool Whole) {
-      Op.Defs.push_back(Reg.Index);
-      if (!Whole)
-        Op.Uses.push_back(Reg.Index);
-    });
+    auto [Uses, Defs] = Analyses.getUsesAndDefs(Index);
+    Op.Uses.assign(Uses.begin(), Uses.end());
+    Op.Defs.assign(Defs.begin(), Defs.end());
   }
   Op.Glued = Glued[Index];
   return Op;
@@ -198,7 +192,7 @@ void Describer::addBlocks() {
   // the next one.
   std::vector<unsigned> Renumbered;
   SmallVector<const BasicBlock *> Kept;
-  for (const BasicBlock &B : Flow.Blocks) {
+  for (const BasicBlock &B : Analyses.getControlFlow().Blocks) {
     Renumbered.push_back(Kept.size());
     bool IsEmpty =
         B.Begin == B.End || Omitted.find_first_unset_in(B.Begin, B.End) < 0;
@@ -230,30 +224,6 @@ void Describer::addBlocks() {
   }
 }
 
-/// Whether ptxas would use the result of \p S in place, from an immediate or
-/// from the constant bank.
-bool Describer::isFree(const Statement &S, const DrainOp &Op) const {
-  return Op.Effects == Effect::None && Op.Uses.empty() &&
-         (S.is("ld") || (S.is("mov") && !S.Operands.empty() &&
-                         !S.Operands.back().Text.starts_with("%")));
-}
-
-void Describer::sizeVariables() {
-  // Predicates beyond the few real ones are packed into registers.
-  constexpr unsigned PredicateBits = 4;
-  std::vector<unsigned> &Bits = Result.Model.VariableBits;
-  Bits.resize(F.Registers.size());
-  BitVector Written(Bits.size());
-  for (auto [Op, Index] : zip(Result.Model.Ops, Result.StatementOf)) {
-    for (unsigned Var : Op.Defs) {
-      unsigned Declared = F.Registers[Var]->Bits;
-      if (Written[Var] || !isFree(F.Body[Index], Op))
-        Bits[Var] = Declared == 1 ? PredicateBits : alignTo(Declared, 32);
-      Written.set(Var);
-    }
-  }
-}
-
 DrainDescription Describer::run() {
   Result.Model.Bounds = getLaunchBounds(F);
   Result.Model.IsKernel = F.IsKernel;
@@ -261,11 +231,11 @@ DrainDescription Describer::run() {
   omitUnusedLabels();
   classifyScopes();
   addBlocks();
-  sizeVariables();
+  for (const RegisterPressure &Weight : weighRegisters(Analyses))
+    Result.Model.VariableBits.push_back(Weight.getTotalBits());
   return std::move(Result);
 }
 
-DrainDescription ptx::describeForDrains(const Function &F,
-                                        const ControlFlow &Flow) {
-  return Describer(F, Flow).run();
+DrainDescription ptx::describeForDrains(FunctionAnalyses &Analyses) {
+  return Describer(Analyses).run();
 }

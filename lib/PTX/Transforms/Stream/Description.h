@@ -4,7 +4,7 @@
 #define TILEFIT_LIB_PTX_TRANSFORMS_STREAM_DESCRIPTION_H
 
 #include "Core/Schedule/DrainModel.h"
-#include "PTX/Analysis/ControlFlow.h"
+#include "PTX/Analysis/FunctionAnalyses.h"
 
 namespace tilefit::ptx {
 
@@ -18,7 +18,7 @@ struct DrainDescription {
 };
 
 /// Leaves Model.AreDisjoint empty.
-DrainDescription describeForDrains(const Function &F, const ControlFlow &Flow);
+DrainDescription describeForDrains(FunctionAnalyses &Analyses);
 
 } // namespace tilefit::ptx
 

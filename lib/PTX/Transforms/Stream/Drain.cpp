@@ -4,7 +4,7 @@
 #include "Description.h"
 #include "Overlap.h"
 #include "PTX/IR/Instructions.h"
-#include "PlanWriter.h"
+#include "Reorder.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -17,25 +17,28 @@ PassResult ptx::scheduleDrains(const Module &M, const Function &F,
         return S.is("tcgen05.ld") || isNarrowing(S);
       }))
     return {};
-  ControlFlow Flow(F);
-  if (!Flow.IsComplete)
+  FunctionAnalyses Analyses(F);
+  if (!Analyses.getControlFlow().IsComplete)
     return {};
-  DrainDescription D = describeForDrains(F, Flow);
+  DrainDescription D = describeForDrains(Analyses);
   D.Model.Bounds = D.Model.Bounds.withDefault(Options.DefaultMaxRegisters);
 
   std::optional<OverlapAnalysis> Overlap;
   D.Model.AreDisjoint = [&](unsigned A, unsigned B) {
     if (!Overlap)
-      Overlap.emplace(M, F);
+      Overlap.emplace(M, Analyses);
     return Overlap->areDisjoint(F.Body[D.StatementOf[A]],
                                 F.Body[D.StatementOf[B]]);
   };
 
   PassResult Result;
   std::vector<DrainPlan> Plans = planDrains(D.Model, Options);
-  writePlans(M, F, D, Plans, Result.Edits);
-  for (DrainPlan &Plan : Plans)
+  Editor E(M, F);
+  for (DrainPlan &Plan : Plans) {
+    applyPlan(D, Plan, E);
     Result.Findings.push_back(
         {std::move(Plan.Report), &F, &F.Body[D.StatementOf[Plan.FirstLoad]]});
+  }
+  E.print(Result.Edits);
   return Result;
 }

@@ -2,7 +2,7 @@
 
 #include "Overlap.h"
 #include "Drain.h"
-#include "PTX/IR/Instructions.h"
+#include "PTX/Analysis/FunctionAnalyses.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -14,14 +14,15 @@ static ThreadShape getThreadShape(const Function &F) {
   return {Threads, Required && Threads && Required->Values[0] == Threads};
 }
 
-OverlapAnalysis::OverlapAnalysis(const Module &M, const Function &F)
-    : Values(M, F, Graph), Prints(Graph, getThreadShape(F)) {}
+OverlapAnalysis::OverlapAnalysis(const Module &M, FunctionAnalyses &Analyses)
+    : Values(M, Analyses, Graph),
+      Prints(Graph, getThreadShape(Analyses.getFunction())) {}
 
 MemoryRange OverlapAnalysis::getRange(const Statement &S) {
   auto [It, IsNew] = Ranges.try_emplace(&S);
   if (!IsNew)
     return It->second;
-  InstructionInfo Info = describe(S);
+  const InstructionInfo &Info = Values.getInfo(S);
   if (Info.Address)
     It->second = {Values.getOperand(S, *Info.Address), 0, Info.Bytes,
                   Info.Space};

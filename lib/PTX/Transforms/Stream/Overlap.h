@@ -10,7 +10,7 @@ namespace tilefit::ptx {
 
 class OverlapAnalysis {
 public:
-  OverlapAnalysis(const Module &M, const Function &F);
+  OverlapAnalysis(const Module &M, FunctionAnalyses &Analyses);
 
   /// As DrainFunction::AreDisjoint.
   bool areDisjoint(const Statement &A, const Statement &B);

@@ -1,0 +1,39 @@
+//===- NameScopes.h - Where a name keeps its meaning ------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_PTX_ANALYSIS_NAMESCOPES_H
+#define TILEFIT_LIB_PTX_ANALYSIS_NAMESCOPES_H
+
+#include "PTX/IR/Module.h"
+
+namespace tilefit::ptx {
+
+/// Inline asm declares registers between braces, often under the same names, so
+/// text that moves may come to mean something else.
+class NameScopes {
+public:
+  explicit NameScopes(const Function &F);
+
+  /// Whether the text of Body[\p From] is sure to name the same things just
+  /// before Body[\p To]. Never for one that names a label.
+  bool meansSame(unsigned From, unsigned To) const;
+
+private:
+  static constexpr unsigned None = ~0U;
+
+  struct Declaration {
+    /// Its statement, and the brace that ends its scope.
+    unsigned Index, ScopeEnd;
+    /// The one that it hides, in the same list.
+    unsigned Hidden;
+  };
+  static unsigned findInForce(llvm::ArrayRef<Declaration> List, unsigned At);
+
+  const Function &F;
+  /// For each word of a declaration, in text order. That of a range is its
+  /// stem.
+  llvm::DenseMap<llvm::StringRef, llvm::SmallVector<Declaration, 1>> ByWord;
+};
+
+} // namespace tilefit::ptx
+
+#endif // TILEFIT_LIB_PTX_ANALYSIS_NAMESCOPES_H
