@@ -52,6 +52,8 @@ Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
   for (ptx::SiteFinding &Found : Localized.Findings)
     Result.Diagnostics.push_back(Places.locate(*M, std::move(Found)));
   Result.PTX = Localized.Edits.apply(M->Text);
+  if (Options.Localize && Options.AfterPass)
+    Options.AfterPass("Localize", Result.PTX);
   if (!Options.Drain)
     return Result;
 
@@ -72,5 +74,7 @@ Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
         Places.locate(*M, std::move(Found), &Localized.Edits));
   if (!Drained.Edits.empty())
     Result.PTX = Drained.Edits.apply(M->Text);
+  if (Options.AfterPass)
+    Options.AfterPass("Drain", Result.PTX);
   return Result;
 }

@@ -27,6 +27,8 @@ struct OptimizeOptions {
   /// How many functions may be worked on at once. The result is the same for
   /// any number.
   unsigned Threads = 1;
+  /// If set, gets the module's text after each pass that runs.
+  std::function<void(llvm::StringRef Pass, llvm::StringRef PTX)> AfterPass;
 };
 
 struct OptimizeResult {

@@ -1,6 +1,7 @@
 //===- OptCommand.cpp - tilefit opt ---------------------------------------===//
 
 #include "Commands.h"
+#include "PTX/Analysis/PressurePrinter.h"
 #include "Pipeline/Settings.h"
 #include "Support/Files.h"
 #include "llvm/Support/Threading.h"
@@ -21,6 +22,14 @@ static cl::opt<std::string>
     OutputPath("o", cl::init("-"), cl::value_desc("file"),
                cl::desc("Write the result here (default: standard output)"),
                cl::sub(OptCommand));
+static cl::list<std::string>
+    PrintAfter("print-after", cl::CommaSeparated, cl::value_desc("pass"),
+               cl::desc("Print the PTX after this pass: localize or drain"),
+               cl::sub(OptCommand));
+static cl::opt<bool> PrintPressure(
+    "print-pressure",
+    cl::desc("Print the result's live registers at each instruction"),
+    cl::sub(OptCommand));
 
 namespace {
 
@@ -56,7 +65,17 @@ struct SettingFlags {
 
 static SettingFlags Flags;
 
+static void printAfter(StringRef Pass, StringRef PTX) {
+  if (is_contained(PrintAfter, Pass.lower()))
+    errs() << "// After " << Pass.lower() << ":\n" << PTX;
+}
+
 Expected<int> tilefit::runOpt() {
+  for (StringRef Pass : PrintAfter)
+    if (Pass != "localize" && Pass != "drain")
+      return createStringError(
+          "tilefit: error: --print-after takes localize or drain, not '" +
+          Pass + "'");
   Settings Given;
   Expected<OptimizeOptions> Options = Flags.read(Given);
   if (!Options)
@@ -70,6 +89,7 @@ Expected<int> tilefit::runOpt() {
   if ((*Input)->getBufferSize() >= LargeInput)
     Options->Threads =
         std::min(hardware_concurrency().compute_thread_count(), MaxThreads);
+  Options->AfterPass = printAfter;
   Expected<OptimizeResult> Result = optimizePTX(**Input, *Options);
   if (!Result)
     return Result.takeError();
@@ -78,6 +98,13 @@ Expected<int> tilefit::runOpt() {
                                  : summarize(Result->Diagnostics))
     if (!Given.isOn("quiet") || D.Report.Outcome == Finding::Kind::Warning)
       D.print(errs());
+  if (PrintPressure) {
+    std::unique_ptr<ptx::Module> M;
+    if (Error E = readPTX({Result->PTX, OutputPath}).moveInto(M))
+      return E;
+    buffer_ostream Buffered(errs());
+    ptx::printPressure(*M, Buffered);
+  }
   if (Error E = writeOutput(OutputPath, Result->PTX))
     return E;
   return 0;
