@@ -1,6 +1,6 @@
 //===- PTXTargets.cpp - Fuzz the PTX readers and passes -------------------===//
 
-#include "Fuzz.h"
+#include "EditorTarget.h"
 #include "PTX/Analysis/ControlFlow.h"
 #include "PTX/IR/Instructions.h"
 #include "PTX/IR/Reader.h"
@@ -89,6 +89,7 @@ ArrayRef<Target> fuzz::getTargets() {
       {"reader", [](StringRef In) { return checkRead(readModule(In), In); }},
       {"inline-asm",
        [](StringRef In) { return checkRead(readInlineAsm(In), In); }},
+      {"editor", runEditor},
       {"passes", runPasses}};
   return Targets;
 }
