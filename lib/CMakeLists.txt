@@ -12,13 +12,21 @@ add_tilefit_library(TileFitDriver
   Support/Process.cpp
   Support/Scratch.cpp
   Toolchain/Assembler.cpp
+  Toolchain/Cache.cpp
   Toolchain/Cubin.cpp
   Toolchain/FloatingPoint.cpp
   Toolchain/PtxasCommand.cpp
   Toolchain/PtxasLog.cpp
+  Toolchain/PtxasRunner.cpp
+  Pipeline/Build.cpp
+  Pipeline/CallGraph.cpp
   Pipeline/Diagnostic.cpp
-  Pipeline/Measure.cpp
+  Pipeline/DrainChoices.cpp
+  Pipeline/Judge.cpp
+  Pipeline/LocalizeChoices.cpp
   Pipeline/Optimize.cpp
+  Pipeline/Search.cpp
+  Pipeline/Trials.cpp
   Pipeline/Settings.cpp
   Wrappers/Nvcc.cpp
   Wrappers/NvccCaches.cpp

@@ -30,6 +30,7 @@ path = os.pathsep.join(
 )
 config.environment["PATH"] = path
 config.environment["PYTHONPATH"] = str(utils)
+config.environment["TILEFIT_CACHE"] = str(build / "test" / "ptxas-cache")
 config.environment["PYTHONPYCACHEPREFIX"] = str(build / "pycache")
 for name in ["HOME", "CUDA_HOME", "NVCC_CCBIN"]:
     if name in os.environ:

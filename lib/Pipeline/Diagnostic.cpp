@@ -93,24 +93,26 @@ static std::string decodePath(StringRef Spelled) {
   return Path;
 }
 
-Site Locator::locate(const ptx::Module &M, const ptx::Statement &S,
-                     const ptx::TextEdits *Earlier) {
-  size_t Offset = S.Text.begin() - M.Text.begin();
-  Site Result{locate(Earlier
-                         ? Earlier->getOriginalOffset(Input.getBuffer(), Offset)
-                         : Offset)};
+Location Locator::locate(const ptx::Module &M, StringRef Span) {
+  size_t Offset = Span.begin() - M.Text.begin();
+  for (const auto &[Text, Edits] : reverse(History))
+    Offset = Edits.getOriginalOffset(Text, Offset);
+  return locate(Offset);
+}
+
+Site Locator::locate(const ptx::Module &M, const ptx::Statement &S) {
+  Site Result{locate(M, S.Text)};
   if (S.Loc && S.Loc->Line)
     if (auto File = M.Files.find(S.Loc->File); File != M.Files.end())
       Result.InSource = {decodePath(File->second), S.Loc->Line, S.Loc->Column};
   return Result;
 }
 
-Diagnostic Locator::locate(const ptx::Module &M, ptx::SiteFinding Found,
-                           const ptx::TextEdits *Earlier) {
+Diagnostic Locator::locate(const ptx::Module &M, ptx::SiteFinding Found) {
   Diagnostic Result{std::move(Found.Report), Found.Parent->Name.str(),
-                    locate(M, *Found.Site, Earlier)};
+                    locate(M, *Found.Site)};
   if (Found.Cause)
-    Result.Cause = locate(M, *Found.Cause, Earlier);
+    Result.Cause = locate(M, *Found.Cause);
   return Result;
 }
 

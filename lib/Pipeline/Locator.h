@@ -11,20 +11,25 @@
 
 namespace tilefit {
 
-/// Finds lines and columns in a PTX input.
+/// Finds lines and columns in a PTX input, even from a rewritten text.
 class Locator {
 public:
   explicit Locator(llvm::MemoryBufferRef Input) : Input(Input) {}
 
   Location locate(size_t Offset);
-  /// \p M is the input as it was read, or after the edits \p Earlier.
-  Site locate(const ptx::Module &M, const ptx::Statement &S,
-              const ptx::TextEdits *Earlier = nullptr);
-  Diagnostic locate(const ptx::Module &M, ptx::SiteFinding Found,
-                    const ptx::TextEdits *Earlier = nullptr);
+  /// \p Span lies in \p M: the input, after all the edits that were added.
+  Location locate(const ptx::Module &M, llvm::StringRef Span);
+  Site locate(const ptx::Module &M, const ptx::Statement &S);
+  Diagnostic locate(const ptx::Module &M, ptx::SiteFinding Found);
+
+  /// Notes that \p Text, the latest so far, has been edited. It must stay.
+  void addEdits(llvm::StringRef Text, ptx::TextEdits Edits) {
+    History.emplace_back(Text, std::move(Edits));
+  }
 
 private:
   llvm::MemoryBufferRef Input;
+  std::vector<std::pair<llvm::StringRef, ptx::TextEdits>> History;
   /// Filled on first use.
   std::vector<size_t> LineStarts;
 };

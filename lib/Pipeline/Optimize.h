@@ -5,13 +5,13 @@
 
 #include "Core/Locality/Locality.h"
 #include "Core/Schedule/DrainPlanner.h"
+#include "Judge.h"
 #include "Locator.h"
-#include "tilefit/Driver/Assembler.h"
 #include <functional>
 
 namespace tilefit {
 
-/// Assembles a candidate text for the target that it names.
+/// Assembles a candidate text for the target that it names. Thread-safe.
 using MeasureFn = std::function<llvm::Expected<Assembly>(
     llvm::StringRef PTX, llvm::StringRef Target)>;
 
@@ -20,10 +20,16 @@ struct OptimizeOptions {
   bool Drain = true;
   LocalizeOptions ForLocalize;
   DrainOptions ForDrains;
-  /// With it, only a function that spills is rescheduled, and only if it then
-  /// spills less. It is never called for a module without drains. Without it,
-  /// the pressure model decides.
+  /// With it, a rewrite is kept only if the judge accepts it. It is never
+  /// called for a module with nothing to rewrite. Without it, the models
+  /// decide.
   MeasureFn Measure;
+  std::function<std::unique_ptr<Judge>(const ptx::Module &)> MakeJudge =
+      makePtxasJudge;
+  /// Only tests of the transforms themselves go without the validator.
+  bool Verify = true;
+  /// How many candidates may be assembled at once, if there are as many cores.
+  unsigned Jobs = 4;
   /// How many functions may be worked on at once. The result is the same for
   /// any number.
   unsigned Threads = 1;

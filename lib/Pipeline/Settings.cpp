@@ -3,6 +3,7 @@
 #include "Settings.h"
 #include "Support/Process.h"
 #include "Toolchain/PtxasLog.h"
+#include "Toolchain/PtxasRunner.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -84,18 +85,21 @@ Expected<OptimizeOptions> Settings::getPassOptions() const {
                                         .Fence = !isOn("no-fence")}};
   if (Error E = Options.ForDrains.verify())
     return E;
+  if (std::string Jobs = getVariable("TILEFIT_JOBS");
+      !Jobs.empty() && !(to_integer(Jobs, Options.Jobs, 10) && Options.Jobs))
+    return createStringError("TILEFIT_JOBS is not a positive number");
   return Options;
 }
 
 /// PTX does not say whether it was compiled with -rdc, but ptxas can tell.
-static Expected<Assembly> assembleAsNeeded(Assembler Ptxas, StringRef PTX,
+static Expected<Assembly> assembleAsNeeded(PtxasRunner &Ptxas, StringRef PTX,
                                            StringRef Target) {
-  Expected<Assembly> Whole = Ptxas.assemble(PTX, Target);
+  unsigned Timeout = Assembler().TimeoutSeconds;
+  Expected<Assembly> Whole = Ptxas.assemble(PTX, Target, {}, Timeout);
   if (!Whole || none_of(findComplaints(Whole->Log),
                         [](const Complaint &C) { return C.asksForLinking(); }))
     return Whole;
-  Ptxas.Flags.emplace_back("-c");
-  return Ptxas.assemble(PTX, Target);
+  return Ptxas.assemble(PTX, Target, {"-c"}, Timeout);
 }
 
 Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
@@ -107,8 +111,9 @@ Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
     if (Error E = Assembler::find(get("ptxas")).moveInto(Ptxas))
       return E;
   if (Ptxas && wantsMeasuring())
-    Options->Measure = [Tool = *Ptxas](StringRef PTX, StringRef Target) {
-      return assembleAsNeeded(Tool, PTX, Target);
+    Options->Measure = [Runner = std::make_shared<PtxasRunner>(Ptxas->Program)](
+                           StringRef PTX, StringRef Target) {
+      return assembleAsNeeded(*Runner, PTX, Target);
     };
   return Options;
 }

@@ -30,7 +30,7 @@ public:
   bool isOn(llvm::StringRef Name) const { return Values.contains(Name); }
   /// Empty if the option is not given.
   llvm::StringRef get(llvm::StringRef Name) const;
-  /// Whether drains are to be judged by ptxas, where there is one.
+  /// Whether rewrites are to be judged by ptxas, where there is one.
   bool wantsMeasuring() const;
 
   /// The options of the passes, without a way to measure.

@@ -39,8 +39,11 @@ static void explainSyscalls(KernelReport &K, ArrayRef<Diagnostic> Decisions) {
     if (AnyLeft && !D.Report.Reason.empty())
       Refusals.try_emplace({D.At.InPTX.Line, D.At.InPTX.Column}, &D);
 
+  bool IsDropped = any_of(Decisions, [](const Diagnostic &D) {
+    return D.Report.Code == "setmaxnreg-dropped";
+  });
   for (ReportFinding &Found : K.Findings) {
-    if (Found.Report.Code == "setmaxnreg-call" && K.Optimized &&
+    if (Found.Report.Code == "setmaxnreg-call" && K.Optimized && !IsDropped &&
         !K.Optimized->LosesSetmaxnreg)
       Found.Report.Remedy = "run tilefit opt, which keeps it";
     if (Found.Report.Code != "syscall")
@@ -182,10 +185,10 @@ Expected<std::vector<KernelReport>> Reporter::run() {
 
   OptimizeOptions Passes;
   if (Ptxas) {
-    Ptxas->getCommand().adapt(Passes);
     Passes.Measure = [&](StringRef PTX, StringRef) {
       return Ptxas->assemble(PTX);
     };
+    Ptxas->getCommand().adapt(Passes);
   }
   OptimizeResult Optimized;
   if (Error E =

@@ -12,22 +12,10 @@ using namespace tilefit;
 using namespace tilefit::report;
 
 Expected<Assembly> TargetAssembler::assemble(StringRef PTX, StringRef Kernel) {
-  if (!Kernel.empty()) {
-    Assembler Narrowed = Ptxas;
-    Narrowed.Flags.push_back("--entry=" + Kernel.str());
-    return Narrowed.assemble(PTX, Arch.str());
-  }
-  if (auto It = Assembled.find(PTX); It != Assembled.end())
-    return It->second;
-  Expected<Assembly> Result = Ptxas.assemble(PTX, Arch.str());
-  if (Result)
-    Assembled[PTX] = *Result;
-  return Result;
-}
-
-void TargetAssembler::addFlag(StringRef Flag) {
-  Ptxas.Flags.push_back(Flag.str());
-  Assembled.clear();
+  std::vector<std::string> Flags = Ptxas.Flags;
+  if (!Kernel.empty())
+    Flags.push_back("--entry=" + Kernel.str());
+  return Runner.assemble(PTX, Arch.str(), Flags, Ptxas.TimeoutSeconds);
 }
 
 namespace {

@@ -11,9 +11,8 @@
 #include "Core/Target/Check.h"
 #include "PTX/IR/Module.h"
 #include "Pipeline/Locator.h"
-#include "Toolchain/PtxasCommand.h"
+#include "Toolchain/PtxasRunner.h"
 #include "tilefit/Driver/Assembler.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 namespace tilefit::report {
@@ -24,12 +23,12 @@ public:
   TargetAssembler(Assembler Ptxas, Architecture Arch, bool IsRetargeted)
       : Ptxas(std::move(Ptxas)), Arch(Arch), IsRetargeted(IsRetargeted) {}
 
-  /// With \p Kernel, assembles only that one.
+  /// With \p Kernel, assembles only that one. Thread-safe.
   llvm::Expected<Assembly> assemble(llvm::StringRef PTX,
                                     llvm::StringRef Kernel = "");
   /// What its flags ask for.
   PtxasCommand getCommand() const { return PtxasCommand::parse(Ptxas.Flags); }
-  void addFlag(llvm::StringRef Flag);
+  void addFlag(llvm::StringRef Flag) { Ptxas.Flags.push_back(Flag.str()); }
   /// Whether an error that names no target may still be due to the target.
   bool mayBlameTarget() const { return IsRetargeted; }
   bool knowsTarget() const { return getDeviceLimits(Arch); }
@@ -38,7 +37,7 @@ private:
   Assembler Ptxas;
   Architecture Arch;
   bool IsRetargeted;
-  llvm::StringMap<Assembly> Assembled;
+  PtxasRunner Runner{Ptxas.Program};
 };
 
 /// An error of ptxas that is due to the target.

@@ -8,10 +8,10 @@
 
 using namespace tilefit;
 
-/// For the signal handlers, which only programs with a single thread install.
+/// For the signal handlers, which only programs install.
 static std::atomic<int> PendingSignal;
 static std::atomic<unsigned> NumHolds;
-/// Whether an interrupt ends this process as soon as a hold has gone.
+/// Whether an interrupt ends this process as soon as all holds have gone.
 static bool EndsWithHold;
 
 int tilefit::getInterrupt() { return PendingSignal; }
@@ -24,8 +24,7 @@ void tilefit::endBy(int Signal) {
 InterruptHold::InterruptHold() { ++NumHolds; }
 
 InterruptHold::~InterruptHold() {
-  --NumHolds;
-  if (!PendingSignal || !EndsWithHold)
+  if (--NumHolds != 0 || !PendingSignal || !EndsWithHold)
     return;
   // A program may have written again what LLVM's handler has removed.
   llvm::sys::RunInterruptHandlers();

@@ -1,11 +1,10 @@
 //===- Assembler.cpp - Run ptxas on a text --------------------------------===//
 
 #include "tilefit/Driver/Assembler.h"
-#include "Support/Files.h"
+#include "PtxasRunner.h"
 #include "Support/Process.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include <cstring>
 
 using namespace llvm;
 using namespace tilefit;
@@ -47,40 +46,5 @@ std::string tilefit::toPlainASCII(StringRef PTX) {
 }
 
 Expected<Assembly> Assembler::assemble(StringRef PTX, StringRef Arch) const {
-  Expected<ScratchFile> Input = ScratchFile::create("ptx", toPlainASCII(PTX));
-  if (!Input)
-    return Input.takeError();
-  Expected<ScratchFile> Output = ScratchFile::create("cubin");
-  if (!Output)
-    return Output.takeError();
-  Expected<ScratchFile> Log = ScratchFile::create("log");
-  if (!Log)
-    return Log.takeError();
-
-  Invocation Call{.Program = Program,
-                  .Args = {"-v", "-arch", Arch.str(), Input->getPath().str(),
-                           "-o", Output->getPath().str()},
-                  .In = "/dev/null",
-                  .Out = Log->getPath().str(),
-                  .Err = Log->getPath().str()};
-  if (Error E = Call.limitTime(TimeoutSeconds))
-    return E;
-  append_range(Call.Args, Flags);
-  int Status = 0;
-  if (Error E = Call.run().moveInto(Status))
-    return E;
-  if (Status < 0)
-    return createStringError("cannot run '" + Program +
-                             "': " + strsignal(-Status));
-
-  // The temporary name means nothing to a user, and differs in each run.
-  std::string Said = Log->read();
-  Assembly Result =
-      parseAssemblerLog(join(split(Said, Input->getPath()), "<input>"));
-  Result.Accepted = Status == 0;
-  Result.Binary = Output->read();
-  if (Result.Accepted)
-    if (Error E = checkWritten(Result.Binary))
-      return E;
-  return Result;
+  return PtxasRunner(Program).assemble(PTX, Arch, Flags, TimeoutSeconds);
 }

@@ -120,4 +120,7 @@ void PtxasCommand::adapt(OptimizeOptions &Passes) const {
   Passes.Drain &= !Debug && !OverridesBounds;
   // So does the proof that a setmaxnreg may take effect.
   Passes.Localize &= !OverridesBounds;
+  // A debug build's figures say nothing, and its cubin holds its own path.
+  if (Debug)
+    Passes.Measure = nullptr;
 }

@@ -13,6 +13,7 @@
 #include "NvccCaches.h"
 #include "PtxasJob.h"
 #include "Support/Files.h"
+#include "Support/Scratch.h"
 #include "Toolchain/Cubin.h"
 #include "Wrapper.h"
 #include "llvm/ADT/STLExtras.h"
@@ -25,7 +26,7 @@ using namespace tilefit;
 /// Where the result of \p Command on \p Text waits for the ptxas step.
 static std::string getStashPath(StringRef Folder, const PtxasCommand &Command,
                                 StringRef Text) {
-  return Folder.str() + "/" + PtxasJob::getKey(Command, Text);
+  return Folder.str() + "/" + PtxasRequest{Command, {{Text}}}.getKey();
 }
 
 Expected<bool> tilefit::rewriteForNvcc(const std::string &From, StringRef To,

@@ -6,120 +6,51 @@
 #include "Wrapper.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace tilefit;
 
-Expected<int> PtxasRun::replay(const PtxasCommand &Command) const {
-  outs() << Out;
-  outs().flush();
-  errs() << Err;
-  // The caller may hold the file open, so it is not replaced by another.
-  if (!Binary.empty())
-    if (std::error_code EC = writeInPlace(Command.getOutput(), Binary))
-      return createStringError("cannot write '" + Command.getOutput() +
-                               "': " + EC.message());
-  return Status;
+PtxasRequest PtxasJob::getRequest() const {
+  PtxasRequest Request{Command};
+  for (const Input &In : Inputs)
+    Request.Sources.push_back({In.Text, !In.mayNeedCopy(), In.HasOddBytes});
+  return Request;
 }
 
-std::string PtxasJob::getKey(const PtxasCommand &Command,
-                             ArrayRef<StringRef> Texts) {
-  BLAKE3 Hash;
-  auto Add = [&](StringRef Part) {
-    Hash.update(utostr(Part.size()) + ":");
-    Hash.update(Part);
-  };
-  Add(Command.Arch);
-  for_each(Command.Flags, Add);
-  for_each(Texts, Add);
-  return toHex(Hash.final());
+static PtxasRequest forMeasuring(PtxasRequest Request) {
+  if (!Request.Command.Verbose)
+    Request.Command.Flags.insert(Request.Command.Flags.begin(), "-v");
+  Request.TimeoutSeconds = Assembler().TimeoutSeconds;
+  return Request;
 }
 
-std::string PtxasJob::getKey(const PtxasCommand &Variant) const {
-  return getKey(Variant, to_vector(map_range(Inputs, [](const Input &In) {
-                  return StringRef(In.Text);
-                })));
-}
-
-Expected<PtxasRun> PtxasJob::runPtxas(PtxasCommand Variant, Purpose Why) {
-  for (auto [In, Path] : zip(Inputs, Variant.Inputs)) {
-    if (!In.mayNeedCopy())
-      continue;
-    // With -g the cubin holds the file's name, though not its folder.
-    Expected<std::string> Folder = Scratch.makeFolder();
-    if (!Folder)
-      return Folder.takeError();
-    Path = *Folder + "/" + sys::path::filename(Path).str();
-    if (std::error_code EC = writeInPlace(
-            Path, In.HasOddBytes && NeedsPlainASCII ? toPlainASCII(In.Text)
-                                                    : In.Text))
-      return createStringError("cannot write '" + Path + "': " + EC.message());
+Expected<PtxasRun> PtxasJob::assemble(bool InPlace) {
+  PtxasRequest Request = getRequest();
+  if (std::optional<PtxasRun> Run = Ptxas.lookup(forMeasuring(Request))) {
+    if (!Command.Verbose)
+      Run->Err = dropStatistics(Run->Err);
+    return std::move(*Run);
   }
-  Expected<std::string> Folder = Scratch.makeFolder();
-  if (!Folder)
-    return Folder.takeError();
-  if (Why != Purpose::InPlace && !Variant.isVirtual())
-    Variant.Output = *Folder + "/cubin";
-  if (Why == Purpose::Measure && !Variant.Verbose)
-    Variant.Flags.insert(Variant.Flags.begin(), "-v");
-
-  Invocation Call{Program, Variant.spell(), "/dev/null", *Folder + "/out",
-                  *Folder + "/err"};
-  if (Why == Purpose::Measure)
-    if (Error E = Call.limitTime(Assembler().TimeoutSeconds))
-      return E;
-  PtxasRun Run;
-  if (Error E = Call.run().moveInto(Run.Status))
-    return E;
-  Run.Out = readOrEmpty(Call.Out);
-  Run.Err = readOrEmpty(Call.Err);
-  Run.Binary = readOrEmpty(*Folder + "/cubin");
-  if (Run.Status == 0 && Why != Purpose::InPlace)
-    if (Error E = checkWritten(Run.Binary))
-      return E;
-  for (auto [Path, Name] : zip(Variant.Inputs, Command.Inputs))
-    Run.Err = join(split(Run.Err, Path), Name);
-  return Run;
-}
-
-Expected<PtxasRun> PtxasJob::assemble(const PtxasCommand &Variant,
-                                      Purpose Why) {
-  std::string Key = getKey(Variant);
-  if (auto Known = Runs.find(Key); Known != Runs.end())
-    return Known->second;
-  Expected<PtxasRun> Run = runPtxas(Variant, Why);
-  // A ptxas that takes a path as it is spelled makes the better debug info.
-  if (Run && Run->Status > 0 &&
-      any_of(Inputs, [](const Input &In) { return In.HasOddBytes; }) &&
-      !std::exchange(NeedsPlainASCII, true))
-    Run = runPtxas(Variant, Why);
-  if (Run && Why == Purpose::Measure)
-    Runs[Key] = *Run;
-  return Run;
+  Request.InPlace = InPlace;
+  return Ptxas.run(Request);
 }
 
 Error PtxasJob::rewrite(Input &In) {
   OptimizeOptions Passes = cantFail(Options.getPassOptions());
-  Command.adapt(Passes);
   if (Options.wantsMeasuring())
-    Passes.Measure = [&](StringRef PTX,
-                         StringRef Target) -> Expected<Assembly> {
-      PtxasCommand Variant = Command;
-      if (Variant.isVirtual())
-        Variant.Arch = Target;
-      In.Text = PTX;
-      Expected<PtxasRun> Run = assemble(Variant, Purpose::Measure);
-      if (!Run)
-        return Run.takeError();
-      Assembly Result = parseAssemblerLog(Run->Out + Run->Err);
-      Result.Accepted = Run->Status == 0;
-      Result.Binary = std::move(Run->Binary);
-      return Result;
+    Passes.Measure = [&](StringRef PTX, StringRef Target) {
+      PtxasRequest Request = forMeasuring(getRequest());
+      if (Command.isVirtual())
+        Request.Command.Arch = Target;
+      PtxasRequest::Source &Own = Request.Sources[&In - Inputs.data()];
+      Own.IsOnDisk &= PTX == Own.Text;
+      Own.Text = PTX;
+      WasMeasured = true;
+      return Ptxas.assemble(Request);
     };
+  Command.adapt(Passes);
 
   In.HasOddBytes = toPlainASCII(In.Text) != In.Text;
   std::optional<Expected<OptimizeResult>> Result;
@@ -127,7 +58,6 @@ Error PtxasJob::rewrite(Input &In) {
   CrashRecoveryContext().RunSafely(
       [&] { Result.emplace(optimizePTX(*In.Original, Passes)); });
   CrashRecoveryContext::Disable();
-  In.Text = In.Original->getBuffer();
   In.HasOddBytes &= Result && *Result;
   if (!Result)
     return createStringError(In.Original->getBufferIdentifier() +
@@ -161,7 +91,7 @@ bool PtxasJob::isChanged() const {
 }
 
 bool PtxasJob::isUntouched() const {
-  return Runs.empty() &&
+  return !WasMeasured &&
          none_of(Inputs, [](const Input &In) { return In.mayNeedCopy(); });
 }
 
@@ -176,8 +106,7 @@ void PtxasJob::printFindings() const {
 }
 
 Expected<PtxasRun> PtxasJob::finish(bool InPlace) {
-  Purpose Why = InPlace ? Purpose::InPlace : Purpose::Keep;
-  Expected<PtxasRun> Run = assemble(Command, Why);
+  Expected<PtxasRun> Run = assemble(InPlace);
   if (Run && Run->Status == 0) {
     printFindings();
   } else if (Run && isChanged()) {
@@ -185,12 +114,10 @@ Expected<PtxasRun> PtxasJob::finish(bool InPlace) {
     for (Input &In : Inputs)
       if (In.Original)
         In.Text = In.Original->getBuffer();
-    Run = assemble(Command, Why);
+    Run = assemble(InPlace);
     if (Run && Run->Status == 0)
       warn(join(Command.Inputs, ", ") +
            ": ptxas rejects the rewritten text, so the original is used");
   }
-  if (Run && !Command.Verbose && Runs.contains(getKey(Command)))
-    Run->Err = dropStatistics(Run->Err);
   return Run;
 }

@@ -1,6 +1,6 @@
 //===- PtxasJob.h - Rewrite the inputs of a ptxas command -------*- C++ -*-===//
 //
-// The stand-in for ptxas and `tilefit nvcc` share this. Schedules are measured
+// The stand-in for ptxas and `tilefit nvcc` share this. Rewrites are measured
 // with the user's own command, so the run that wins is also the real one.
 //
 //===----------------------------------------------------------------------===//
@@ -9,28 +9,16 @@
 #define TILEFIT_LIB_WRAPPERS_PTXASJOB_H
 
 #include "Pipeline/Settings.h"
-#include "Support/Scratch.h"
-#include "Toolchain/PtxasCommand.h"
+#include "Toolchain/PtxasRunner.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include <atomic>
 
 namespace tilefit {
-
-/// All that a run of ptxas left.
-struct PtxasRun {
-  /// As Invocation::run gives it.
-  int Status = 0;
-  std::string Out, Err;
-  /// Empty if ptxas wrote none, or wrote straight to the command's output.
-  std::string Binary;
-
-  /// Acts as if \p Command had just run and done this. Gives its status.
-  llvm::Expected<int> replay(const PtxasCommand &Command) const;
-};
 
 class PtxasJob {
 public:
   PtxasJob(std::string Program, PtxasCommand Command, const Settings &Options)
-      : Program(std::move(Program)), Command(std::move(Command)),
+      : Ptxas(std::move(Program)), Command(std::move(Command)),
         Options(Options) {}
 
   /// Reads and rewrites the inputs. One that cannot be read gets a warning,
@@ -50,10 +38,6 @@ public:
   /// new run writes the command's own output file.
   llvm::Expected<PtxasRun> finish(bool InPlace);
 
-  /// Equal for two commands only if ptxas makes the same of them.
-  static std::string getKey(const PtxasCommand &Command,
-                            llvm::ArrayRef<llvm::StringRef> Texts);
-
 private:
   struct Input {
     /// Null if the file cannot be read.
@@ -69,22 +53,18 @@ private:
       return isChanged() || IsConsumed || HasOddBytes;
     }
   };
-  enum class Purpose : uint8_t { Measure, Keep, InPlace };
 
   llvm::Error rewrite(Input &In);
-  std::string getKey(const PtxasCommand &Variant) const;
-  llvm::Expected<PtxasRun> assemble(const PtxasCommand &Variant, Purpose Why);
-  llvm::Expected<PtxasRun> runPtxas(PtxasCommand Variant, Purpose Why);
+  /// The user's command, on the texts as they stand.
+  PtxasRequest getRequest() const;
+  llvm::Expected<PtxasRun> assemble(bool InPlace);
 
-  std::string Program;
+  PtxasRunner Ptxas;
   PtxasCommand Command;
   const Settings &Options;
   std::vector<Input> Inputs;
   std::vector<Diagnostic> Diagnostics;
-  std::map<std::string, PtxasRun> Runs;
-  /// Whether ptxas has failed on a text with odd bytes.
-  bool NeedsPlainASCII = false;
-  ScratchFolder Scratch;
+  std::atomic<bool> WasMeasured = false;
 };
 
 } // namespace tilefit

@@ -107,7 +107,7 @@ def test_interrupt_leaves_no_file(function, interrupt, tmp_path):
     # This ptxas signals Python alone, and stays until its caller is gone.
     ptxas = tmp_path / "ptxas"
     ptxas.write_text(
-        f'#!/bin/sh\ngrep -q tcgen05 "$4" && kill -{interrupt:d} $HOST || exit\n'
+        f'#!/bin/sh\ngrep -q tcgen05 "$3" && kill -{interrupt:d} $HOST || exit\n'
         "while grep -qs 'State:.[^Z]' /proc/$PPID/status; do sleep 0.1; done\n"
     )
     ptxas.chmod(0o700)

@@ -71,11 +71,11 @@ ptx = module(SHARED, kernel(split(local)), target="sm_120a")
 entry = lose(ptx, "setmaxnreg-call", "cp.async.bulk", "C7506")
 assert "tilefit opt" in expect(entry, "syscall", "cp.async.bulk")["remedy"]
 after = entry["opt"]
-assert (after["registers"], after["syscalls"], after["loses_setmaxnreg"]) == (
-    168,
-    0,
-    False,
-)
+# So small a kernel would lose blocks to its split, and goes without.
+assert (after["syscalls"], after["loses_setmaxnreg"]) == (0, False)
+assert after["registers"] < 168
+lost = expect(entry, "setmaxnreg-call", "cp.async.bulk", "C7506")
+assert "keeps it" not in lost["remedy"]
 assert [change["code"] for change in after["changes"]] == ["copy-localized"]
 assert "syscall" not in codes(report(ptx, "--arch", "sm_100")[0])
 

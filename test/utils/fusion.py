@@ -206,7 +206,7 @@ def main():
         print(before)
         return
     after = subprocess.run(
-        ["tilefit", "opt", "--no-drain", "-"],
+        ["tilefit", "opt", "--no-drain", "--no-measure", "-"],
         input=before,
         text=True,
         capture_output=True,

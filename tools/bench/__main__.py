@@ -5,6 +5,7 @@ and the most.
 """
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
@@ -20,6 +21,7 @@ PARTS = {
 
 
 def main() -> None:
+    os.environ["TILEFIT_CACHE"] = "off"  # A repeat would time only the cache.
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument(
         "files", nargs="*", type=Path, help="PTX files to use as epilogues"

@@ -3,6 +3,7 @@
 #include "Commands.h"
 #include "Pipeline/Settings.h"
 #include "Wrappers/FrontEnds.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -33,6 +34,8 @@ int main(int Argc, char **Argv) {
 
   stopPtxasOnInterrupt();
   InitLLVM Init(Argc, Argv);
+  // A transform that crashes then costs only its candidate.
+  CrashRecoveryContext::Enable();
   install_bad_alloc_error_handler(reportOutOfMemory);
   setBugReportMsg("This is a bug in tilefit. Please report it with the input "
                   "and the trace below.\n");

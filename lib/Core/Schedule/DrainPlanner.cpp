@@ -42,7 +42,14 @@ private:
   bool canLoad(unsigned Width) const {
     return !FromTensorMemory || Width < 16 || Width + LoadHeadroom <= Budget;
   }
+  /// The registers that ptxas may load earlier than the text does.
+  unsigned getAhead() const {
+    unsigned Later = TileWidth - std::min(TileWidth, Before.Loaded);
+    return Options.Fence ? std::min(Lookahead, Later) : 0;
+  }
   bool fitsAsItStands() const;
+  bool isOnlyConverted() const;
+  bool hasClearMargin() const;
   bool wouldStall(const Candidate &Best) const;
   unsigned getTarget() const;
   Candidate evaluate(bool Stream, unsigned ChunkWidth, unsigned Window) const;
@@ -87,15 +94,46 @@ Planner::Planner(const DrainFunction &F, const Run &R,
 bool Planner::fitsAsItStands() const {
   if (!canLoad(WidestLoad))
     return false;
-  unsigned Ahead =
-      Options.Fence
-          ? std::min(Lookahead, TileWidth - std::min(TileWidth, Before.Loaded))
-          : 0;
   // Where the function is known to spill, any drain near the limit is suspect.
   if (Options.Effort)
     return Before.total() + TileWidth - std::min(TileWidth, Before.Loaded) <
            Budget / 2;
-  return Before.total() + Ahead + Reserve <= Budget;
+  return Before.total() + getAhead() + Reserve <= Budget;
+}
+
+/// Whether one batch of tensor-memory loads goes straight into conversions.
+bool Planner::isOnlyConverted() const {
+  if (!FromTensorMemory || Before.Loaded < TileWidth)
+    return false;
+  bool IsLoading = false, HasStored = false, HasAnchor = false;
+  for (const Node &N : G.Nodes) {
+    unsigned In = 0, Out = 0;
+    for (unsigned V : N.Uses)
+      In += G.Values[V].IsLoaded ? G.Values[V].Bits : 0;
+    for (unsigned V : N.Defs)
+      Out += G.Values[V].IsLoaded ? 0 : G.Values[V].Bits;
+    if ((N.isSource() && (HasStored || HasAnchor)) ||
+        (In && (HasAnchor || !N.is(Node::Kind::Pure) || 2 * Out > In)))
+      return false;
+    IsLoading |= N.isSource();
+    HasStored |= IsLoading && N.is(Node::Kind::Store);
+    HasAnchor |= IsLoading && N.isAnchor();
+  }
+  return true;
+}
+
+/// Whether the model may act with no word from ptxas. Where ptxas would have
+/// coped, a new order can only cost registers, and so blocks.
+bool Planner::hasClearMargin() const {
+  if (Options.Effort || Options.Budget || Options.ChunkWidth ||
+      !canLoad(WidestLoad))
+    return true;
+  // ptxas itself sinks such loads to their conversions, and holds the results.
+  if (isOnlyConverted())
+    return Before.total() - TileWidth / 2 + std::max(WidestLoad, Lookahead) +
+               Reserve >
+           Budget;
+  return Before.total() + getAhead() > Budget;
 }
 
 /// Each fence waits out the latency of its window. With only four loads from
@@ -314,6 +352,13 @@ std::optional<DrainPlan> Planner::plan() {
         "drain is left alone: it fits only with so few loads from global "
         "memory in flight that waiting costs more than spilling",
         "store part of the tile earlier, or set a chunk width to force it"};
+  } else if ((Gains || FencesSuffice) && !hasClearMargin()) {
+    Plan.Report = {
+        Finding::Kind::Note, "drain-may-fit",
+        formatv("drain of {0} registers is left alone: as written it needs "
+                "about {1}, with a budget of {2}, but ptxas may well fit it",
+                TileWidth, Before.total(), Budget),
+        "if it spills, let tilefit measure with ptxas, or set a budget"};
   } else if (Gains || FencesSuffice) {
     fillSteps(Best.Order, Plan);
     Plan.Report = describeRewrite(Best);

@@ -24,11 +24,11 @@ public:
           MutableArrayRef<FunctionVersion> Versions)
       : Flows(Flows), Program(Program), Versions(Versions) {}
 
-  SyscallPlan run();
+  SyscallPlan run(bool DropAll);
 
 private:
   void keepFusion();
-  void keepLaunches();
+  void keepLaunches(bool DropAll);
   void dropSharedSplits();
   void drop(ArrayRef<const FlowOp *> Ops, unsigned Kernel, const Twine &Reason,
             StringRef Remedy);
@@ -159,7 +159,7 @@ void Planner::drop(ArrayRef<const FlowOp *> Ops, unsigned Kernel,
 }
 
 /// A cluster copy that remains is no protection: it may be dead code.
-void Planner::keepLaunches() {
+void Planner::keepLaunches(bool DropAll) {
   for (auto [Kernel, F] : enumerate(Flows)) {
     Syscalls Made = getSyscalls(F);
     if (!Program.Functions[Kernel].IsKernel || Made == Syscalls::Never)
@@ -179,6 +179,9 @@ void Planner::keepLaunches() {
             ? syscall::SplitFault{"it is in inline asm that cannot be read",
                                   "write it as one complete statement"}
             : syscall::checkSplit(Flows, Kernel);
+    if (!Fault && DropAll && Made == Syscalls::Always)
+      drop(Ops, Kernel, ", as ptxas ignored it beside a copy's syscall",
+           "choose counts that suit each warpgroup");
     if (!Fault)
       continue;
     // On another target the split is in effect already, and has to stay.
@@ -216,14 +219,14 @@ void Planner::dropSharedSplits() {
   }
 }
 
-SyscallPlan Planner::run() {
+SyscallPlan Planner::run(bool DropAll) {
   for (FunctionVersion &Version : Versions)
     for (auto [Copy, Decision] :
          zip(Program.Functions[Version.Function].Copies, Version.Copies))
       if (Decision.takesCTAForm())
         Localized[Copy.Origin].push_back(&Decision);
   keepFusion();
-  keepLaunches();
+  keepLaunches(DropAll);
   dropSharedSplits();
   return std::move(Plan);
 }
@@ -235,9 +238,8 @@ bool tilefit::localizesCopy(ArrayRef<FunctionVersion> Versions) {
   });
 }
 
-SyscallPlan
-tilefit::planSyscallRemoval(ArrayRef<FlowFunction> Flows,
-                            const AddressProgram &Program,
-                            MutableArrayRef<FunctionVersion> Versions) {
-  return Planner(Flows, Program, Versions).run();
+SyscallPlan tilefit::planSyscallRemoval(
+    ArrayRef<FlowFunction> Flows, const AddressProgram &Program,
+    MutableArrayRef<FunctionVersion> Versions, bool DropAll) {
+  return Planner(Flows, Program, Versions).run(DropAll);
 }

@@ -31,10 +31,12 @@ struct SyscallPlan {
 bool localizesCopy(llvm::ArrayRef<FunctionVersion> Versions);
 
 /// \p Flows has an entry for each function of \p Program. A copy whose CTA form
-/// nothing can make safe is refused in \p Versions.
+/// nothing can make safe is refused in \p Versions. With \p DropAll, even a
+/// safe setmaxnreg that ptxas ignored is dropped.
 SyscallPlan planSyscallRemoval(llvm::ArrayRef<FlowFunction> Flows,
                                const AddressProgram &Program,
-                               llvm::MutableArrayRef<FunctionVersion> Versions);
+                               llvm::MutableArrayRef<FunctionVersion> Versions,
+                               bool DropAll = false);
 
 } // namespace tilefit
 

@@ -13,6 +13,11 @@ namespace tilefit::ptx {
 /// at one place keep the order in which they were made.
 class TextEdits {
 public:
+  struct Edit {
+    llvm::StringRef Span;
+    std::string Replacement;
+  };
+
   void replace(llvm::StringRef Span, std::string Replacement);
   void insertBefore(llvm::StringRef Span, std::string Addition) {
     replace(Span.take_front(0), std::move(Addition));
@@ -23,6 +28,8 @@ public:
   void append(const TextEdits &Other);
 
   bool empty() const { return Edits.empty(); }
+  /// In the order in which they were made.
+  const std::vector<Edit> &getEdits() const { return Edits; }
 
   /// \p Text, which may be any part of the whole, with the edits that lie
   /// within it.
@@ -33,10 +40,6 @@ public:
   size_t getOriginalOffset(llvm::StringRef Text, size_t Offset) const;
 
 private:
-  struct Edit {
-    llvm::StringRef Span;
-    std::string Replacement;
-  };
   std::vector<const Edit *> getSorted(llvm::StringRef Text) const;
 
   /// Where an edit lies in the text before and after it is applied.

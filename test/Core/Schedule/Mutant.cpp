@@ -17,7 +17,7 @@ static StringRef Disabled;
 bool drain::isEnforced(StringLiteral Rule) { return Rule != Disabled; }
 
 int main(int Argc, char **Argv) {
-  OptimizeOptions Options{.Localize = false};
+  OptimizeOptions Options{.Localize = false, .Verify = false};
   if (Argc != 5 ||
       StringRef(Argv[2]).getAsInteger(10, Options.ForDrains.Budget))
     return 2;

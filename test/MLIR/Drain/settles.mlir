@@ -1,8 +1,8 @@
 // Splitting the first drain's vectors leaves more registers live across the second, which then needs
 // a fence. It gets one at once, and not in a second run.
-// RUN: tilefit-mlir-opt --tilefit-drain %s -o %t.once
-// RUN: tilefit-mlir-opt --tilefit-drain %t.once | diff %t.once -
-// RUN: tilefit-mlir-opt --tilefit-drain %s %{remarks} | FileCheck %s --implicit-check-not=remark:
+// RUN: tilefit-mlir-opt --tilefit-drain=budget=32 %s -o %t.once
+// RUN: tilefit-mlir-opt --tilefit-drain=budget=32 %t.once | diff %t.once -
+// RUN: tilefit-mlir-opt --tilefit-drain=budget=32 %s %{remarks} | FileCheck %s --implicit-check-not=remark:
 
 // CHECK: remark: [Passed] drain-held {{.*}}drain of 32 registers
 // CHECK: remark: [Analysis] drain-fits {{.*}}drain of 8 registers

@@ -29,7 +29,7 @@ public:
       FirstMention.try_emplace(F.Sym, &F);
   }
 
-  void apply(const FunctionVersion &Version);
+  void apply(const FunctionVersion &Version, bool CopiesOnly);
   PassResult take() { return std::move(Result); }
 
 private:
@@ -57,7 +57,7 @@ const Statement *Rewriter::getStatement(NodeRef Ref) const {
                                  : static_cast<const Statement *>(N.Origin);
 }
 
-void Rewriter::apply(const FunctionVersion &Version) {
+void Rewriter::apply(const FunctionVersion &Version, bool CopiesOnly) {
   const Function &F = *Addresses.Functions[Version.Function];
   const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
   Editor E(M, F);
@@ -82,12 +82,14 @@ void Rewriter::apply(const FunctionVersion &Version) {
     if (const std::optional<Finding> &Why = It->second; Why && !Version.Clone)
       Result.Findings.push_back({*Why, &F, &S});
   }
-  SmallVector<const Statement *> Accesses;
-  for (auto [Access, Decision] : zip(Model.Accesses, Version.Accesses))
-    if (const Statement *Site = Report(Access.Origin, Decision))
-      Accesses.push_back(Site);
-  for (const Statement *Folded : useSharedAddresses(M, Accesses, E))
-    Result.Findings.push_back({RoundTrips::describeFold(), &F, Folded});
+  if (!CopiesOnly) {
+    SmallVector<const Statement *> Accesses;
+    for (auto [Access, Decision] : zip(Model.Accesses, Version.Accesses))
+      if (const Statement *Site = Report(Access.Origin, Decision))
+        Accesses.push_back(Site);
+    for (const Statement *Folded : useSharedAddresses(M, Accesses, E))
+      Result.Findings.push_back({RoundTrips::describeFold(), &F, Folded});
+  }
 
   for (auto [Call, Clone] : zip(Model.Calls, Version.CalleeClones))
     if (Clone) {
@@ -103,7 +105,7 @@ void Rewriter::apply(const FunctionVersion &Version) {
 }
 
 PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
-                         unsigned Threads) {
+                         unsigned Threads, LocalizeLimits Limits) {
   auto IsSite = [](const Statement &S) {
     return isClusterCopy(S) || matchGenericAccess(S) || getConverted(S);
   };
@@ -117,10 +119,11 @@ PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
       LocalityAnalysis(Addresses.Program, Options).plan();
   SyscallPlan Syscalls;
   if (localizesCopy(Plan))
-    Syscalls = planSyscallRemoval(describeFlows(M, Addresses.Functions),
-                                  Addresses.Program, Plan);
+    Syscalls =
+        planSyscallRemoval(describeFlows(M, Addresses.Functions),
+                           Addresses.Program, Plan, Limits.DropSetmaxnreg);
   Rewriter R(M, Addresses, std::move(Syscalls));
   for (const FunctionVersion &Version : Plan)
-    R.apply(Version);
+    R.apply(Version, Limits.CopiesOnly);
   return R.take();
 }

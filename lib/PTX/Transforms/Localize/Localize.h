@@ -8,13 +8,21 @@
 
 namespace tilefit::ptx {
 
+/// What to go without, where all of Localize would cost registers.
+struct LocalizeLimits {
+  /// Generic accesses and round trips stay as they are, and have no findings.
+  bool CopiesOnly = false;
+  /// A setmaxnreg that ptxas ignored beside a syscall is removed.
+  bool DropSetmaxnreg = false;
+};
+
 /// Gives the CTA form to each global-to-shared bulk copy that is proved to stay
 /// in its CTA, and the shared form to each generic access that is. Clones a
 /// function if only some of its callers show that, and folds cvta round trips.
 /// There is a finding for each site, in each body that it ends up in.
 /// Describes up to \p Threads functions at once.
 PassResult localize(const Module &M, const LocalizeOptions &Options,
-                    unsigned Threads);
+                    unsigned Threads, LocalizeLimits Limits = {});
 
 } // namespace tilefit::ptx
 

@@ -192,7 +192,14 @@ def localize(target):
     llc = ["llc", f"-mcpu={target}", "-mattr=+ptx88"]
     match sys.argv[1:]:
         case ["ptx"]:
-            return run(run(writer.text, *llc)[0], "tilefit", "opt", "--no-drain", "-")
+            return run(
+                run(writer.text, *llc)[0],
+                "tilefit",
+                "opt",
+                "--no-drain",
+                "--no-measure",
+                "-",
+            )
         case ["llvm", plugin]:
             passes = [f"-load-pass-plugin={plugin}", "-passes=tilefit-localize"]
             text, findings = run(

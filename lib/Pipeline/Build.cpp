@@ -1,0 +1,62 @@
+//===- Build.cpp - What ptxas made of each function -----------------------===//
+
+#include "Build.h"
+#include "Toolchain/PtxasLog.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+Build::Build(Assembly Assembled, StringRef Target)
+    : Result(std::move(Assembled)) {
+  // A ptxas command may ask for a later GPU than the text does.
+  StringRef Logged =
+      StringRef(Result.Log).split("' for '").second.split('\'').first;
+  Arch = Architecture::parse(Logged.empty() ? Target : Logged)
+             .value_or(Architecture());
+
+  // A device function is logged once for each kernel that calls it.
+  for (const FunctionUsage &Usage : Result.Functions)
+    if (FunctionUsage &Known = Figures[Usage.Name].Usage; Known.Name.empty()) {
+      Known = Usage;
+    } else {
+      Known.SpillStores += Usage.SpillStores;
+      Known.SpillLoads += Usage.SpillLoads;
+    }
+  for (const AssemblerNote &Note : make_filter_range(Result.Notes, isLoss))
+    Figures[Note.Function].Notes.push_back(Note.Code);
+  for (auto &[Name, Counts] : countRoundingOps(Result.Binary, Arch.SM))
+    Figures[Name].Rounding = std::move(Counts);
+  for (StringRef Name : Figures.keys())
+    if (size_t Suffix = Name.rfind("_clone"); Suffix != StringRef::npos)
+      Clones[Name.take_front(Suffix)].push_back(Name.str());
+}
+
+std::string Build::getComplaint() const {
+  std::vector<Complaint> Complaints = findComplaints(Result.Log);
+  return Complaints.empty() ? "it does not say why"
+                            : Complaints.front().Message.str();
+}
+
+std::optional<StringRef> Build::getStarved() const {
+  for (const AssemblerNote &Note : Result.Notes)
+    if (!isAccepted() && meansTooFewRegisters(Note.Code))
+      return Note.Function;
+  return std::nullopt;
+}
+
+const FunctionFigures &Build::get(StringRef Name) const {
+  static const FunctionFigures None;
+  auto It = Figures.find(Name);
+  return It == Figures.end() ? None : It->second;
+}
+
+void Build::forEachPair(const Build &Old, const Scope &Functions,
+                        PairFn Visit) const {
+  for (const ptx::Function *F : Functions) {
+    if (Figures.contains(F->Name))
+      Visit(*F, Old.get(F->Name), get(F->Name));
+    for (const std::string &Name : Clones.lookup(F->Name))
+      if (!Old.Figures.contains(Name))
+        Visit(*F, Old.get(F->Name), get(Name));
+  }
+}

@@ -1,0 +1,56 @@
+//===- Build.h - What ptxas made of each function ---------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_PIPELINE_BUILD_H
+#define TILEFIT_LIB_PIPELINE_BUILD_H
+
+#include "CallGraph.h"
+#include "Toolchain/FloatingPoint.h"
+#include "tilefit/Core/Resources.h"
+#include "tilefit/Driver/Assembler.h"
+
+namespace tilefit {
+
+struct FunctionFigures {
+  FunctionUsage Usage;
+  /// The codes of ptxas's notes of a loss.
+  llvm::SmallVector<unsigned, 1> Notes;
+  RoundingCounts Rounding;
+};
+
+/// One text after ptxas, indexed so that a scope can be looked at alone.
+class Build {
+public:
+  Build(Assembly Assembled, llvm::StringRef Target);
+
+  bool isAccepted() const { return Result.Accepted; }
+  const Assembly &getAssembly() const { return Result; }
+  Architecture getArchitecture() const { return Arch; }
+  /// ptxas's first error.
+  std::string getComplaint() const;
+  /// The function at which ptxas ran out of registers, if it did. The name is
+  /// empty if it gave none.
+  std::optional<llvm::StringRef> getStarved() const;
+
+  /// Zeros for a function that was inlined. The empty name has the notes that
+  /// name no function.
+  const FunctionFigures &get(llvm::StringRef Name) const;
+
+  using PairFn = llvm::function_ref<void(const ptx::Function &F,
+                                         const FunctionFigures &Old,
+                                         const FunctionFigures &New)>;
+  /// Pairs each of \p Functions in \p Old with what it is here: itself, and
+  /// each new clone.
+  void forEachPair(const Build &Old, const Scope &Functions,
+                   PairFn Visit) const;
+
+private:
+  Assembly Result;
+  Architecture Arch;
+  llvm::StringMap<FunctionFigures> Figures;
+  /// By the name of their original.
+  llvm::StringMap<llvm::SmallVector<std::string, 1>> Clones;
+};
+
+} // namespace tilefit
+
+#endif // TILEFIT_LIB_PIPELINE_BUILD_H

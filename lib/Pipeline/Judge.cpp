@@ -1,0 +1,179 @@
+//===- Judge.cpp - Judge by the figures that ptxas logs -------------------===//
+
+#include "Judge.h"
+#include "PTX/Analysis/Check.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+namespace {
+
+class PtxasJudge final : public Judge {
+public:
+  explicit PtxasJudge(const ptx::Module &M) : M(M) {}
+
+  Verdict compare(const Build &Old, const Build &New,
+                  const Scope &Functions) override;
+  bool seesRoom(const Build &B, const Scope &Functions) override;
+  std::string describe(const Build &B, const Scope &Functions) override;
+
+private:
+  uint64_t getSharedSpill(const ptx::Function &F, const FunctionUsage &Usage);
+  std::pair<uint64_t, uint64_t> getSpills(const Build &B,
+                                          const Scope &Functions);
+  std::string findLostBlock(const ptx::Function &F, const DeviceLimits &Device,
+                            const FunctionUsage &Old, const FunctionUsage &New);
+  ArrayRef<CheckFunction> getSummaries();
+
+  const ptx::Module &M;
+  bool MaySpillToShared = M.Text.contains("enable_smem_spilling");
+  /// Filled on first use.
+  std::vector<CheckFunction> Summaries;
+};
+
+} // namespace
+
+ArrayRef<CheckFunction> PtxasJudge::getSummaries() {
+  if (Summaries.empty()) {
+    Summaries = ptx::describeForChecks(M);
+    ptx::findDynamicExtents(M, Summaries);
+  }
+  return Summaries;
+}
+
+/// Under the pragma enable_smem_spilling, ptxas logs what it spills as static
+/// shared memory. That is what it logs beyond the kernel's own variables.
+uint64_t PtxasJudge::getSharedSpill(const ptx::Function &F,
+                                    const FunctionUsage &Usage) {
+  if (!MaySpillToShared || !F.IsKernel || !Usage.StaticShared)
+    return 0;
+  SmallPtrSet<const ptx::Symbol *, 8> Seen;
+  uint64_t Declared = 0;
+  bool IsEnabled = false;
+  auto Count = [&](const ptx::Operand &Name) {
+    if (Name.Sym->Space == MemorySpace::Shared && Seen.insert(Name.Sym).second)
+      Declared += Name.Sym->Size;
+  };
+  for (unsigned Index : findReachable(getSummaries(), F.Sym->Index))
+    for (const ptx::Statement &S : M.Functions[Index].Body) {
+      IsEnabled |= S.What == ptx::Statement::Kind::Directive &&
+                   S.Text.contains("enable_smem_spilling");
+      if (S.isInstruction())
+        for (const ptx::Operand &O : S.Operands)
+          O.forEachName(Count);
+    }
+  // Less than a register for each thread of a warp is padding.
+  constexpr uint64_t LeastSpill = 128;
+  return IsEnabled && Usage.StaticShared >= Declared + LeastSpill
+             ? Usage.StaticShared - Declared
+             : 0;
+}
+
+/// Says how \p New lets fewer blocks of \p F share an SM, if it does.
+std::string PtxasJudge::findLostBlock(const ptx::Function &F,
+                                      const DeviceLimits &Device,
+                                      const FunctionUsage &Old,
+                                      const FunctionUsage &New) {
+  constexpr unsigned WarpSize = 32;
+  uint64_t Stated =
+      F.getProduct("reqntid").value_or(F.getProduct("maxntid").value_or(0));
+  // A kernel that states no block size may be launched with any.
+  for (unsigned Warps : seq_inclusive(1U, MaxThreadsPerBlock / WarpSize)) {
+    if (Stated && divideCeil(Stated, WarpSize) != Warps)
+      continue;
+    auto Blocks = [&](const FunctionUsage &U, uint64_t Dynamic) {
+      return getOccupancy(Device, {Warps * WarpSize, U.Registers, U.Barriers,
+                                   U.StaticShared, Dynamic})
+          .BlocksPerSM;
+    };
+    if (Blocks(New, 0) >= Blocks(Old, 0))
+      continue;
+    // The launch passes at least the dynamic shared memory that is accessed.
+    uint64_t Dynamic = getSummaries()[F.Sym->Index].DynamicExtent.value_or(0);
+    if (Blocks(New, Dynamic) < Blocks(Old, Dynamic))
+      return formatv(
+          "an SM would hold {0} blocks of {1} threads instead of {2}",
+          Blocks(New, Dynamic), Warps * WarpSize, Blocks(Old, Dynamic));
+  }
+  return "";
+}
+
+static std::string findNewNote(const FunctionFigures &Old,
+                               const FunctionFigures &New) {
+  for (unsigned Code : New.Notes)
+    if (count(New.Notes, Code) > count(Old.Notes, Code))
+      return formatv("ptxas would note a loss of performance (C{0})", Code);
+  return "";
+}
+
+static std::string findMoreSpills(const FunctionUsage &Old,
+                                  const FunctionUsage &New) {
+  if (New.SpillStores > Old.SpillStores)
+    return formatv("ptxas would spill {0} bytes instead of {1}",
+                   New.SpillStores, Old.SpillStores);
+  if (New.SpillStores + New.SpillLoads > Old.SpillStores + Old.SpillLoads)
+    return formatv("ptxas would reload {0} spilled bytes instead of {1}",
+                   New.SpillLoads, Old.SpillLoads);
+  return "";
+}
+
+Verdict PtxasJudge::compare(const Build &OldBuild, const Build &NewBuild,
+                            const Scope &Functions) {
+  const DeviceLimits *Device = getDeviceLimits(NewBuild.getArchitecture());
+  std::string Loss;
+  auto Note = [&](std::string Found) {
+    if (Loss.empty())
+      Loss = std::move(Found);
+  };
+  NewBuild.forEachPair(OldBuild, Functions, [&](auto &F, auto &Old, auto &New) {
+    Note(findMoreSpills(Old.Usage, New.Usage));
+    Note(findNewNote(Old, New));
+    if (uint64_t Before = getSharedSpill(F, Old.Usage),
+        After = getSharedSpill(F, New.Usage);
+        After > Before)
+      Note(
+          formatv("ptxas would spill {0} bytes to shared memory instead of {1}",
+                  After, Before));
+    if (F.IsKernel && Device)
+      Note(findLostBlock(F, *Device, Old.Usage, New.Usage));
+  });
+  if (!Loss.empty())
+    return {Verdict::Kind::Worse, Loss};
+  Note(findNewNote(OldBuild.get(""), NewBuild.get("")));
+  if (!Loss.empty())
+    return {Verdict::Kind::Worse, Loss, /*IsModuleWide=*/true};
+  return {getSpills(NewBuild, Functions) < getSpills(OldBuild, Functions)
+              ? Verdict::Kind::Better
+              : Verdict::Kind::Same};
+}
+
+/// The bytes that go to local memory, and those that go to shared memory.
+std::pair<uint64_t, uint64_t> PtxasJudge::getSpills(const Build &B,
+                                                    const Scope &Functions) {
+  uint64_t Local = 0, Shared = 0;
+  for (const ptx::Function *F : Functions) {
+    Local += B.get(F->Name).Usage.SpillStores;
+    Shared += getSharedSpill(*F, B.get(F->Name).Usage);
+  }
+  return {Local, Shared};
+}
+
+bool PtxasJudge::seesRoom(const Build &B, const Scope &Functions) {
+  auto [Local, Shared] = getSpills(B, Functions);
+  return Local || Shared;
+}
+
+std::string PtxasJudge::describe(const Build &B, const Scope &Functions) {
+  auto [Local, Shared] = getSpills(B, Functions);
+  std::string Text = formatv("{0} spill bytes", Local);
+  if (Shared)
+    Text += formatv(" and {0} bytes spilled to shared memory", Shared);
+  return Text;
+}
+
+std::unique_ptr<Judge> tilefit::makePtxasJudge(const ptx::Module &M) {
+  return std::make_unique<PtxasJudge>(M);
+}
