@@ -73,6 +73,7 @@ private:
 
 std::string Stage::print(const Batch &Trials) const {
   std::vector<const ptx::PassResult *> Chosen;
+  Chosen.reserve(States.size());
   for (const State &S : States)
     Chosen.push_back(S.Outcome.Best ? &*S.Outcome.Best : nullptr);
   for (const Trial *T : Trials)
@@ -244,6 +245,7 @@ Expected<std::vector<Decision>> Stage::run() {
       settle(Own);
   }
   std::vector<Decision> Decisions;
+  Decisions.reserve(States.size());
   for (State &S : States)
     Decisions.push_back(std::move(S.Outcome));
   return Decisions;
