@@ -184,11 +184,10 @@ Outcome fuzz::runEditor(StringRef Input) {
     Edits.makeRound();
   Edits.E.print(Printed);
   std::string Text = Printed.apply(Input);
-  require(
-      StringRef(Text).starts_with(
-          {Input.data(), size_t(F.Text.data() - Input.data())}) &&
-          StringRef(Text).ends_with(Input.substr(F.Text.end() - Input.data())),
-      "the rest of the module stays");
+  size_t Begin = F.Text.begin() - Input.begin();
+  require(StringRef(Text).starts_with(Input.take_front(Begin)) &&
+              StringRef(Text).ends_with(Input.substr(Begin + F.Text.size())),
+          "the rest of the module stays");
   std::unique_ptr<Module> Result;
   if (Error Err = readModule(Text).moveInto(Result))
     require(false, "the output can be read: " + toString(std::move(Err)));
