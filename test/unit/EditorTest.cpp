@@ -135,4 +135,16 @@ TEST_F(EditorTest, NamesMayNotCrossTheirDeclarations) {
   EXPECT_FALSE(Names.meansSame(indexOf(" 1;"), 0));
 }
 
+TEST_F(EditorTest, BoundariesAreToldApart) {
+  FunctionAnalyses Analyses(read(".entry k() { wgmma.fence.sync.aligned;\n"
+                                 "setmaxnreg.inc.sync.aligned.u32 64; novel; }")
+                                .getFunction());
+  auto GetKinds = [&](StringRef Part) {
+    return Analyses.getInfo(find(Part)).Effects & Effect::Boundary;
+  };
+  EXPECT_EQ(GetKinds("wgmma"), Effect::AsyncRegisters);
+  EXPECT_EQ(GetKinds("setmaxnreg"), Effect::SetsRegisters);
+  EXPECT_EQ(GetKinds("novel"), Effect::Boundary);
+}
+
 } // namespace

@@ -52,12 +52,22 @@ enum class Effect : uint16_t {
   Sequenced = 1 << 7,
   /// May end the kernel with an error: trap, a failed assert.
   Abort = 1 << 8,
-  /// Nothing may cross it, arithmetic included. It changes registers behind
-  /// the scenes (wgmma, setmaxnreg), or it is not understood.
-  Boundary = 1 << 9,
   /// May arrive at a barrier of the CTA other than as a CTABarrier does.
-  Arrive = 1 << 10,
-  LLVM_MARK_AS_BITMASK_ENUM(Arrive)
+  Arrive = 1 << 9,
+  /// Starts, orders or waits for work that uses registers after its instruction
+  /// has retired: wgmma. Arithmetic on other registers may cross it.
+  AsyncRegisters = 1 << 10,
+  /// Changes how many registers the thread has: setmaxnreg.
+  SetsRegisters = 1 << 11,
+  /// A declaration, a brace or a directive. Code that crosses it may come to
+  /// name other things.
+  Scope = 1 << 12,
+  /// It is not understood. Nothing may cross it, arithmetic included.
+  Opaque = 1 << 13,
+  /// A drain ends at any of the last four. An adapter that does not tell them
+  /// apart gives them all.
+  Boundary = AsyncRegisters | SetsRegisters | Scope | Opaque,
+  LLVM_MARK_AS_BITMASK_ENUM(Opaque)
 };
 
 /// What a call to unseen code may do.

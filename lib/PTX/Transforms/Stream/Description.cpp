@@ -160,7 +160,7 @@ DrainOp Describer::describeStatement(unsigned Index) {
     Op.Place = DrainOp::Role::Entry;
   } else if (!S.isInstruction()) {
     // Code that crossed a declaration or a brace would see other names.
-    Op.Effects = Enclosed[Index] ? Effect::None : Effect::Boundary;
+    Op.Effects = Enclosed[Index] ? Effect::None : Effect::Scope;
     Op.ChangesScope = !Enclosed[Index] && S.What != Statement::Kind::Targets &&
                       S.What != Statement::Kind::Directive;
     if (S.Opcode == "pragma")
