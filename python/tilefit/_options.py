@@ -1,4 +1,4 @@
-"""Keyword arguments, spelled as the tools' options."""
+"""Keyword arguments, formatted as the tools' options."""
 
 import os
 from collections.abc import Mapping
@@ -28,7 +28,7 @@ _ON_BY_DEFAULT = {"fence", "localize", "drain", "measure"}
 _OFF_BY_DEFAULT = {"strict", "verbose"}
 
 
-def spell(options: Mapping[str, object], allowed: type) -> list[str]:
+def format_options(options: Mapping[str, object], allowed: type) -> list[str]:
     """Gives `name` or `name=value` for each option that is not at its default."""
     words = []
     for name, value in options.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ._files import Error, llvm_plugin_path, mlir_plugin_path, run
-from ._options import PassOptions, spell
+from ._options import PassOptions, format_options
 
 
 class OptimizedIR(str):
@@ -41,7 +41,7 @@ def _optimize(tool: str, flags: list[str], module: str | bytes) -> OptimizedIR:
 
 def optimize_llvm(module: str | bytes, **options: Unpack[PassOptions]) -> OptimizedIR:
     """Runs the pipeline `tilefit` on LLVM IR, given as text or as bitcode."""
-    pipeline = f"tilefit<{';'.join(spell(options, PassOptions))}>"
+    pipeline = f"tilefit<{';'.join(format_options(options, PassOptions))}>"
     opt = _find_tool("opt", "llvm-22")
     flags = [f"-load-pass-plugin={llvm_plugin_path()}", f"-passes={pipeline}", "-S"]
     flags += [f"-pass-remarks{kind}=tilefit" for kind in ["", "-missed", "-analysis"]]
@@ -50,7 +50,9 @@ def optimize_llvm(module: str | bytes, **options: Unpack[PassOptions]) -> Optimi
 
 def optimize_mlir(module: str | bytes, **options: Unpack[PassOptions]) -> OptimizedIR:
     """Runs the pipeline `tilefit` on MLIR, given as text or as bytecode."""
-    pipeline = f"builtin.module(tilefit{{{' '.join(spell(options, PassOptions))}}})"
+    pipeline = (
+        f"builtin.module(tilefit{{{' '.join(format_options(options, PassOptions))}}})"
+    )
     opt = _find_tool("mlir-opt", "mlir-22-tools")
     flags = [f"--load-pass-plugin={mlir_plugin_path()}", f"--pass-pipeline={pipeline}"]
     return _optimize(opt, [*flags, "--remarks-filter=tilefit"], module)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, Unpack, cast
 
 from ._files import Error, decode, encode, library_path
-from ._options import Options, spell
+from ._options import Options, format_options
 
 Outcome = Literal["rewritten", "refused", "note", "warning"]
 
@@ -114,7 +114,7 @@ def optimize_ptx(
     """
     library = _library()
     data = encode(ptx)
-    flags = [encode(f"--{word}") for word in spell(options, Options)]
+    flags = [encode(f"--{word}") for word in format_options(options, Options)]
     # ctypes leaves the last entry null.
     c_flags = (c_char_p * (len(flags) + 1))(*flags)
     handle = library.tilefitOptimizePTX(data, len(data), os.fsencode(name), c_flags)

@@ -21,7 +21,7 @@ from typing import Any, Unpack
 
 from . import _torch
 from ._files import Error, run, tool_path
-from ._options import Options, spell
+from ._options import Options, format_options
 
 __all__ = ["disable", "enable", "is_enabled"]
 
@@ -167,7 +167,7 @@ def enable(**options: Unpack[Options]) -> None:
     That includes the processes started later. Another call replaces the options.
     If it fails, tilefit is off.
     """
-    flags = [f"--{word}" for word in spell(options | {"ptxas": None}, Options)]
+    flags = [f"--{word}" for word in format_options(options | {"ptxas": None}, Options)]
     named = options.get("ptxas")
     _import_knobs()
     old_key = os.environ.get(_KEY)
