@@ -237,17 +237,21 @@ Range RangeAnalysis::evaluate(ValueId V) const {
 }
 
 /// How often the loop may go round, if it does so only while \p Counter plus
-/// \p Addend is not \p Limit.
+/// \p Addend, truncated to the width of \p Limit, is not \p Limit.
 std::optional<Int128> RangeAnalysis::countTrips(ValueId Counter,
                                                 uint64_t Addend,
                                                 ValueId Limit) const {
   ValueShapes::Induction IV = *Shapes.getInduction(Counter);
-  unsigned Bits = Graph[Counter].Bits;
+  unsigned Bits = Graph[Limit].Bits;
   Facts Known(*this, IV.Entry->When);
+  Range Start = evaluateEdge(Counter, IV.Entry->Value, IV.Entry->When);
+  if (Bits != Graph[Counter].Bits)
+    Start =
+        computeRange(ValueOp::Trunc, Bits, Start, Start, Graph[Counter].Bits);
   Range Distance =
       computeRange(ValueOp::Sub, Bits, evaluateUnder(Limit, Known, MaxDepth),
-                   evaluateEdge(Counter, IV.Entry->Value, IV.Entry->When), Bits)
-          .add(Bits, -Int128(Addend));
+                   Start, Bits)
+          .add(Bits, -Int128(SignExtend64(Addend, Bits)));
   Int128 Step = IV.Step;
   if (Distance.Lo % Step || Distance.Stride % Step ||
       std::min(Distance.Lo / Step, Distance.Hi / Step) < 0)
@@ -269,7 +273,11 @@ std::optional<Range> RangeAnalysis::boundByTrips(ValueId Phi) const {
   Facts Continues(*this, Own->Back->When);
   for (auto [Test, Sides] : Continues.Comparisons)
     for (bool Swapped : {false, true}) {
-      auto [Counter, Addend] = Shapes.getSum(Sides[Swapped]);
+      // LLVM widens a counter that indexes memory, and tests its low half.
+      const ValueNode &Tested = Graph[Sides[Swapped]];
+      bool IsNarrowed = Test == ValueOp::Ne && Tested.Op == ValueOp::Trunc;
+      auto [Counter, Addend] =
+          Shapes.getSum(IsNarrowed ? Tested.Operands[0] : Sides[Swapped]);
       IsCounter |= Counter == Phi;
       std::optional<ValueShapes::Induction> IV = Shapes.getInduction(Counter);
       if (!IV || !IV->Step || getBase(Counter) != NoValue ||
@@ -280,7 +288,7 @@ std::optional<Range> RangeAnalysis::boundByTrips(ValueId Phi) const {
       // A counter that keeps to so few values has not wrapped.
       Int128 Size = std::max<Int128>(IV->Step, -Int128(IV->Step));
       Int128 Span = Int128(Ranges[Counter].Hi) - Ranges[Counter].Lo;
-      if (Span + Size <= maxIntN(Graph[Counter].Bits))
+      if (!IsNarrowed && Span + Size <= maxIntN(Graph[Counter].Bits))
         Lower(BySibling, std::max<Int128>(Span, 0) / Size);
     }
   // Counters that bounded each other would never start to grow.
