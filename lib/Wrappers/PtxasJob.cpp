@@ -38,6 +38,10 @@ Expected<PtxasRun> PtxasJob::assemble(bool InPlace) {
 }
 
 Error PtxasJob::rewrite(Input &In) {
+  if (Command.OverridesBounds)
+    return createStringError(In.Original->getBufferIdentifier() +
+                             ": --override-directive-values voids the launch "
+                             "bounds that the proofs rest on");
   OptimizeOptions Passes = cantFail(Options.getPassOptions());
   if (Options.wantsMeasuring())
     Passes.Measure = [&](StringRef PTX, StringRef Target) {
