@@ -14,7 +14,7 @@ inputs = Path(__file__).with_name("Inputs")
 Path("build").symlink_to(build)
 for name in ["kernel.cu", "gemm.cu"]:
     shutil.copy(inputs / "kernel.cu", name)
-for name in ["kernel.ptx", "IN.ptx"]:
+for name in ["kernel.ptx", "IN.ptx", "BEFORE.ptx", "AFTER.ptx"]:
     shutil.copy(root / "test/Inputs/valid.ptx", name)
 for name in ["kernel.ll", "IN.ll"]:
     shutil.copy(inputs / "kernel.ll", name)
@@ -30,6 +30,9 @@ commands += re.findall(r"^\|.*?\| `(.*)` \|$", (root / "README.md").read_text(),
 commands = [
     c for c in commands if re.match(r"(build/bin/)?tilefit|(mlir-)?opt |nvcc -ptx", c)
 ]
+
+# These need a server, which Wrappers/sccache.test sets up.
+commands = [c for c in commands if "sccache" not in c]
 
 assert len(commands) > 10
 for command in commands:
