@@ -1,5 +1,5 @@
 add_library(TileFitFuzzDriver OBJECT Driver.cpp)
-add_tilefit_tool(tilefit-fuzz EditorTarget.cpp PTXTargets.cpp
+add_tilefit_tool(tilefit-fuzz EditorTarget.cpp PTXTargets.cpp VerifyTarget.cpp
   LINK_LIBS TileFitFuzzDriver TileFitDriver)
 add_executable(tilefit-fuzz-llvm LLVMTarget.cpp)
 target_link_libraries(tilefit-fuzz-llvm

@@ -5,6 +5,7 @@
 #include "PTX/IR/Instructions.h"
 #include "PTX/IR/Reader.h"
 #include "Pipeline/Optimize.h"
+#include "VerifyTarget.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -90,6 +91,7 @@ ArrayRef<Target> fuzz::getTargets() {
       {"inline-asm",
        [](StringRef In) { return checkRead(readInlineAsm(In), In); }},
       {"editor", runEditor},
+      {"verify", runValidator},
       {"passes", runPasses}};
   return Targets;
 }
