@@ -130,7 +130,7 @@ std::optional<Failure> verify::compareFunctions(const Module &OldModule,
   for (auto [Partner, E] : zip(Pairs.Partners, Before->Events))
     if (Partner == Unpaired)
       return Failure{E.Source, nullptr, "the effect of this is lost"};
-  if (std::optional<Failure> Found = checkTensorWaits(Pairs))
+  if (std::optional<Failure> Found = checkTensorWaits(Pairs, All))
     return Found;
   return checkOrder(Pairs, NewModule, All);
 }

@@ -43,7 +43,7 @@ std::optional<Failure> checkOrder(const Pairing &Pairs, const Module &M,
                                   const Terms &All);
 
 /// Whether each tcgen05.ld is as sure to have completed as it was.
-std::optional<Failure> checkTensorWaits(const Pairing &Pairs);
+std::optional<Failure> checkTensorWaits(const Pairing &Pairs, const Terms &All);
 
 } // namespace tilefit::ptx::verify
 

@@ -82,6 +82,9 @@ void Executor::addOperand(const Operand &O, bool IsRead, Operation &Op) {
   if (O.is(Operand::Kind::Name)) {
     const Symbol &Sym = *O.Sym;
     Key << (O.Negated ? "!%" : "%") << Sym.Bits * Sym.isRegister();
+    // A wgmma in flight sees the register, not a value.
+    if (Sym.isRegister() && AsyncRegisters[Sym.Index])
+      Key << Sym.Name;
     if (O.Partial || Sym.IsVector)
       Key << O.Text.substr(O.Text.find(Sym.Name) + Sym.Name.size());
     if (O.Value)
@@ -361,7 +364,7 @@ void Executor::execute(const Statement &S) {
   Stretch += endsStretch(S);
   // TensorWaits.cpp checks the waits.
   if (S.is("bra") || isSchedulingFence(S) ||
-      Info.Effects == Effect::TensorWait ||
+      (Info.Effects == Effect::TensorWait && !S.Guard) ||
       (IgnoresSetmaxnreg && S.is("setmaxnreg")))
     return;
   std::optional<Kind> What = classify(S, Info);

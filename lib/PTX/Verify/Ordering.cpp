@@ -14,6 +14,7 @@
 #include "Barriers.h"
 #include "Comparison.h"
 #include "Overlap.h"
+#include <map>
 
 using namespace llvm;
 using namespace tilefit;
@@ -51,7 +52,7 @@ private:
     unsigned Old, New;
   };
   bool isSignal(const Event &Store);
-  const Event *findConflict(const Seen &Later, ArrayRef<Seen> Earlier);
+  bool meetsOverlap(const Seen &Later, ArrayRef<Seen> Earlier);
 
   const Pairing &Pairs;
   const Trace &After;
@@ -88,7 +89,8 @@ std::optional<Failure> OrderChecker::checkGaps() const {
     if (Old.What == Kind::Store) {
       if (To > From)
         Reason = "this store has sunk past a barrier, a wait or the like";
-      else if (!To || NotWhole.from(To - 1) < From)
+      else if (!To || NotWhole.from(To - 1) < From ||
+               !After.Blocks.dominates(After.getAnchor(To - 1).Node, New.Node))
         Reason = "this store has risen further than from one barrier of the "
                  "whole CTA to another";
     } else if (To < From) {
@@ -114,8 +116,20 @@ std::optional<Failure> OrderChecker::checkGaps() const {
 bool OrderChecker::isSignal(const Event &Store) {
   if (!Polled) {
     Polled.emplace();
+    BitVector Used(After.F->Registers.size());
+    for (const Statement &S : After.F->Body)
+      forEachUse(S, describe(S),
+                 [&](const Symbol &Reg) { Used.set(Reg.Index); });
+    auto Polls = [&](const Statement &S) {
+      bool IsRead = S.is("ld");
+      // An atomic whose result goes unused is a reduction.
+      if (S.is("atom"))
+        forEachDef(S, describe(S),
+                   [&](const Symbol &Reg, bool) { IsRead |= Used[Reg.Index]; });
+      return IsRead;
+    };
     for (const Event &E : After.Events)
-      if (E.What == Kind::Anchor && E.Source && E.Source->is("ld"))
+      if (E.What == Kind::Anchor && E.Source && Polls(*E.Source))
         if (MemorySpace Space = describe(*E.Source).Space;
             !is_contained(*Polled, Space))
           Polled->push_back(Space);
@@ -127,47 +141,51 @@ bool OrderChecker::isSignal(const Event &Store) {
          }));
 }
 
-/// One of \p Earlier, which are sorted by their new places, that \p Later has
-/// passed or caught up with and must not have.
-const Event *OrderChecker::findConflict(const Seen &Later,
-                                        ArrayRef<Seen> Earlier) {
+/// Whether \p Later has passed or caught up with one of \p Earlier, which are
+/// sorted by their new places, and may overlap it.
+bool OrderChecker::meetsOverlap(const Seen &Later, ArrayRef<Seen> Earlier) {
   const Event &Moved = After.Events[Later.New];
   unsigned OldGap = Pairs.Before.Events[Later.Old].Gap;
-  bool IsSignal = !Earlier.empty() && Earlier.back().New > Later.New &&
-                  Moved.What == Kind::Store && isSignal(Moved);
   for (const Seen &Other : reverse(Earlier)) {
     const Event &Passed = After.Events[Other.New];
     bool Swapped = Other.New > Later.New;
     if (!Swapped && (Moved.Gap >= OldGap || Passed.Gap != Moved.Gap))
       break;
-    if (Swapped && IsSignal && Passed.What != Kind::Store)
-      return &Passed;
     // A barrier used to keep them apart, even in different threads.
     bool Meets = Swapped || Pairs.Before.Events[Other.Old].Gap != OldGap;
-    if (Meets && Passed.What != Kind::TensorLoad &&
-        Accesses.mayOverlap(*Passed.Source, *Moved.Source))
-      return &Passed;
+    if (Meets && Accesses.mayOverlap(*Passed.Source, *Moved.Source))
+      return true;
   }
-  return nullptr;
+  return false;
 }
 
 std::optional<Failure> OrderChecker::checkPasses() {
-  std::vector<Seen> Loads, Stores;
+  // By space, since a drain takes each store past nearly all of its loads.
+  using BySpace = std::map<MemorySpace, std::vector<Seen>>;
+  BySpace Loads, Stores;
+  unsigned LastLoad = 0;
   for (auto [Old, New] : enumerate(Pairs.Partners)) {
     const Event &E = After.Events[New];
     if (E.isAnchor() || E.What == Kind::AsyncWrite)
       continue;
-    Seen This{unsigned(Old), New};
     bool Writes = E.What == Kind::Store;
-    const Event *Conflict =
-        E.What == Kind::TensorLoad ? nullptr : findConflict(This, Stores);
-    if (!Conflict && Writes)
-      Conflict = findConflict(This, Loads);
-    if (Conflict)
+    if (!Writes)
+      LastLoad = std::max(LastLoad, New);
+    if (E.What == Kind::TensorLoad)
+      continue;
+    Seen This{unsigned(Old), New};
+    MemorySpace Space = describe(*E.Source).Space;
+    auto Meets = [&](const BySpace &Earlier) {
+      return any_of(Earlier, [&](const auto &List) {
+        return mayOverlap(Space, List.first) && meetsOverlap(This, List.second);
+      });
+    };
+    if (Meets(Stores) ||
+        (Writes && ((LastLoad > New && isSignal(E)) || Meets(Loads))))
       return Failure{Pairs.Before.Events[Old].Source, E.Source,
                      "this has moved past an access that it may overlap, or "
                      "that it may signal the end of"};
-    std::vector<Seen> &Like = Writes ? Stores : Loads;
+    std::vector<Seen> &Like = (Writes ? Stores : Loads)[Space];
     Like.insert(
         partition_point(
             Like, [&](const Seen &Other) { return Other.New < This.New; }),

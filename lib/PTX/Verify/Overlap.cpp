@@ -183,7 +183,9 @@ std::optional<Affine> Overlap::Impl::keepFactors(ValueId V) const {
   for (auto [Operand, Factor] : {std::pair(A, Left), std::pair(B, Right)})
     for (auto [Unknown, Old] : Operand->Factors)
       Result->Factors[Unknown] += Old * Factor;
-  std::erase_if(Result->Factors, [](const auto &X) { return !X.second; });
+  // What varies stays, since its factor may only have left the low bits.
+  std::erase_if(Result->Factors,
+                [](const auto &X) { return !X.second && X.first.second; });
   constexpr size_t MaxUnknowns = 32;
   return Result->Factors.size() > MaxUnknowns ? std::nullopt : Result;
 }

@@ -24,7 +24,7 @@ using Loads = SparseBitVector<>;
 struct InFlight {
   InFlight(const Trace &T, Numbering &Numbers);
 
-  /// At each statement that may release tensor memory, if there are any.
+  /// At each release and each store, which may be a flag, if there are any.
   DenseMap<const Statement *, Loads> AtRelease;
   /// The registers that are touched too early, and a statement that does it.
   SmallVector<std::pair<unsigned, const Statement *>> Touched;
@@ -72,6 +72,8 @@ InFlight::InFlight(const Trace &T, Numbering &Numbers) {
       if (S.isInstruction() && !Pending.empty()) {
         if (hasAny(describe(S).Effects, Effect::Release | Effect::CTABarrier))
           AtRelease[&S] |= Pending;
+        else if (S.is("st"))
+          (AtRelease[&S] = Pending).reset(0);
         for (const Operand &O : S.Operands)
           O.forEachName([&](const Operand &Name) {
             unsigned Number =
@@ -84,7 +86,8 @@ InFlight::InFlight(const Trace &T, Numbering &Numbers) {
     }
 }
 
-std::optional<Failure> verify::checkTensorWaits(const Pairing &Pairs) {
+std::optional<Failure> verify::checkTensorWaits(const Pairing &Pairs,
+                                                const Terms &All) {
   if (none_of(Pairs.Before.F->Body, [](const Statement &S) {
         return S.is("tcgen05.ld") || S.is("tcgen05.wait::ld");
       }))
@@ -97,9 +100,11 @@ std::optional<Failure> verify::checkTensorWaits(const Pairing &Pairs) {
       return Failure{nullptr, S,
                      "this uses a register that a tcgen05.ld may not have "
                      "written yet"};
-  for (auto [A, B] : zip(Pairs.Before.Anchors, Pairs.After.Anchors)) {
-    const Statement *Was = Pairs.Before.Events[A].Source,
-                    *Is = Pairs.After.Events[B].Source;
+  for (auto [A, B] : enumerate(Pairs.Partners)) {
+    const Event &E = Pairs.After.Events[B];
+    if (E.What == Event::Kind::Store && All[E.Value].HasData)
+      continue;
+    const Statement *Was = Pairs.Before.Events[A].Source, *Is = E.Source;
     if (auto It = New.AtRelease.find(Is);
         It != New.AtRelease.end() && !Old.AtRelease[Was].contains(It->second))
       return Failure{Was, Is,

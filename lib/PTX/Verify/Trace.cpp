@@ -111,6 +111,8 @@ SmallVector<TermId, 2> Executor::getTests(const Statement &Branch) {
   // For an indexed branch, the cases that lead to each block.
   SmallDenseMap<unsigned, std::string> Cases;
   TermId Guard = getGuard(Branch), Index = True;
+  if (Branch.has("uni"))
+    Guard = All.add("uni", Guard, &Branch);
   if (Branch.is("brx")) {
     Operation Op;
     addOperand(Branch.Operands.front(), /*IsRead=*/true, Op);
