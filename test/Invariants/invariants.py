@@ -85,7 +85,8 @@ class PTX:
             if line.startswith(".loc"):
                 loc = line.partition("//")[0].rstrip()
             elif re.match(r"(@|[a-z]\w*\.)\S* .*,.*;", line):
-                found[line].add(loc)
+                for statement in re.findall(r"[^;\s][^;]*;", line):
+                    found[statement].add(loc)
         return found
 
     def check_debug_info(self, output):
