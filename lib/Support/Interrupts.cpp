@@ -42,9 +42,16 @@ static void awaitChildren() { std::signal(SIGCHLD, SIG_DFL); }
 
 void tilefit::deferInterrupts() {
   awaitChildren();
+  // What the caller ignores is blocked too, as LLVM catches it once a file is
+  // written.
+  sigset_t Ignored;
+  sigemptyset(&Ignored);
   for (int Signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM})
-    if (std::signal(Signal, deferSignal) == SIG_IGN)
+    if (std::signal(Signal, deferSignal) == SIG_IGN) {
       std::signal(Signal, SIG_IGN);
+      sigaddset(&Ignored, Signal);
+    }
+  sigprocmask(SIG_BLOCK, &Ignored, nullptr);
   // A file that may not grow is then an error, which is cleaned up after.
   std::signal(SIGXFSZ, [](int) {});
 }

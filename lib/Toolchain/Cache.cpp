@@ -99,15 +99,19 @@ std::optional<PtxasRun> PtxasCache::load(StringRef Key) const {
 }
 
 void PtxasCache::store(StringRef Key, const PtxasRun &Run) const {
-  // pruneCache aborts where the disk's size is unknown.
+  int Open = -1;
   if (fs::create_directories(Folder, /*IgnoreExisting=*/true, fs::owner_all) ||
-      !fs::disk_space(Folder))
+      fs::openFileForRead(Folder, Open))
     return;
   std::string Rest = utostr(Run.Out.size()) + " " + utostr(Run.Err.size()) +
                      " " + Run.Out + Run.Err + Run.Binary;
   consumeError(writeOutput(getPath(Key), getChecksum(Rest) + " " + Rest));
-  pruneCache(Folder, {.Interval = std::chrono::minutes(1),
+  // pruneCache aborts where the disk's size is unknown. By this name it is
+  // known even if the folder is removed meanwhile.
+  if (std::string Held = "/proc/self/fd/" + itostr(Open); fs::disk_space(Held))
+    pruneCache(Held, {.Interval = std::chrono::minutes(1),
                       .MaxSizePercentageOfAvailableSpace = 10,
                       .MaxSizeBytes = MaxBytes,
                       .MaxSizeFiles = MaxEntries});
+  fs::closeFile(Open);
 }

@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <cstring>
 
@@ -34,8 +35,16 @@ std::string PtxasRequest::getKey() const {
   };
   Add(Command.Arch);
   for_each(Command.Flags, Add);
-  for (const Source &In : Sources)
+  for (const Source &In : Sources) {
     Add(In.Text);
+    // ptxas puts the time and size of each source file into the line table.
+    for (StringRef Rest : drop_begin(split(In.Text, ".file"))) {
+      sys::fs::file_status File;
+      if (!sys::fs::status(Rest.split('"').second.split('"').first, File))
+        Add(itostr(sys::toTimeT(File.getLastModificationTime())) + " " +
+            utostr(File.getSize()));
+    }
+  }
   return toHex(Hash.final());
 }
 
@@ -155,7 +164,12 @@ Expected<PtxasRun> PtxasRunner::run(const PtxasRequest &Request) {
     auto IsLogged = [&](StringRef Name) {
       return StringRef(Run->Err).contains(Name);
     };
-    if (Disk && Run->Status == 0 && none_of(Request.Command.Inputs, IsLogged))
+    // And this one may have changed before ptxas read it.
+    auto IsAsRead = [](const PtxasRequest::Source &In, StringRef Path) {
+      return !In.IsOnDisk || readOrEmpty(Path) == In.Text;
+    };
+    if (Disk && Run->Status == 0 && none_of(Request.Command.Inputs, IsLogged) &&
+        std::ranges::equal(Request.Sources, Request.Command.Inputs, IsAsRead))
       Disk->store(Key, *Run);
   }
   if (!Request.InPlace && Run->Status >= 0) {

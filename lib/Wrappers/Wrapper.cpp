@@ -16,6 +16,8 @@ int tilefit::runWrapper(StringRef Name, function_ref<Expected<int>()> Body) {
     if (std::string Why = toString(std::move(E)); !getInterrupt())
       errs() << Name << ": error: " << Why << '\n';
   outs().flush();
+  // ptxas does not fail for a log that cannot be written.
+  errs().clear_error();
   int Signal = getInterrupt() ? getInterrupt() : -Status;
   if (Signal <= 0)
     return Status;
