@@ -41,7 +41,8 @@ def _rows(setup: Setup) -> Iterator[list[object]]:
     fitted = setup.scratch / "fitted.ptx"
     for ptx in setup.files or compile_triton(setup):
         optimize: Command = [setup.tilefit, "opt", "--no-measure", ptx, "-o", fitted]
-        stock, tool = compare(setup.runs, _assemble(ptx), optimize)
+        verify: Command = [setup.tilefit, "verify", ptx, fitted]
+        stock, tool, check = compare(setup.runs, _assemble(ptx), optimize, verify)
         yield [
             ptx.stem,
             f"{ptx.stat().st_size // 1000:,} KB",
@@ -49,9 +50,11 @@ def _rows(setup: Setup) -> Iterator[list[object]]:
             stock,
             tool,
             f"{tool.seconds / stock.seconds:.1%}",
+            f"{check.seconds / stock.seconds:.1%}",
         ]
 
 
 def main(setup: Setup) -> None:
-    head = ["Kernel", "PTX", "Spill bytes", "ptxas on the input", "tilefit", "Share"]
+    head = ["Kernel", "PTX", "Spill bytes", "ptxas on the input", "tilefit"]
+    head += ["Share", "Validator's share"]
     print_table("Fused epilogues, with --no-measure", head, _rows(setup))
