@@ -387,5 +387,17 @@ Expected<OptimizeResult> tilefit::runSearch(MemoryBufferRef Input,
   Expected<std::unique_ptr<ptx::Module>> M = readPTX(Input);
   if (!M)
     return M.takeError();
+  // Hardly any candidate fails the validator, so it first sees the result
+  // alone.
+  if (Options.Verify && !Options.AfterPass) {
+    OptimizeOptions Trusting = Options;
+    Trusting.Verify = false;
+    Expected<OptimizeResult> Result =
+        Search(Input, **M, Trusting).run(Transforms);
+    if (Result && (Result->PTX == (*M)->Text ||
+                   findMismatches(**M, Result->PTX, Options).empty()))
+      return Result;
+    consumeError(Result.takeError());
+  }
   return Search(Input, **M, Options).run(Transforms);
 }

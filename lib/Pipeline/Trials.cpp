@@ -61,10 +61,9 @@ static bool holds(const Scope &Functions, StringRef Name) {
   return any_of(Functions, [&](auto *F) { return F->Name == Name; });
 }
 
-/// What is wrong with \p Text, by the name of each function of \p Input.
-static StringMap<Verdict> findMismatches(const ptx::Module &Input,
-                                         StringRef Text,
-                                         const LocalizeOptions &Options) {
+StringMap<Verdict> tilefit::findMismatches(const ptx::Module &Input,
+                                           StringRef Text,
+                                           const OptimizeOptions &Options) {
   StringMap<Verdict> Faults;
   auto Add = [&](StringRef Function, const Twine &Reason, StringRef Place) {
     Faults.try_emplace(Function, Verdict{.What = Kind::NotVerified,
@@ -75,7 +74,8 @@ static StringMap<Verdict> findMismatches(const ptx::Module &Input,
     Expected<std::unique_ptr<ptx::Module>> After = ptx::readModule(Text);
     if (!After)
       return Add("", "it is no PTX: " + toString(After.takeError()), {});
-    for (const ptx::Mismatch &M : ptx::verifyModule(Input, **After, Options)) {
+    for (const ptx::Mismatch &M : ptx::verifyModule(
+             Input, **After, Options.ForLocalize, Options.Threads)) {
       // The candidate is in no file, so its line is quoted.
       StringRef Line = M.After.split('\n').first.take_front(80).trim();
       Add(M.Function,
@@ -96,8 +96,7 @@ bool TrialRunner::verify(Batch &Trials, PrintFn Print,
     Text = Print(Trials);
     if (!Options.Verify || all_of(Trials, std::mem_fn(&Trial::IsVerified)))
       break;
-    StringMap<Verdict> Faults =
-        findMismatches(Input, Text, Options.ForLocalize);
+    StringMap<Verdict> Faults = findMismatches(Input, Text, Options);
     for (Trial *T : Trials) {
       T->IsVerified = Faults.empty();
       for (const ptx::Function *F : *T->Functions)

@@ -22,6 +22,11 @@ struct Trial {
 /// Trials with disjoint scopes, which share a text and so a run of ptxas.
 using Batch = std::vector<Trial *>;
 
+/// What is wrong with \p Text, by the name of each function of \p Input.
+llvm::StringMap<Verdict> findMismatches(const ptx::Module &Input,
+                                        llvm::StringRef Text,
+                                        const OptimizeOptions &Options);
+
 class TrialRunner {
 public:
   /// The module with each choice at its best so far, but for those of a batch.

@@ -89,7 +89,8 @@ Expected<int> tilefit::runOpt() {
   if ((*Input)->getBufferSize() >= LargeInput)
     Options->Threads =
         std::min(hardware_concurrency().compute_thread_count(), MaxThreads);
-  Options->AfterPass = printAfter;
+  if (!PrintAfter.empty())
+    Options->AfterPass = printAfter;
   Expected<OptimizeResult> Result = optimizePTX(**Input, *Options);
   if (!Result)
     return Result.takeError();

@@ -329,13 +329,12 @@ ModuleAddresses::ModuleAddresses(const Module &M, unsigned Threads) {
       Functions.push_back(&F);
     }
   Program.Functions.resize(Functions.size());
-  Builders.resize(Functions.size());
   auto Describe = [&](size_t I) {
     const Function &F = *Functions[I];
     AddressFunction &Into = Program.Functions[I];
     describeHeader(M, F, Into);
-    Builders[I] = std::make_unique<ValueBuilder>(M, F, Into.Graph);
-    describeBody(F, *Builders[I], Into);
+    ValueBuilder Builder(M, F, Into.Graph);
+    describeBody(F, Builder, Into);
   };
   DefaultThreadPool Pool(hardware_concurrency(Threads));
   for (size_t I = 0; I != Functions.size(); ++I)

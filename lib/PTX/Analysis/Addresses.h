@@ -27,10 +27,8 @@ bool ownsStaticVariable(const Function &F);
 /// A module as the solver sees it. An Origin is as in ValueBuilder.
 struct ModuleAddresses {
   AddressProgram Program;
-  /// For each of the program's functions, its definition and its builder. A
-  /// client may ask for more nodes until the analysis begins.
+  /// For each of the program's functions, its definition.
   std::vector<const Function *> Functions;
-  std::vector<std::unique_ptr<ValueBuilder>> Builders;
 
   /// Describes up to \p Threads functions at once.
   explicit ModuleAddresses(const Module &M, unsigned Threads = 1);

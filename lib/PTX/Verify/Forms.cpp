@@ -34,7 +34,8 @@ namespace {
 class FormChecker {
 public:
   FormChecker(const Module &M, ArrayRef<FunctionPair> Pairs,
-              const LocalizeOptions &Options, Reporter Report);
+              const LocalizeOptions &Options, unsigned Threads,
+              Reporter Report);
   void checkSites();
   void checkSplit(unsigned Root) const;
 
@@ -56,9 +57,9 @@ private:
 } // namespace
 
 FormChecker::FormChecker(const Module &M, ArrayRef<FunctionPair> Pairs,
-                         const LocalizeOptions &Options, Reporter Report)
-    : Pairs(Pairs), Report(Report), Addresses(M) {
-  Addresses.Builders.clear();
+                         const LocalizeOptions &Options, unsigned Threads,
+                         Reporter Report)
+    : Pairs(Pairs), Report(Report), Addresses(M, Threads) {
   Plan = LocalityAnalysis(Addresses.Program, Options).plan();
   if (localizesCopy(Plan))
     Syscalls = planSyscallRemoval(describeFlows(M, Addresses.Functions),
@@ -137,13 +138,14 @@ void FormChecker::checkSplit(unsigned Root) const {
 }
 
 void verify::checkForms(const Module &Before, ArrayRef<FunctionPair> Pairs,
-                        const LocalizeOptions &Options, Reporter Report) {
+                        const LocalizeOptions &Options, unsigned Threads,
+                        Reporter Report) {
   if (all_of(Pairs, [](const FunctionPair &Pair) {
         return Pair.Left.Forms.empty() && !Pair.Left.DropsSetmaxnreg &&
                Pair.Old->Name == Pair.New->Name;
       }))
     return;
-  FormChecker Checker(Before, Pairs, Options, Report);
+  FormChecker Checker(Before, Pairs, Options, Threads, Report);
   Checker.checkSites();
   for (auto [Index, Pair] : enumerate(Pairs))
     if (Pair.Old->IsKernel)

@@ -20,7 +20,7 @@ struct FunctionPair {
 /// analysis of \p Before does not bear out, or a setmaxnreg that may now hang.
 void checkForms(
     const Module &Before, llvm::ArrayRef<FunctionPair> Pairs,
-    const LocalizeOptions &Options,
+    const LocalizeOptions &Options, unsigned Threads,
     llvm::function_ref<void(const FunctionPair &, const Failure &)> Report);
 
 } // namespace tilefit::ptx::verify

@@ -20,6 +20,7 @@
 #include "Verify.h"
 #include "Forms.h"
 #include "PTX/IR/Lexer.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -93,12 +94,13 @@ namespace {
 class ModuleVerifier {
 public:
   ModuleVerifier(const Module &Before, const Module &After);
-  std::vector<Mismatch> run(const LocalizeOptions &Options);
+  std::vector<Mismatch> run(const LocalizeOptions &Options, unsigned Threads);
 
 private:
   unsigned pair(const Function &Old, const Function &New);
-  void compare(unsigned Index);
-  void report(const FunctionPair &Pair, const Failure &Why);
+  std::optional<Mismatch> compare(FunctionPair &Pair) const;
+  void followCalls(unsigned Index, Obligations Left);
+  void compareAll(unsigned Threads);
 
   const Module &Before, &After;
   /// By name: a function's definition, or else its declaration.
@@ -125,46 +127,75 @@ unsigned ModuleVerifier::pair(const Function &Old, const Function &New) {
   return It->second;
 }
 
-void ModuleVerifier::report(const FunctionPair &Pair, const Failure &Why) {
-  Mismatch &M = Found.emplace_back(Mismatch{Pair.Old->Name});
+static Mismatch locate(const FunctionPair &Pair, const Failure &Why) {
+  Mismatch M{Pair.Old->Name};
   M.Before = Why.Before ? Why.Before->Text : StringRef();
   M.After = Why.After    ? Why.After->Text
             : Why.Before ? StringRef()
                          : Pair.New->Name;
   M.Reason = Why.Reason;
+  return M;
 }
 
-void ModuleVerifier::compare(unsigned Index) {
-  const Function &Old = *Pairs[Index].Old, &New = *Pairs[Index].New;
-  Obligations Left;
+/// Leaves in \p Pair what depends on other functions. Thread-safe.
+std::optional<Mismatch> ModuleVerifier::compare(FunctionPair &Pair) const {
+  const Function &Old = *Pair.Old, &New = *Pair.New;
   if (Old.Text == New.Text) {
     for (auto [A, B] : zip(Old.Body, New.Body))
       if (const Operand *Callee = A.is("call") ? getCallee(A) : nullptr;
           Callee && Callee->Sym->What == Symbol::Kind::Function)
-        Left.Calls.emplace_back(&A, &B);
+        Pair.Left.Calls.emplace_back(&A, &B);
   } else if (std::optional<Mismatch> Header = compareHeaders(Old, New)) {
     Header->Function = Old.Name;
-    return Found.push_back(*Header);
+    return Header;
   } else if (Old.HasBody) {
     if (std::optional<Failure> Why =
-            compareFunctions(Before, Old, After, New, Left))
-      return report(Pairs[Index], *Why);
+            compareFunctions(Before, Old, After, New, Pair.Left))
+      return locate(Pair, *Why);
   }
+  return std::nullopt;
+}
 
+/// Pairs the callees of a pair, which may find clones among them.
+void ModuleVerifier::followCalls(unsigned Index, Obligations Left) {
   SmallVector<unsigned> Callees;
   for (auto [A, B] : Left.Calls) {
     const Operand *Callee = getCallee(*B);
     StringRef Was = getCallee(*A)->Sym->Name,
               Is = Callee ? Callee->Sym->Name : "";
     if (!News.contains(Is) || (Is != Was && Olds.contains(Is)))
-      return report(Pairs[Index], {A, B, "this calls another function"});
+      return Found.push_back(
+          locate(Pairs[Index], {A, B, "this calls another function"}));
     Callees.push_back(pair(*Olds.at(Was), *News.at(Is)));
   }
   Pairs[Index].Left = std::move(Left);
   Pairs[Index].Callees = std::move(Callees);
 }
 
-std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options) {
+void ModuleVerifier::compareAll(unsigned Threads) {
+  DefaultThreadPool Pool(hardware_concurrency(Threads));
+  for (size_t First = 0; First != Pairs.size();) {
+    std::vector<std::optional<Mismatch>> Results(Pairs.size() - First);
+    auto Compare = [&](size_t I) { Results[I] = compare(Pairs[First + I]); };
+    for (size_t I = 0; I != Results.size(); ++I)
+      if (Threads > 1)
+        Pool.async(Compare, I);
+      else
+        Compare(I);
+    Pool.wait();
+    for (std::optional<Mismatch> &Result : Results) {
+      Obligations Left = std::exchange(Pairs[First].Left, {});
+      if (Result)
+        Found.push_back(std::move(*Result));
+      else
+        followCalls(First, std::move(Left));
+      ++First;
+    }
+  }
+}
+
+std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options,
+                                          unsigned Threads) {
   if (std::optional<Mismatch> Outside = compareSurroundings(Before, After))
     return {*Outside};
   for (const Function &F : Before.Functions) {
@@ -180,17 +211,17 @@ std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options) {
         (F.IsKernel || F.Sym->Link != Linkage::Internal))
       Found.push_back(
           {"", {}, F.Name, "this function is new, and not private"});
-  // Each may find clones among its callees.
-  for (unsigned Index = 0; Index != Pairs.size(); ++Index)
-    compare(Index);
-  checkForms(
-      Before, Pairs, Options,
-      [&](const FunctionPair &Pair, const Failure &Why) { report(Pair, Why); });
+  compareAll(Threads);
+  checkForms(Before, Pairs, Options, Threads,
+             [&](const FunctionPair &Pair, const Failure &Why) {
+               Found.push_back(locate(Pair, Why));
+             });
   return std::move(Found);
 }
 
 std::vector<Mismatch> ptx::verifyModule(const Module &Before,
                                         const Module &After,
-                                        const LocalizeOptions &Options) {
-  return ModuleVerifier(Before, After).run(Options);
+                                        const LocalizeOptions &Options,
+                                        unsigned Threads) {
+  return ModuleVerifier(Before, After).run(Options, Threads);
 }

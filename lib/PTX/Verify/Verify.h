@@ -22,7 +22,8 @@ struct Mismatch {
 /// Empty if \p After does what \p Before does. Otherwise there is one entry for
 /// each function that differs, or that cannot be followed.
 std::vector<Mismatch> verifyModule(const Module &Before, const Module &After,
-                                   const LocalizeOptions &Options = {});
+                                   const LocalizeOptions &Options = {},
+                                   unsigned Threads = 1);
 
 } // namespace tilefit::ptx
 

@@ -113,8 +113,6 @@ PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
               [&](const Function &F) { return any_of(F.Body, IsSite); }))
     return {};
   ModuleAddresses Addresses(M, Threads);
-  // They have done their work, and the solver can use the room.
-  Addresses.Builders.clear();
   std::vector<FunctionVersion> Plan =
       LocalityAnalysis(Addresses.Program, Options).plan();
   SyscallPlan Syscalls;
