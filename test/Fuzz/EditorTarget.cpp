@@ -128,7 +128,8 @@ void RandomEdits::check(const Function &Result) const {
     }
     const Entry &Next = Expected.consume_front();
     require(E.getStatement(Next.Id) == &Viewed, "a statement keeps its id");
-    require(Next.Text.empty() || S.Text == Next.Text, "its text stays");
+    require(Next.Text.empty() || S.Text == Next.Text,
+            "'" + Next.Text + "' stays, but is '" + S.Text + "'");
     if (const Statement *Source = E.getSource(Next.Id);
         S.isInstruction() && Source && Source->Loc)
       require(S.Loc && S.Loc->Line == Source->Loc->Line &&

@@ -65,6 +65,12 @@ TEST_F(EditorTest, AMovedInstructionKeepsItsLocation) {
                      "}");
 }
 
+TEST_F(EditorTest, NewTextStaysApartFromADirectiveWithNoSemicolon) {
+  read(".entry k() {\n\t.newer.b32 slot;\n}");
+  E->insert(E->before(find(".b32")), "trap;");
+  EXPECT_EQ(print(), ".entry k() {\n\t.newer\n\ttrap;\n\t.b32 slot;\n}");
+}
+
 TEST_F(EditorTest, AnalysesAndIdsFollowACommit) {
   FunctionAnalyses Analyses(read(Kernel).getFunction());
   EXPECT_EQ(Analyses.getPressure()[indexOf("bar")].General, 2U);

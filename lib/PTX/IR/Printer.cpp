@@ -156,7 +156,11 @@ void BodyPrinter::printStretch(ArrayRef<Statement> Old, Statements New) {
       AtEnd ? nullptr : (Old.empty() ? Old.begin() : &Old.back())->Loc;
   CurrentLoc = Old.empty() && LocAtEnd ? LocAtEnd->Text : "";
   LineBreak = (Newline + (New.empty() ? "\t" : New.front()->Indent)).str();
-  Text = AtEnd ? LineBreak : "";
+  // A directive with no semicolon may end where the next statement begins.
+  bool Abuts = Old.begin() != F.Body.data() && !AtEnd &&
+               Old.begin()[-1].What == Statement::Kind::Directive &&
+               Old.begin()[-1].Text.end() == Span.begin();
+  Text = AtEnd || Abuts ? LineBreak : "";
 
   auto IsNewBrace = [](StringRef Brace) {
     return [=](auto *S) { return !S->Source && S->Text == Brace; };
