@@ -16,6 +16,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
+#include <unistd.h>
 
 using namespace llvm;
 using namespace tilefit;
@@ -113,5 +114,5 @@ void PtxasCache::store(StringRef Key, const PtxasRun &Run) const {
                       .MaxSizePercentageOfAvailableSpace = 10,
                       .MaxSizeBytes = MaxBytes,
                       .MaxSizeFiles = MaxEntries});
-  fs::closeFile(Open);
+  close(Open);
 }
