@@ -58,15 +58,7 @@ static bool mayRunUniformly(const Function &F, const Statement &S,
            loadsKernelParam(F, S, Info);
   bool Uniform = Info.Effects == Effect::None && !S.has("local") &&
                  (S.is("mov") || none_of(S.Qualifiers, isFloatType));
-  for (const Operand &O : S.Operands)
-    O.forEachName([&](const Operand &Name) {
-      if (Name.Sym->What == Symbol::Kind::Undeclared) {
-        std::optional<ValueNode> N = describeSpecialRegister(Name.Sym->Name);
-        Uniform &= N && (N->Uniform || N->Op == ValueOp::Constant ||
-                         N->Op == ValueOp::ClusterRank);
-      }
-    });
-  return Uniform;
+  return Uniform && areSpecialRegistersUniform(S);
 }
 
 /// For each block, those whose branches decide whether it runs.

@@ -1,6 +1,7 @@
 //===- SpecialRegisters.cpp - What a special register holds ---------------===//
 
 #include "SpecialRegisters.h"
+#include "Module.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -54,4 +55,17 @@ Effect ptx::getSpecialRegisterEffects(StringRef Name) {
       .Cases({"%warpid", "%smid", "%clock", "%clock_hi", "%clock64"}, Changing)
       .Cases({"%globaltimer", "%globaltimer_lo", "%globaltimer_hi"}, Changing)
       .Default(UnknownEffects);
+}
+
+bool ptx::areSpecialRegistersUniform(const Statement &S) {
+  bool Uniform = true;
+  for (const Operand &O : S.Operands)
+    O.forEachName([&](const Operand &Name) {
+      if (Name.Sym->What == Symbol::Kind::Undeclared) {
+        std::optional<ValueNode> N = describeSpecialRegister(Name.Sym->Name);
+        Uniform &= N && (N->Uniform || N->Op == ValueOp::Constant ||
+                         N->Op == ValueOp::ClusterRank);
+      }
+    });
+  return Uniform;
 }

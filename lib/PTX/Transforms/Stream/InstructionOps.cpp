@@ -77,15 +77,7 @@ static bool isUniform(const Statement &S, const InstructionInfo &Info) {
                            !mayOverlap(Info.Space, MemorySpace::Local);
   bool Uniform = ReadsCommonMemory || Info.Effects == PartialBarrierEffects ||
                  (Info.Effects == Effect::None && !S.has("local"));
-  for (const Operand &O : S.Operands)
-    O.forEachName([&](const Operand &Name) {
-      if (Name.Sym->What == Symbol::Kind::Undeclared) {
-        std::optional<ValueNode> N = describeSpecialRegister(Name.Sym->Name);
-        Uniform &= N && (N->Uniform || N->Op == ValueOp::Constant ||
-                         N->Op == ValueOp::ClusterRank);
-      }
-    });
-  return Uniform;
+  return Uniform && areSpecialRegistersUniform(S);
 }
 
 static hash_code hashOperand(const Operand &O) {
