@@ -28,6 +28,8 @@ add_tilefit_library(TileFitPTX
   IR/TensorLoads.cpp
   IR/TextEdits.cpp
   IR/Vocabulary.cpp
+  Transforms/Budget/BlockWaits.cpp
+  Transforms/Budget/Cap.cpp
   Transforms/Localize/Accesses.cpp
   Transforms/Localize/Localize.cpp
   Transforms/Localize/SharedRegisters.cpp
@@ -37,6 +39,7 @@ add_tilefit_library(TileFitPTX
   Transforms/Stream/Overlap.cpp
   Transforms/Stream/Reorder.cpp
   Verify/Barriers.cpp
+  Verify/Budgets.cpp
   Verify/Comparison.cpp
   Verify/Forms.cpp
   Verify/Layout.cpp
@@ -45,6 +48,7 @@ add_tilefit_library(TileFitPTX
   Verify/Overlap.cpp
   Verify/Paths.cpp
   Verify/Registers.cpp
+  Verify/Residency.cpp
   Verify/RoundTrips.cpp
   Verify/TensorWaits.cpp
   Verify/Terms.cpp

@@ -18,7 +18,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Verify.h"
-#include "Forms.h"
+#include "Budgets.h"
 #include "PTX/IR/Lexer.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -76,17 +76,28 @@ static std::optional<Mismatch> compareSurroundings(const Module &Before,
   return compareTokens(Words[0], Words[1]);
 }
 
-/// A clone has a name of its own, and no linkage.
+/// A clone has a name of its own, and no linkage. A kernel's .minnctapersm is
+/// left to checkBudget.
 static std::optional<Mismatch> compareHeaders(const Function &Old,
                                               const Function &New) {
   Tokens Words[2];
   addTokens(Old.Text, Words[0], "{");
   addTokens(New.Text, Words[1], "{");
+  if (Old.IsKernel && Old.HasBody)
+    for (Tokens &Header : Words)
+      if (auto It = find(Header, ".minnctapersm"); Header.end() - It >= 2)
+        Header.erase(It, It + 2);
   if (Old.Name != New.Name) {
     Words[0].erase(Words[0].begin(), find(Words[0], ".func"));
     replace(Words[0], Old.Name, New.Name);
   }
   return compareTokens(Words[0], Words[1]);
+}
+
+/// From the first statement on.
+static StringRef getBodyText(const Function &F) {
+  return F.Body.empty() ? ""
+                        : F.Text.substr(F.Body[0].Text.data() - F.Text.data());
 }
 
 namespace {
@@ -140,14 +151,16 @@ static Mismatch locate(const FunctionPair &Pair, const Failure &Why) {
 /// Leaves in \p Pair what depends on other functions. Thread-safe.
 std::optional<Mismatch> ModuleVerifier::compare(FunctionPair &Pair) const {
   const Function &Old = *Pair.Old, &New = *Pair.New;
-  if (Old.Text == New.Text) {
+  if (Old.Text != New.Text)
+    if (std::optional<Mismatch> Header = compareHeaders(Old, New)) {
+      Header->Function = Old.Name;
+      return Header;
+    }
+  if (Old.HasBody == New.HasBody && getBodyText(Old) == getBodyText(New)) {
     for (auto [A, B] : zip(Old.Body, New.Body))
       if (const Operand *Callee = A.is("call") ? getCallee(A) : nullptr;
           Callee && Callee->Sym->What == Symbol::Kind::Function)
         Pair.Left.Calls.emplace_back(&A, &B);
-  } else if (std::optional<Mismatch> Header = compareHeaders(Old, New)) {
-    Header->Function = Old.Name;
-    return Header;
   } else if (Old.HasBody) {
     if (std::optional<Failure> Why =
             compareFunctions(Before, Old, After, New, Pair.Left))
@@ -216,6 +229,11 @@ std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options,
              [&](const FunctionPair &Pair, const Failure &Why) {
                Found.push_back(locate(Pair, Why));
              });
+  for (auto [Index, Pair] : enumerate(Pairs))
+    if (Pair.Old->IsKernel &&
+        none_of(Found, [&](auto &M) { return M.Function == Pair.Old->Name; }))
+      if (std::optional<Failure> Why = checkBudget(After, Pairs, Index))
+        Found.push_back(locate(Pair, *Why));
   return std::move(Found);
 }
 

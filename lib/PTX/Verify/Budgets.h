@@ -1,0 +1,18 @@
+//===- Budgets.h - Changes to a kernel's registers --------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_PTX_VERIFY_BUDGETS_H
+#define TILEFIT_LIB_PTX_VERIFY_BUDGETS_H
+
+#include "Forms.h"
+
+namespace tilefit::ptx::verify {
+
+/// Why a launch of the kernel Pairs[\p Kernel] may fail under its new
+/// `.minnctapersm`. \p After holds the new functions.
+std::optional<Failure> checkBudget(const Module &After,
+                                   llvm::ArrayRef<FunctionPair> Pairs,
+                                   unsigned Kernel);
+
+} // namespace tilefit::ptx::verify
+
+#endif // TILEFIT_LIB_PTX_VERIFY_BUDGETS_H
