@@ -15,6 +15,7 @@ add_tilefit_library(TileFitDriver
   Toolchain/Cache.cpp
   Toolchain/Cubin.cpp
   Toolchain/FloatingPoint.cpp
+  Toolchain/Nvdisasm.cpp
   Toolchain/PtxasCommand.cpp
   Toolchain/PtxasLog.cpp
   Toolchain/PtxasRunner.cpp

@@ -41,6 +41,14 @@ typedef struct TileFitFinding {
   const char *Text;
 } TileFitFinding;
 
+/// A kernel that must be launched with a new size. Later versions may add
+/// members at the end.
+typedef struct TileFitLaunchSize {
+  const char *Kernel;
+  /// All the dynamic shared memory that its launches must pass, in bytes.
+  size_t DynamicShared;
+} TileFitLaunchSize;
+
 /// Such as "0.1.0".
 const char *tilefitGetVersion(void);
 
@@ -66,6 +74,14 @@ size_t tilefitGetNumFindings(const TileFitResult *Result);
 /// Null if \p Index is out of range.
 const TileFitFinding *tilefitGetFinding(const TileFitResult *Result,
                                         size_t Index);
+
+/// Only "--dynamic-smem=N" lets a kernel ask for a size. One that is not listed
+/// keeps its launch.
+size_t tilefitGetNumLaunchSizes(const TileFitResult *Result);
+
+/// Null if \p Index is out of range.
+const TileFitLaunchSize *tilefitGetLaunchSize(const TileFitResult *Result,
+                                              size_t Index);
 
 #ifdef __cplusplus
 }

@@ -17,6 +17,7 @@ add_tilefit_library(TileFitPTX
   IR/DeclarationParser.cpp
   IR/Editor.cpp
   IR/Instructions.cpp
+  IR/LaunchSize.cpp
   IR/Lexer.cpp
   IR/Module.cpp
   IR/OperandParser.cpp

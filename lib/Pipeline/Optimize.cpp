@@ -1,10 +1,25 @@
 //===- Optimize.cpp - PTX in, better PTX and findings out -----------------===//
 
 #include "Optimize.h"
+#include "PTX/IR/LaunchSize.h"
 #include "Search.h"
 
 using namespace llvm;
 using namespace tilefit;
+
+static Error addLaunchSizes(OptimizeResult &Result, StringRef Name,
+                            uint64_t Given) {
+  if (!ptx::mentionsLaunchSize(Result.PTX))
+    return Error::success();
+  std::unique_ptr<ptx::Module> M;
+  if (Error E = readPTX({Result.PTX, Name}).moveInto(M))
+    return E;
+  for (const ptx::Function &F : M->Functions)
+    if (F.IsKernel && F.HasBody && ptx::readLaunchSize(*M, F))
+      Result.LaunchSizes.push_back(
+          {F.Name.str(), ptx::getLaunchSize(*M, F, Given)});
+  return Error::success();
+}
 
 Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
                                               const OptimizeOptions &Options) {
@@ -14,5 +29,10 @@ Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
   // Drains go second, since a copy that loses setmaxnreg causes spills too.
   if (Options.Drain)
     Transforms.push_back({"Drain", proposeDrains});
-  return runSearch(Input, Transforms, Options);
+  Expected<OptimizeResult> Result = runSearch(Input, Transforms, Options);
+  if (Result)
+    if (Error E = addLaunchSizes(*Result, Input.getBufferIdentifier(),
+                                 Options.DynamicShared.value_or(0)))
+      return E;
+  return Result;
 }

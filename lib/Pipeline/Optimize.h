@@ -18,12 +18,20 @@ using MeasureFn = std::function<llvm::Expected<Assembly>(
 struct OptimizeOptions {
   bool Localize = true;
   bool Drain = true;
+  bool Recompute = true;
+  bool Park = true;
+  /// No launch of a kernel of the module passes more dynamic shared memory, and
+  /// the caller will pass what the result asks for. Only this allows parking,
+  /// past ptx::getLaunchSize.
+  std::optional<uint64_t> DynamicShared;
   LocalizeOptions ForLocalize;
   DrainOptions ForDrains;
   /// With it, a rewrite is kept only if the judge accepts it. It is never
   /// called for a module with nothing to rewrite. Without it, the models
   /// decide.
   MeasureFn Measure;
+  /// The program that reads the cubins of Measure; empty if there is none.
+  std::string Nvdisasm;
   std::function<std::unique_ptr<Judge>(const ptx::Module &)> MakeJudge =
       makePtxasJudge;
   /// Only tests of the transforms themselves go without the validator.
@@ -37,9 +45,17 @@ struct OptimizeOptions {
   std::function<void(llvm::StringRef Pass, llvm::StringRef PTX)> AfterPass;
 };
 
+/// The dynamic shared memory that launches of a kernel must pass.
+struct LaunchSize {
+  std::string Kernel;
+  uint64_t DynamicShared = 0;
+};
+
 struct OptimizeResult {
   std::string PTX;
   std::vector<Diagnostic> Diagnostics;
+  /// Of the kernels that ask for a size. The others keep their launch.
+  std::vector<LaunchSize> LaunchSizes;
 };
 
 /// Fails, with a located message, only if \p Input is not PTX.

@@ -2,10 +2,12 @@
 
 #include "Settings.h"
 #include "Support/Process.h"
+#include "Toolchain/Nvdisasm.h"
 #include "Toolchain/PtxasLog.h"
 #include "Toolchain/PtxasRunner.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -14,10 +16,15 @@ static constexpr OptionSpec Specs[] = {
     {"budget", "registers",
      "Fit drains to this many registers; implies --no-measure"},
     {"chunk", "registers", "Load this many at a time: 8, 16, 32, 64 or 128"},
+    {"dynamic-smem", "bytes",
+     "Launches pass this much, and will pass what the result asks for"},
     {"no-drain", "", "Leave drains alone"},
     {"no-fence", "", "Put no scheduling fence between chunks"},
     {"no-localize", "", "Leave copies and other address forms alone"},
     {"no-measure", "", "Trust the pressure model, and never run ptxas"},
+    {"no-park", "", "Keep no value in shared memory"},
+    {"no-recompute", "", "Compute no value again where it is used"},
+    {"nvdisasm", "program", "Read the SASS with this nvdisasm"},
     {"ptxas", "program", "Measure with this ptxas"},
     {"quiet", "", "Print only warnings and errors"},
     {"strict", "",
@@ -41,7 +48,8 @@ Error Settings::add(StringRef Option) {
   if (!Spec->Value.empty() && Value.empty())
     return createStringError(Flag + " needs a value: " + Flag + "=<" +
                              Spec->Value + ">");
-  if (unsigned Count; Spec->Value == "registers" && !to_integer(Value, Count))
+  if (unsigned Count; is_contained({"registers", "bytes"}, Spec->Value) &&
+                      !to_integer(Value, Count))
     return createStringError(Flag + " needs a number, not '" + Value + "'");
   Values[Spec->Name] = Value.str();
   return Error::success();
@@ -49,6 +57,11 @@ Error Settings::add(StringRef Option) {
 
 Error Settings::addEmbedded(std::vector<std::string> &Args) {
   std::vector<std::string> Options = splitWords(getVariable("TILEFIT_OPTIONS"));
+  if (any_of(Options, [](StringRef Option) {
+        return Option.split('=').first == "--dynamic-smem";
+      }))
+    return createStringError("--dynamic-smem describes one file's launches, so "
+                             "it cannot be in TILEFIT_OPTIONS");
   erase_if(Args, [&](StringRef Arg) {
     if (!Arg.consume_front("--tilefit-"))
       return false;
@@ -79,10 +92,14 @@ bool Settings::wantsMeasuring() const {
 Expected<OptimizeOptions> Settings::getPassOptions() const {
   OptimizeOptions Options{.Localize = !isOn("no-localize"),
                           .Drain = !isOn("no-drain"),
+                          .Recompute = !isOn("no-recompute"),
+                          .Park = !isOn("no-park"),
                           .ForLocalize = {.Strict = isOn("strict")},
                           .ForDrains = {.Budget = toCount(get("budget")),
                                         .ChunkWidth = toCount(get("chunk")),
                                         .Fence = !isOn("no-fence")}};
+  if (isOn("dynamic-smem"))
+    Options.DynamicShared = toCount(get("dynamic-smem"));
   if (Error E = Options.ForDrains.verify())
     return E;
   if (std::string Jobs = getVariable("TILEFIT_JOBS");
@@ -110,18 +127,25 @@ Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
   if (isOn("ptxas"))
     if (Error E = Assembler::find(get("ptxas")).moveInto(Ptxas))
       return E;
-  if (Ptxas && wantsMeasuring())
-    Options->Measure = [Runner = std::make_shared<PtxasRunner>(Ptxas->Program)](
-                           StringRef PTX, StringRef Target) {
-      return assembleAsNeeded(*Runner, PTX, Target);
-    };
+  if (!Ptxas || !wantsMeasuring())
+    return Options;
+  if (Error E = findNvdisasm(get("nvdisasm"), Ptxas->Program)
+                    .moveInto(Options->Nvdisasm))
+    return E;
+  Options->Measure = [Runner = std::make_shared<PtxasRunner>(Ptxas->Program)](
+                         StringRef PTX, StringRef Target) {
+    return assembleAsNeeded(*Runner, PTX, Target);
+  };
   return Options;
 }
 
 std::string Settings::str() const {
   SmallVector<std::string> Options;
   for (const auto &[Name, Value] : Values)
-    if (Name != "ptxas")
-      Options.push_back("--" + Name.str() + (Value.empty() ? "" : "=") + Value);
+    if (Name != "ptxas") {
+      raw_string_ostream OS(Options.emplace_back());
+      sys::printArg(OS, "--" + Name.str() + (Value.empty() ? "" : "=") + Value,
+                    /*Quote=*/false);
+    }
   return join(Options, " ");
 }

@@ -75,7 +75,8 @@ StringMap<Verdict> tilefit::findMismatches(const ptx::Module &Input,
     if (!After)
       return Add("", "it is no PTX: " + toString(After.takeError()), {});
     for (const ptx::Mismatch &M : ptx::verifyModule(
-             Input, **After, Options.ForLocalize, Options.Threads)) {
+             Input, **After,
+             {Options.ForLocalize, Options.DynamicShared, Options.Threads})) {
       // The candidate is in no file, so its line is quoted.
       StringRef Line = M.After.split('\n').first.take_front(80).trim();
       Add(M.Function,

@@ -118,6 +118,8 @@ void PtxasCommand::adapt(OptimizeOptions &Passes) const {
   // In a debug build ptxas keeps values in memory whatever their order. And the
   // proofs that stores are disjoint rest on the text's bound on threads.
   Passes.Drain &= !Debug && !OverridesBounds;
+  Passes.Recompute &= !Debug && !OverridesBounds;
+  Passes.Park &= !Debug && !OverridesBounds;
   // So does the proof that a setmaxnreg may take effect.
   Passes.Localize &= !OverridesBounds;
   // A debug build's figures say nothing, and its cubin holds its own path.

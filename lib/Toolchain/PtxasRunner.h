@@ -56,6 +56,8 @@ public:
   explicit PtxasRunner(std::string Program);
   ~PtxasRunner();
 
+  llvm::StringRef getProgram() const { return Program; }
+
   /// Fails only if ptxas cannot be started, hangs or has no room.
   llvm::Expected<PtxasRun> run(const PtxasRequest &Request);
   /// An earlier result of run().

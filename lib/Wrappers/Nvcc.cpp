@@ -162,6 +162,9 @@ static Expected<int> wrapNvcc(Words Args) {
   Settings Options;
   if (Error E = Options.addEmbedded(Args))
     return E;
+  if (Options.isOn("dynamic-smem"))
+    return createStringError("--dynamic-smem needs a caller that raises each "
+                             "launch's size, and nvcc's host code does not");
   std::string Cache = Args.empty() ? "" : findCompilerCache(Args.front());
   // A link to a cache may be named nvcc, and is then the compiler as well.
   if (!Cache.empty() && sys::path::filename(Args.front()) != "nvcc")

@@ -1,7 +1,9 @@
 //===- PtxasJob.cpp - Rewrite the inputs of a ptxas command ---------------===//
 
 #include "PtxasJob.h"
+#include "PTX/IR/LaunchSize.h"
 #include "Support/Files.h"
+#include "Toolchain/Nvdisasm.h"
 #include "Toolchain/PtxasLog.h"
 #include "Wrapper.h"
 #include "llvm/ADT/STLExtras.h"
@@ -54,6 +56,9 @@ Error PtxasJob::rewrite(Input &In) {
       WasMeasured = true;
       return Ptxas.assemble(Request);
     };
+  if (Error E = findNvdisasm(Options.get("nvdisasm"), Ptxas.getProgram())
+                    .moveInto(Passes.Nvdisasm))
+    return E;
   Command.adapt(Passes);
 
   In.HasOddBytes = toPlainASCII(In.Text) != In.Text;
@@ -70,6 +75,7 @@ Error PtxasJob::rewrite(Input &In) {
     return Result->takeError();
   In.Text = std::move((*Result)->PTX);
   append_range(Diagnostics, (*Result)->Diagnostics);
+  append_range(LaunchSizes, (*Result)->LaunchSizes);
   return Error::success();
 }
 
@@ -118,6 +124,11 @@ Expected<PtxasRun> PtxasJob::finish(bool InPlace) {
     for (Input &In : Inputs)
       if (In.Original)
         In.Text = In.Original->getBuffer();
+    // An original that asks for a size of its own needs no more than this.
+    if (none_of(Inputs, [](const Input &In) {
+          return ptx::mentionsLaunchSize(In.Text);
+        }))
+      LaunchSizes.clear();
     Run = assemble(InPlace);
     if (Run && Run->Status == 0)
       warn(join(Command.Inputs, ", ") +

@@ -30,6 +30,9 @@ public:
   bool isChanged() const;
   llvm::StringRef getText(unsigned Index) const { return Inputs[Index].Text; }
 
+  /// Of the kernels that ask for one, in the texts as they stand.
+  llvm::ArrayRef<LaunchSize> getLaunchSizes() const { return LaunchSizes; }
+
   /// Warnings, or all of them with --verbose.
   void printFindings() const;
 
@@ -64,6 +67,7 @@ private:
   const Settings &Options;
   std::vector<Input> Inputs;
   std::vector<Diagnostic> Diagnostics;
+  std::vector<LaunchSize> LaunchSizes;
   std::atomic<bool> WasMeasured = false;
 };
 

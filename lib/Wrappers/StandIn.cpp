@@ -1,7 +1,9 @@
 //===- StandIn.cpp - A stand-in for ptxas ---------------------------------===//
 
 #include "FrontEnds.h"
+#include "NvccCaches.h"
 #include "PtxasJob.h"
+#include "Support/Files.h"
 #include "Toolchain/Cubin.h"
 #include "Wrapper.h"
 
@@ -21,9 +23,25 @@ static Expected<int> assemble(PtxasJob &Job, const PtxasCommand &Command,
   return Original.run();
 }
 
+/// A cubin has no place for them. Does nothing if there are no \p Paths.
+static Error writeLaunchSizes(ArrayRef<std::string> Paths,
+                              ArrayRef<LaunchSize> Sizes) {
+  std::string Text;
+  for (const LaunchSize &Size : Sizes)
+    Text += Size.Kernel + " " + std::to_string(Size.DynamicShared) + "\n";
+  return Paths.empty() ? Error::success() : writeOutput(Paths.back(), Text);
+}
+
 static Expected<int> standIn(std::vector<std::string> Args) {
+  Words SizeFiles = takeValues(Args, "--tilefit-launch-sizes=");
   Settings Options;
   if (Error E = Options.addEmbedded(Args))
+    return E;
+  if (Options.isOn("dynamic-smem") && SizeFiles.empty())
+    return createStringError(
+        "--dynamic-smem needs --tilefit-launch-sizes=FILE, since a cubin "
+        "cannot ask for a size");
+  if (Error E = writeLaunchSizes(SizeFiles, {}))
     return E;
   Invocation Original{.Args = std::move(Args)};
   std::string Named = Options.isOn("ptxas") ? Options.get("ptxas").str()
@@ -41,8 +59,17 @@ static Expected<int> standIn(std::vector<std::string> Args) {
 
   PtxasJob Job(Original.Program, Command, Options);
   Job.rewrite();
-  return guardCubin(Command.getOutput(),
-                    [&] { return assemble(Job, Command, Original); });
+  // The sizes go first, so that no cubin is ever without them.
+  size_t NumSizes = Job.getLaunchSizes().size();
+  if (NumSizes)
+    if (Error E = writeLaunchSizes(SizeFiles, Job.getLaunchSizes()))
+      return E;
+  Expected<int> Status = guardCubin(
+      Command.getOutput(), [&] { return assemble(Job, Command, Original); });
+  if (Status && Job.getLaunchSizes().size() != NumSizes)
+    if (Error E = writeLaunchSizes(SizeFiles, Job.getLaunchSizes()))
+      return E;
+  return Status;
 }
 
 int tilefit::runPtxasStandIn(std::vector<std::string> Args) {

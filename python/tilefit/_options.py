@@ -19,13 +19,23 @@ class Options(PassOptions, total=False):
 
     localize: bool
     drain: bool
+    recompute: bool
+    park: bool
     measure: bool
     verbose: bool
     ptxas: str | os.PathLike[str] | None
+    nvdisasm: str | os.PathLike[str] | None
 
 
-_ON_BY_DEFAULT = {"fence", "localize", "drain", "measure"}
+class ModuleOptions(Options, total=False):
+    """Adds what holds for one module alone."""
+
+    dynamic_smem: int | None
+
+
+_ON_BY_DEFAULT = {"fence", "localize", "drain", "recompute", "park", "measure"}
 _OFF_BY_DEFAULT = {"strict", "verbose"}
+_PROGRAMS = {"ptxas", "nvdisasm"}
 
 
 def format_options(options: Mapping[str, object], allowed: type) -> list[str]:
@@ -40,8 +50,8 @@ def format_options(options: Mapping[str, object], allowed: type) -> list[str]:
             words += [name] if value else []
         elif isinstance(value, os.PathLike):
             words.append(f"{name}={os.fspath(value)}")
-        elif name != "ptxas" and not isinstance(value, int | None):
+        elif name not in _PROGRAMS and not isinstance(value, int | None):
             raise TypeError(f"{name} must be an int, not {type(value).__name__}")
         elif value is not None:
-            words.append(f"{name}={value}")
+            words.append(f"{name.replace('_', '-')}={value}")
     return words

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, Unpack, cast
 
 from ._files import Error, decode, encode, library_path
-from ._options import Options, format_options
+from ._options import ModuleOptions, format_options
 
 Outcome = Literal["rewritten", "refused", "note", "warning"]
 
@@ -43,6 +43,8 @@ class OptimizedPTX(str):
     """The new text, and what was decided on the way."""
 
     findings: tuple[Finding, ...] = ()
+    # By kernel: the bytes that its launches must pass. Others keep their launch.
+    dynamic_smem: dict[str, int]
 
 
 class _CLocation(ctypes.Structure):
@@ -77,6 +79,10 @@ class _CFinding(ctypes.Structure):
         )
 
 
+class _CLaunchSize(ctypes.Structure):
+    _fields_ = [("kernel", c_char_p), ("dynamic_shared", c_size_t)]
+
+
 @functools.cache
 def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(str(library_path()))
@@ -94,6 +100,8 @@ def _library() -> ctypes.CDLL:
     declare("tilefitGetPTX", c_void_p, c_void_p, POINTER(c_size_t))
     declare("tilefitGetNumFindings", c_size_t, c_void_p)
     declare("tilefitGetFinding", POINTER(_CFinding), c_void_p, c_size_t)
+    declare("tilefitGetNumLaunchSizes", c_size_t, c_void_p)
+    declare("tilefitGetLaunchSize", POINTER(_CLaunchSize), c_void_p, c_size_t)
     return library
 
 
@@ -105,7 +113,7 @@ def optimize_ptx(
     ptx: str | bytes,
     *,
     name: str | os.PathLike[str] = "<ptx>",
-    **options: Unpack[Options],
+    **options: Unpack[ModuleOptions],
 ) -> OptimizedPTX:
     """Does what `tilefit opt` does. `name` stands for the input in findings.
 
@@ -114,7 +122,7 @@ def optimize_ptx(
     """
     library = _library()
     data = encode(ptx)
-    flags = [encode(f"--{word}") for word in format_options(options, Options)]
+    flags = [encode(f"--{word}") for word in format_options(options, ModuleOptions)]
     # ctypes leaves the last entry null.
     c_flags = (c_char_p * (len(flags) + 1))(*flags)
     handle = library.tilefitOptimizePTX(data, len(data), os.fsencode(name), c_flags)
@@ -128,6 +136,10 @@ def optimize_ptx(
             library.tilefitGetFinding(handle, index).contents.read()
             for index in range(library.tilefitGetNumFindings(handle))
         )
+        result.dynamic_smem = {}
+        for index in range(library.tilefitGetNumLaunchSizes(handle)):
+            entry = library.tilefitGetLaunchSize(handle, index).contents
+            result.dynamic_smem[decode(entry.kernel)] = entry.dynamic_shared
         return result
     finally:
         library.tilefitDisposeResult(handle)

@@ -49,6 +49,14 @@ def test_options():
         tilefit.optimize_ptx(COPY, fast=True)
 
 
+def test_launch_sizes():
+    assert tilefit.optimize_ptx(COPY, dynamic_smem=0, park=False).dynamic_smem == {}
+    parked = COPY.replace(".visible", "// tilefit: dynamic-smem=4096\n.visible")
+    assert tilefit.optimize_ptx(parked, dynamic_smem=64).dynamic_smem == {"k": 4096}
+    with pytest.raises(tilefit.Error, match="needs a number"):
+        tilefit.optimize_ptx(COPY, dynamic_smem=-1)
+
+
 def test_bytes_that_are_not_utf8_survive():
     text = b"// caf\xe9\n" + COPY.encode()
     assert (

@@ -12,7 +12,8 @@ struct TileFitResult {
   std::string PTX;
   std::optional<std::string> Error;
   std::vector<TileFitFinding> Findings;
-  /// Owns the findings' strings.
+  std::vector<TileFitLaunchSize> LaunchSizes;
+  /// Owns their strings.
   BumpPtrAllocator Storage;
 };
 
@@ -64,6 +65,9 @@ TileFitResult *tilefitOptimizePTX(const char *PTX, size_t Size,
   Result->PTX = std::move(Done->PTX);
   for (const Diagnostic &D : Done->Diagnostics)
     Result->Findings.push_back(wrap(D, Result->Storage));
+  StringSaver Saver(Result->Storage);
+  for (const auto &[Kernel, Bytes] : Done->LaunchSizes)
+    Result->LaunchSizes.push_back({Saver.save(Kernel).data(), Bytes});
   return Result.release();
 }
 
@@ -86,4 +90,14 @@ size_t tilefitGetNumFindings(const TileFitResult *Result) {
 const TileFitFinding *tilefitGetFinding(const TileFitResult *Result,
                                         size_t Index) {
   return Index < Result->Findings.size() ? &Result->Findings[Index] : nullptr;
+}
+
+size_t tilefitGetNumLaunchSizes(const TileFitResult *Result) {
+  return Result->LaunchSizes.size();
+}
+
+const TileFitLaunchSize *tilefitGetLaunchSize(const TileFitResult *Result,
+                                              size_t Index) {
+  return Index < Result->LaunchSizes.size() ? &Result->LaunchSizes[Index]
+                                            : nullptr;
 }

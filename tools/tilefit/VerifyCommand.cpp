@@ -17,6 +17,10 @@ static cl::opt<std::string> BeforePath(cl::Positional, cl::Required,
 static cl::opt<std::string> AfterPath(cl::Positional, cl::Required,
                                       cl::desc("<after.ptx>"),
                                       cl::sub(VerifyCommand));
+static cl::opt<unsigned>
+    DynamicShared("dynamic-smem", cl::value_desc("bytes"),
+                  cl::desc("Launches of the first file pass this much"),
+                  cl::sub(VerifyCommand));
 
 namespace {
 
@@ -44,8 +48,11 @@ Expected<int> tilefit::runVerify() {
     return E;
   if (Error E = After.read(AfterPath))
     return E;
+  ptx::VerifyOptions Options;
+  if (DynamicShared.getNumOccurrences())
+    Options.DynamicShared = DynamicShared;
   std::vector<ptx::Mismatch> Mismatches =
-      ptx::verifyModule(*Before.Module, *After.Module);
+      ptx::verifyModule(*Before.Module, *After.Module, Options);
   for (const ptx::Mismatch &M : Mismatches) {
     errs() << (M.After.empty() ? Before.locate(M.Before)
                                : After.locate(M.After))

@@ -19,6 +19,7 @@
 
 #include "Verify.h"
 #include "Budgets.h"
+#include "PTX/IR/LaunchSize.h"
 #include "PTX/IR/Lexer.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -104,16 +105,19 @@ namespace {
 
 class ModuleVerifier {
 public:
-  ModuleVerifier(const Module &Before, const Module &After);
-  std::vector<Mismatch> run(const LocalizeOptions &Options, unsigned Threads);
+  ModuleVerifier(const Module &Before, const Module &After,
+                 const VerifyOptions &Options);
+  std::vector<Mismatch> run();
 
 private:
   unsigned pair(const Function &Old, const Function &New);
   std::optional<Mismatch> compare(FunctionPair &Pair) const;
   void followCalls(unsigned Index, Obligations Left);
   void compareAll(unsigned Threads);
+  void compareLaunchSizes(const Function &Old, const Function &New);
 
   const Module &Before, &After;
+  const VerifyOptions &Options;
   /// By name: a function's definition, or else its declaration.
   StringMap<const Function *> Olds, News;
   std::vector<FunctionPair> Pairs;
@@ -123,8 +127,9 @@ private:
 
 } // namespace
 
-ModuleVerifier::ModuleVerifier(const Module &Before, const Module &After)
-    : Before(Before), After(After) {
+ModuleVerifier::ModuleVerifier(const Module &Before, const Module &After,
+                               const VerifyOptions &Options)
+    : Before(Before), After(After), Options(Options) {
   for (auto [M, ByName] : {std::pair(&Before, &Olds), std::pair(&After, &News)})
     for (const Function &F : M->Functions)
       if (const Function *&Known = (*ByName)[F.Name]; !Known || F.HasBody)
@@ -207,8 +212,21 @@ void ModuleVerifier::compareAll(unsigned Threads) {
   }
 }
 
-std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options,
-                                          unsigned Threads) {
+void ModuleVerifier::compareLaunchSizes(const Function &Old,
+                                        const Function &New) {
+  uint64_t Given = Options.DynamicShared.value_or(0);
+  uint64_t Was = getLaunchSize(Before, Old, Given),
+           Is = getLaunchSize(After, New, Given);
+  if (Is < Was)
+    Found.push_back({Old.Name, Old.Name, New.Name,
+                     "this kernel asks for less shared memory than it did"});
+  else if (Is > Was && !Options.DynamicShared)
+    Found.push_back({Old.Name, Old.Name, New.Name,
+                     "this kernel asks for more shared memory, which needs "
+                     "--dynamic-smem"});
+}
+
+std::vector<Mismatch> ModuleVerifier::run() {
   if (std::optional<Mismatch> Outside = compareSurroundings(Before, After))
     return {*Outside};
   for (const Function &F : Before.Functions) {
@@ -224,8 +242,11 @@ std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options,
         (F.IsKernel || F.Sym->Link != Linkage::Internal))
       Found.push_back(
           {"", {}, F.Name, "this function is new, and not private"});
-  compareAll(Threads);
-  checkForms(Before, Pairs, Options, Threads,
+  for (const FunctionPair &Pair : Pairs)
+    if (Pair.Old->IsKernel && Pair.Old->HasBody)
+      compareLaunchSizes(*Pair.Old, *Pair.New);
+  compareAll(Options.Threads);
+  checkForms(Before, Pairs, Options.ForLocalize, Options.Threads,
              [&](const FunctionPair &Pair, const Failure &Why) {
                Found.push_back(locate(Pair, Why));
              });
@@ -239,7 +260,6 @@ std::vector<Mismatch> ModuleVerifier::run(const LocalizeOptions &Options,
 
 std::vector<Mismatch> ptx::verifyModule(const Module &Before,
                                         const Module &After,
-                                        const LocalizeOptions &Options,
-                                        unsigned Threads) {
-  return ModuleVerifier(Before, After).run(Options, Threads);
+                                        const VerifyOptions &Options) {
+  return ModuleVerifier(Before, After, Options).run();
 }

@@ -19,11 +19,18 @@ struct Mismatch {
   std::string Reason;
 };
 
+struct VerifyOptions {
+  LocalizeOptions ForLocalize;
+  /// What launches of the old module pass. Only with it may a kernel of the new
+  /// one ask for more; see LaunchSize.h.
+  std::optional<uint64_t> DynamicShared;
+  unsigned Threads = 1;
+};
+
 /// Empty if \p After does what \p Before does. Otherwise there is one entry for
 /// each function that differs, or that cannot be followed.
 std::vector<Mismatch> verifyModule(const Module &Before, const Module &After,
-                                   const LocalizeOptions &Options = {},
-                                   unsigned Threads = 1);
+                                   const VerifyOptions &Options = {});
 
 } // namespace tilefit::ptx
 

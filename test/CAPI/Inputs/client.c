@@ -34,6 +34,18 @@ static void checkFindings(void) {
   tilefitDisposeResult(R);
 }
 
+static void checkLaunchSizes(void) {
+  TileFitResult *R = optimize(".version 8.0\n.target sm_90\n"
+                              ".entry plain() {}\n"
+                              "// tilefit: dynamic-smem=4096\n"
+                              ".entry parks() {}\n",
+                              "--dynamic-smem=1024");
+  assert(tilefitGetNumLaunchSizes(R) == 1 && !tilefitGetLaunchSize(R, 1));
+  const TileFitLaunchSize *Size = tilefitGetLaunchSize(R, 0);
+  assert(!strcmp(Size->Kernel, "parks") && Size->DynamicShared == 4096);
+  tilefitDisposeResult(R);
+}
+
 static void checkFailure(const char *Text, const char *Option,
                          const char *Why) {
   TileFitResult *R = optimize(Text, Option);
@@ -53,6 +65,7 @@ static void *work(void *Unused) {
 int main(int Argc, char **Argv) {
   readFile(Argv[1], Copy);
   readFile(Argv[2], Spills);
+  checkLaunchSizes();
   checkFailure("int main() {}", NULL, "in.ptx:1:1: error:");
   checkFailure(Copy, "--fast", "unknown option '--fast'");
   checkFailure(Copy, "--chunk=12", "not 12");

@@ -1,0 +1,45 @@
+//===- Nvdisasm.cpp - Find NVIDIA's disassembler --------------------------===//
+
+#include "Nvdisasm.h"
+#include "Support/Process.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace tilefit;
+
+static std::string findIn(const Twine &Folder) {
+  std::string Program = (Folder + "/nvdisasm").str();
+  return sys::fs::can_execute(Program) ? Program : "";
+}
+
+/// tools/dev links one into the build's bin. The wheel has its programs both in
+/// its package and in the environment's bin, and depends on NVIDIA's wheel.
+static std::string findInstalled() {
+  static constexpr StringLiteral InWheel = "/nvidia/cu13/bin";
+  std::string Bin = sys::path::parent_path(getOwnPath()).str();
+  std::string Found = findIn(Bin);
+  if (Found.empty())
+    Found = findIn(Bin + "/../.." + InWheel);
+  std::error_code EC;
+  for (sys::fs::directory_iterator Python(Bin + "/../lib", EC), End;
+       Found.empty() && !EC && Python != End; Python.increment(EC))
+    if (sys::path::filename(Python->path()).starts_with("python3"))
+      Found = findIn(Python->path() + "/site-packages" + InWheel);
+  return Found;
+}
+
+Expected<std::string> tilefit::findNvdisasm(StringRef Named, StringRef Ptxas) {
+  std::string Name =
+      Named.empty() ? getVariable("TILEFIT_NVDISASM") : Named.str();
+  if (!Name.empty())
+    return findCUDATool("nvdisasm", Name);
+  // One of the same release is sure to read its cubins.
+  if (SmallString<128> Real; !sys::fs::real_path(Ptxas, Real))
+    if (std::string Beside = findIn(sys::path::parent_path(Real));
+        !Beside.empty())
+      return Beside;
+  if (auto Usual = expectedToOptional(findCUDATool("nvdisasm", "")))
+    return *Usual;
+  return findInstalled();
+}
