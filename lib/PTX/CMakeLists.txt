@@ -42,6 +42,7 @@ add_tilefit_library(TileFitPTX
   Verify/Barriers.cpp
   Verify/Budgets.cpp
   Verify/Comparison.cpp
+  Verify/Flags.cpp
   Verify/Forms.cpp
   Verify/Layout.cpp
   Verify/Operations.cpp

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Comparison.h"
+#include "Flags.h"
 #include "llvm/ADT/Hashing.h"
 
 using namespace llvm;
@@ -130,6 +131,7 @@ std::optional<Failure> verify::compareFunctions(const Module &OldModule,
   for (auto [Partner, E] : zip(Pairs.Partners, Before->Events))
     if (Partner == Unpaired)
       return Failure{E.Source, nullptr, "the effect of this is lost"};
+  Pairs.Flags = findFlags(*Before, All);
   if (std::optional<Failure> Found = checkTensorWaits(Pairs, All))
     return Found;
   return checkOrder(Pairs, NewModule, All);

@@ -4,6 +4,7 @@
 #define TILEFIT_LIB_PTX_VERIFY_COMPARISON_H
 
 #include "Trace.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace tilefit::ptx::verify {
 
@@ -30,6 +31,8 @@ struct Pairing {
   const Trace &Before, &After;
   /// For each event of Before, the index of its partner.
   std::vector<unsigned> Partners;
+  /// For each event of Before, whether it may be a flag.
+  llvm::BitVector Flags;
 };
 
 std::optional<Failure> compareFunctions(const Module &OldModule,
@@ -43,7 +46,7 @@ std::optional<Failure> checkOrder(const Pairing &Pairs, const Module &M,
                                   const Terms &All);
 
 /// Whether each tcgen05.ld is as sure to have completed as it was.
-std::optional<Failure> checkTensorWaits(const Pairing &Pairs, const Terms &All);
+std::optional<Failure> checkTensorWaits(const Pairing &Pairs, Terms &All);
 
 } // namespace tilefit::ptx::verify
 

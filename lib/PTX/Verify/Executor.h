@@ -35,7 +35,6 @@ private:
   };
 
   // Trace.cpp
-  llvm::ArrayRef<Statement> getStatements(unsigned N) const;
   void beginLoop(unsigned Place);
   void endLoop();
   void branch();
@@ -71,7 +70,7 @@ private:
   bool IgnoresSetmaxnreg;
   Paths Ways;
   Registers State;
-  std::vector<InstructionInfo> Infos;
+  std::vector<InstructionInfo> &Infos;
   TermId True;
 
   /// Where execution is.

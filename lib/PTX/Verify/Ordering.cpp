@@ -51,14 +51,12 @@ private:
   struct Seen {
     unsigned Old, New;
   };
-  bool isSignal(const Event &Store);
   bool meetsOverlap(const Seen &Later, ArrayRef<Seen> Earlier);
 
   const Pairing &Pairs;
   const Trace &After;
   const Terms &All;
   Overlap Accesses;
-  std::optional<SmallVector<MemorySpace, 2>> Polled;
 };
 
 } // namespace
@@ -111,36 +109,6 @@ std::optional<Failure> OrderChecker::checkGaps() const {
   return std::nullopt;
 }
 
-/// Whether another warp may take \p Store to say that the loads before it are
-/// done. A plain store is no signal by the memory model, but works as one.
-bool OrderChecker::isSignal(const Event &Store) {
-  if (!Polled) {
-    Polled.emplace();
-    BitVector Used(After.F->Registers.size());
-    for (const Statement &S : After.F->Body)
-      forEachUse(S, describe(S),
-                 [&](const Symbol &Reg) { Used.set(Reg.Index); });
-    auto Polls = [&](const Statement &S) {
-      bool IsRead = S.is("ld");
-      // An atomic whose result goes unused is a reduction.
-      if (S.is("atom"))
-        forEachDef(S, describe(S),
-                   [&](const Symbol &Reg, bool) { IsRead |= Used[Reg.Index]; });
-      return IsRead;
-    };
-    for (const Event &E : After.Events)
-      if (E.What == Kind::Anchor && E.Source && Polls(*E.Source))
-        if (MemorySpace Space = describe(*E.Source).Space;
-            !is_contained(*Polled, Space))
-          Polled->push_back(Space);
-  }
-  MemorySpace Space = describe(*Store.Source).Space;
-  return Space != MemorySpace::Local && Space != MemorySpace::Param &&
-         (!All[Store.Value].HasData || any_of(*Polled, [&](MemorySpace Other) {
-           return mayOverlap(Space, Other);
-         }));
-}
-
 /// Whether \p Later has passed or caught up with one of \p Earlier, which are
 /// sorted by their new places, and may overlap it.
 bool OrderChecker::meetsOverlap(const Seen &Later, ArrayRef<Seen> Earlier) {
@@ -174,14 +142,14 @@ std::optional<Failure> OrderChecker::checkPasses() {
     if (E.What == Kind::TensorLoad)
       continue;
     Seen This{unsigned(Old), New};
-    MemorySpace Space = describe(*E.Source).Space;
+    MemorySpace Space = After.getInfo(*E.Source).Space;
     auto Meets = [&](const BySpace &Earlier) {
       return any_of(Earlier, [&](const auto &List) {
         return mayOverlap(Space, List.first) && meetsOverlap(This, List.second);
       });
     };
     if (Meets(Stores) ||
-        (Writes && ((LastLoad > New && isSignal(E)) || Meets(Loads))))
+        (Writes && ((LastLoad > New && Pairs.Flags[Old]) || Meets(Loads))))
       return Failure{Pairs.Before.Events[Old].Source, E.Source,
                      "this has moved past an access that it may overlap, or "
                      "that it may signal the end of"};

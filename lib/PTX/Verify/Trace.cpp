@@ -18,17 +18,18 @@ Executor::Executor(const Module &M, Trace &Into, Terms &All,
                    bool IgnoresSetmaxnreg)
     : M(M), F(*Into.F), Into(Into), All(All),
       IgnoresSetmaxnreg(IgnoresSetmaxnreg), Ways(All),
-      State(F, Into.Blocks, All, Ways), True(All.add("true")),
-      Arrivals(Into.Blocks.Nodes.size()) {
+      State(F, Into.Blocks, All, Ways), Infos(Into.Infos),
+      True(All.add("true")), Arrivals(Into.Blocks.Nodes.size()) {
+  Into.Conditions.resize(Into.Blocks.Nodes.size());
   Infos.reserve(F.Body.size());
   for (const Statement &S : F.Body)
     Infos.push_back(describe(S));
   findNames();
 }
 
-ArrayRef<Statement> Executor::getStatements(unsigned N) const {
-  const BasicBlock &Block = Into.CFG.Blocks[Into.Blocks.Nodes[N].Block];
-  return ArrayRef(F.Body).slice(Block.Begin, Block.End - Block.Begin);
+ArrayRef<Statement> Trace::getStatements(unsigned Node) const {
+  const BasicBlock &Block = CFG.Blocks[Blocks.Nodes[Node].Block];
+  return ArrayRef(F->Body).slice(Block.Begin, Block.End - Block.Begin);
 }
 
 Event &Executor::addEvent(Event::Kind What, TermId Value,
@@ -46,7 +47,7 @@ Event &Executor::addEvent(Event::Kind What, TermId Value,
 }
 
 void Executor::beginLoop(unsigned Place) {
-  const Statement *Label = getStatements(Node).begin();
+  const Statement *Label = Into.getStatements(Node).begin();
   // Its last operand is whether to go round again.
   TermId Value = All.add("loop", {Ways.getCondition(Path), True}, Label);
   All[Value].IsCyclic = true;
@@ -69,7 +70,7 @@ void Executor::beginLoop(unsigned Place) {
   };
   const Layout &Blocks = Into.Blocks;
   for (unsigned I = Place; I != Blocks.Nodes[Node].LoopEnd; ++I)
-    for (const Statement &S : getStatements(Blocks.Order[I]))
+    for (const Statement &S : Into.getStatements(Blocks.Order[I]))
       forEachDef(S, Infos[&S - F.Body.data()], Carry);
 }
 
@@ -139,7 +140,7 @@ void Executor::branch() {
   ++Stretch;
   if (Succs.empty())
     return Ways.end(Path);
-  const Statement &Branch = getStatements(Node).back();
+  const Statement &Branch = Into.getStatements(Node).back();
   for (auto [To, P] : zip(Succs, Ways.split(Path, getTests(Branch), &Branch)))
     route(P, To);
 }
@@ -154,7 +155,8 @@ void Executor::run() {
     Path = Ways.join(Arrivals[N]);
     if (Next.isHeader())
       beginLoop(Place);
-    for (const Statement &S : getStatements(N))
+    Into.Conditions[N] = Ways.getCondition(Path);
+    for (const Statement &S : Into.getStatements(N))
       execute(S);
     if (Next.Block == Into.CFG.Blocks.size() - 1) {
       SmallVector<TermId> Results{Ways.getCondition(Path)};

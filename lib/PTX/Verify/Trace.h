@@ -52,7 +52,14 @@ struct Trace {
   std::vector<Event> Events;
   /// The indices of the events that are anchors.
   std::vector<unsigned> Anchors;
+  /// The condition under which each node runs.
+  std::vector<TermId> Conditions;
+  std::vector<InstructionInfo> Infos;
 
+  const InstructionInfo &getInfo(const Statement &S) const {
+    return Infos[&S - F->Body.data()];
+  }
+  llvm::ArrayRef<Statement> getStatements(unsigned Node) const;
   const Event &getAnchor(unsigned I) const { return Events[Anchors[I]]; }
 };
 
