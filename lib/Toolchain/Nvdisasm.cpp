@@ -13,19 +13,19 @@ static std::string findIn(const Twine &Folder) {
   return sys::fs::can_execute(Program) ? Program : "";
 }
 
-/// tools/dev links one into the build's bin. The wheel has its programs both in
-/// its package and in the environment's bin, and depends on NVIDIA's wheel.
+/// The wheel has its programs both in its package and in the environment's bin,
+/// and depends on NVIDIA's wheel. A build has its environment in venv.
 static std::string findInstalled() {
   static constexpr StringLiteral InWheel = "/nvidia/cu13/bin";
   std::string Bin = sys::path::parent_path(getOwnPath()).str();
-  std::string Found = findIn(Bin);
-  if (Found.empty())
-    Found = findIn(Bin + "/../.." + InWheel);
-  std::error_code EC;
-  for (sys::fs::directory_iterator Python(Bin + "/../lib", EC), End;
-       Found.empty() && !EC && Python != End; Python.increment(EC))
-    if (sys::path::filename(Python->path()).starts_with("python3"))
-      Found = findIn(Python->path() + "/site-packages" + InWheel);
+  std::string Found = findIn(Bin + "/../.." + InWheel);
+  for (StringRef Lib : {"/../lib", "/../venv/lib"}) {
+    std::error_code EC;
+    for (sys::fs::directory_iterator Python(Bin + Lib, EC), End;
+         Found.empty() && !EC && Python != End; Python.increment(EC))
+      if (sys::path::filename(Python->path()).starts_with("python3"))
+        Found = findIn(Python->path() + "/site-packages" + InWheel);
+  }
   return Found;
 }
 
@@ -39,7 +39,8 @@ Expected<std::string> tilefit::findNvdisasm(StringRef Named, StringRef Ptxas) {
     if (std::string Beside = findIn(sys::path::parent_path(Real));
         !Beside.empty())
       return Beside;
-  if (auto Usual = expectedToOptional(findCUDATool("nvdisasm", "")))
-    return *Usual;
-  return findInstalled();
+  // A toolkit on PATH may be years older than ptxas.
+  if (std::string Installed = findInstalled(); !Installed.empty())
+    return Installed;
+  return expectedToOptional(findCUDATool("nvdisasm", "")).value_or("");
 }

@@ -7,6 +7,7 @@ from ctypes import POINTER, c_char_p, c_size_t, c_uint, c_void_p
 from dataclasses import dataclass
 from typing import Literal, Unpack, cast
 
+from . import _nvdisasm
 from ._files import Error, decode, encode, library_path
 from ._options import ModuleOptions, format_options
 
@@ -122,6 +123,9 @@ def optimize_ptx(
     """
     library = _library()
     data = encode(ptx)
+    # The library cannot know which environment this Python runs in.
+    if not options.get("nvdisasm") and not os.environ.get("TILEFIT_NVDISASM"):
+        options["nvdisasm"] = _nvdisasm.find_installed()
     flags = [encode(f"--{word}") for word in format_options(options, ModuleOptions)]
     # ctypes leaves the last entry null.
     c_flags = (c_char_p * (len(flags) + 1))(*flags)

@@ -3,6 +3,7 @@
 Triton has one ptxas for old GPUs and one for new. Each gets a script from
 _ptxas/, which runs tilefit-ptxas in front of it. The scripts are part of the
 package and read the environment, so that is all that a child process needs.
+Parking also needs the hooks of _launches.py, which reach it through PYTHONPATH.
 
 Triton's cache key holds what `ptxas --version` prints, and the stand-in's extra
 line keeps its kernels apart from plain ones. Inductor and vLLM cache whole
@@ -19,13 +20,14 @@ import sys
 from pathlib import Path
 from typing import Any, Unpack
 
-from . import _torch
+from . import _launches, _nvdisasm, _torch
 from ._files import Error, run, tool_path
 from ._options import Options, format_options
 
 __all__ = ["disable", "enable", "is_enabled"]
 
 _SCRIPTS = Path(__file__).absolute().parent / "_ptxas"
+_STARTUP = str(_SCRIPTS.with_name("_startup"))
 _KNOBS = {
     "ptxas": "TRITON_PTXAS_PATH",
     "ptxas_blackwell": "TRITON_PTXAS_BLACKWELL_PATH",
@@ -105,6 +107,26 @@ def _redirect_ptxas(named: str | None, flags: list[str]) -> None:
     descriptor.transform = transform
 
 
+def _choose_nvdisasm(named: str | os.PathLike[str] | None) -> None:
+    if named := named or os.environ.get("TILEFIT_NVDISASM"):
+        if not shutil.which(named):
+            raise Error(f"{os.fspath(named)}: no such program")
+        found: str | None = _locate(named)
+    else:
+        descriptor = vars(type(_import_knobs().nvidia))["nvdisasm"]
+        tritons = [os.environ.get(descriptor.key), descriptor.default_path]
+        found = _nvdisasm.find_newest(filter(None, tritons))
+    _set_variables(TILEFIT_TRITON_NVDISASM=found or "")
+
+
+def _hook_launches() -> None:
+    _launches.install()
+    inherited = os.environ.get("PYTHONPATH")
+    _set_variables(PYTHONPATH=os.pathsep.join(filter(None, [_STARTUP, inherited])))
+    # Inductor starts its workers with sys.path. The first entry is the program's.
+    sys.path.insert(1, _STARTUP)
+
+
 def _separate_caches() -> None:
     # Triton would pass over a script that fails, without a word.
     version, _ = run([_SCRIPTS / "blackwell", "--version"])
@@ -128,6 +150,7 @@ def _restore() -> None:
         else:
             os.environ[name] = old
     os.environ.pop(_CHANGES, None)
+    sys.path[:] = [folder for folder in sys.path if folder != _STARTUP]
     if _saved:
         nvidia = _import_knobs().nvidia
         del vars(type(nvidia))["ptxas"].transform
@@ -167,13 +190,16 @@ def enable(**options: Unpack[Options]) -> None:
     That includes the processes started later. Another call replaces the options.
     If it fails, tilefit is off.
     """
-    flags = [f"--{word}" for word in format_options(options | {"ptxas": None}, Options)]
+    words = format_options(options | {"ptxas": None, "nvdisasm": None}, Options)
+    flags = [f"--{word}" for word in words]
     named = options.get("ptxas")
     _import_knobs()
     old_key = os.environ.get(_KEY)
     try:
         _restore()
         _redirect_ptxas(_locate(named) if named else None, flags)
+        _choose_nvdisasm(options.get("nvdisasm"))
+        _hook_launches()
         _separate_caches()
     except BaseException:
         _restore()

@@ -58,11 +58,12 @@ def test_running_workers_follow(method):
     code = """
         from torch._inductor.async_compile import AsyncCompile
         def ask():
-            return AsyncCompile.process_pool().submit(count_layers).result()
+            pool = AsyncCompile.process_pool()
+            return [*pool.submit(count_layers).result(), pool.submit(may_park).result()]
         print(ask(), enable() or ask(), disable() or ask())
     """
     settings = {
         "TORCHINDUCTOR_WORKER_START": method,
         "TORCHINDUCTOR_COMPILE_THREADS": 2,
     }
-    assert run(code, **settings) == "[0, 0] [1, 1] [0, 0]"
+    assert run(code, **settings) == "[0, 0, False] [1, 1, True] [0, 0, False]"

@@ -20,6 +20,8 @@ assert "shared::cta" in tilefit.optimize_ptx(open(sys.argv[1]).read())
 assert "LLVM" not in open("/proc/self/maps").read()
 assert tilefit.tool_path("tilefit-ptxas").is_relative_to(home)
 assert os.access(home / "_ptxas" / "inherited", os.X_OK)
+assert (home / "_startup" / "sitecustomize.py").exists()
+assert "nvidia-cuda-nvdisasm" in importlib.metadata.requires("tilefit")[0]
 assert tilefit.llvm_plugin_path().is_relative_to(home)
 END
 bin/python -c 'import tilefit; assert "@f" in tilefit.optimize_llvm("declare void @f()")'

@@ -36,6 +36,13 @@ def count_layers():
     return [get_version(sm).count("tilefit") for sm in (90, 120)]
 
 
+def may_park():
+    from triton.backends.compiler import GPUTarget
+    from triton.compiler import make_backend
+
+    return make_backend(GPUTarget("cuda", 90, 32)).hash().endswith("-launches")
+
+
 def get_release():
     from triton.backends.nvidia.compiler import get_ptxas
 
@@ -53,3 +60,16 @@ def is_fixed():
     source = ASTSource(softmax, signature, {"WIDTH": 64})
     kernel = triton.compile(source, target=GPUTarget("cuda", 120, 32))
     return b"__cuda_syscall" not in kernel.asm["cubin"]
+
+
+def compile_sum(asm="", large=False, **options):
+    import triton
+    from triton.backends.compiler import GPUTarget
+    from triton.compiler import ASTSource
+    from triton_kernels import total
+
+    signature = {"x": "*fp32", "ASM": "constexpr", "LARGE": "constexpr"}
+    aligned = {(0,): [["tt.divisibility", 16]]}
+    source = ASTSource(total, signature, {"ASM": asm, "LARGE": large}, aligned)
+    options = {"num_warps": 16 if large else 4} | options
+    return triton.compile(source, target=GPUTarget("cuda", 80, 32), options=options)

@@ -30,3 +30,17 @@ def softmax(x, y, height, WIDTH: tl.constexpr):
     tile = source.load([top, 0]).to(tl.float32)
     tile = tl.exp(tile - tl.max(tile, 1)[:, None])
     target.store([top, 0], (tile / tl.sum(tile, 1)[:, None]).to(target.dtype))
+
+
+@triton.jit
+def total(x, ASM: tl.constexpr, LARGE: tl.constexpr):
+    """A sum, which takes a few bytes of shared memory, or with LARGE 64 KiB."""
+    at = tl.arange(0, 128)
+    if LARGE:
+        rows = x + at[:, None] * 128 + at[None, :]
+        tile = tl.load(rows).to(tl.float16)
+        other = tl.load(rows + 128 * 128).to(tl.float16)
+        tl.store(rows, tl.dot(tile, other))
+    tl.store(x, tl.sum(tl.load(x + at)))
+    if ASM != "":
+        tl.inline_asm_elementwise(ASM, "=r", [], tl.int32, is_pure=False, pack=1)
