@@ -191,6 +191,10 @@ static const Target *Chosen;
 
 extern "C" {
 
+/// LLVM is not sanitized, so it unpoisons nothing that it takes from one of our
+/// allocators.
+const char *__asan_default_options() { return "allow_user_poisoning=0"; }
+
 size_t LLVMFuzzerMutate(char *Data, size_t Size, size_t MaxSize);
 
 int LLVMFuzzerInitialize(int *Argc, char ***Argv) {
