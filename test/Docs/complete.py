@@ -54,6 +54,7 @@ INTERNAL = {
     "TILEFIT_NVCC_FOLDER",
     "TILEFIT_TRITON_KEY",
     "TILEFIT_TRITON_CHANGES",
+    "TILEFIT_TRITON_OPTIONS",
 }
 sources += "".join(path.read_text() for path in root.glob("python/tilefit/*.py"))
 manual = "".join(path.read_text() for path in root.glob("docs/*.md"))
