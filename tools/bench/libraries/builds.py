@@ -1,0 +1,31 @@
+"""Compiles a Triton kernel again, with tilefit on."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import tilefit
+import triton
+
+
+def _freeze(value: object) -> object:
+    """The metadata has been through JSON, which has no tuples."""
+    return tuple(map(_freeze, value)) if isinstance(value, list) else value
+
+
+def _compile(stock: Any) -> Any:
+    options = {name: _freeze(v) for name, v in stock.metadata._asdict().items()}
+    kernel = triton.compile(stock.src, target=stock.metadata.target, options=options)
+    if kernel.hash == stock.hash or kernel.asm["ptx"] != stock.asm["ptx"]:
+        raise RuntimeError(f"{stock.name}: tilefit did not get the stock build's PTX")
+    return kernel
+
+
+def rebuild(kernels: list[Any]) -> dict[str, Any]:
+    """By the stock build's hash. So both builds have one source and configuration."""
+    tilefit.triton.enable()
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            built = list(pool.map(_compile, kernels))
+    finally:
+        tilefit.triton.disable()
+    return {stock.hash: ours for stock, ours in zip(kernels, built, strict=True)}
