@@ -14,8 +14,10 @@
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
+#include <sys/stat.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -28,6 +30,38 @@ static std::string getChecksum(StringRef Bytes) {
   return utohexstr(xxh3_64bits(Bytes));
 }
 
+/// A digest of \p Program; empty if it is not ptxas itself. Reading it takes
+/// 10 ms, so a note in \p Folder keeps the digest while the file is untouched.
+static std::string identify(StringRef Program, StringRef Folder) {
+  struct stat Status;
+  if (stat(Program.str().c_str(), &Status) != 0)
+    return "";
+  std::string Stamp =
+      formatv("{0} {1} {2} {3}.{4} ", Status.st_dev, Status.st_ino,
+              Status.st_size, Status.st_ctim.tv_sec, Status.st_ctim.tv_nsec);
+  std::string Path = (Folder + "/ptxas-" + getChecksum(Program)).str();
+  auto MakeNote = [&](StringRef Digest) {
+    return Digest.str() + " " + getChecksum(Stamp + Digest.str());
+  };
+  std::string Note = readOrEmpty(Path);
+  if (StringRef Digest = StringRef(Note).split(' ').first;
+      Note == MakeNote(Digest))
+    return Digest.str();
+
+  auto File = MemoryBuffer::getFile(Program, /*IsText=*/false,
+                                    /*RequiresNullTerminator=*/false);
+  StringRef Image = File ? (*File)->getBuffer() : "";
+  // A copy of tilefit-ptxas has the banner too, from this very line.
+  if (!Image.starts_with(ELF::ElfMagic) ||
+      !Image.contains("Ptx optimizing assembler") ||
+      Image.contains("TILEFIT_CACHE"))
+    return "";
+  std::string Digest = getChecksum(Image);
+  if (!fs::create_directories(Folder, /*IgnoreExisting=*/true, fs::owner_all))
+    consumeError(writeOutput(Path, MakeNote(Digest)));
+  return Digest;
+}
+
 std::optional<PtxasCache> PtxasCache::open(StringRef Program) {
   SmallString<128> Folder(getVariable("TILEFIT_CACHE"));
   if (Folder == "off")
@@ -37,17 +71,11 @@ std::optional<PtxasCache> PtxasCache::open(StringRef Program) {
       return std::nullopt;
     sys::path::append(Folder, "tilefit");
   }
-  auto File = MemoryBuffer::getFile(Program, /*IsText=*/false,
-                                    /*RequiresNullTerminator=*/false);
-  StringRef Image = File ? (*File)->getBuffer() : "";
-  // A copy of tilefit-ptxas has the banner too, from this very line.
-  if (!Image.starts_with(ELF::ElfMagic) ||
-      !Image.contains("Ptx optimizing assembler") ||
-      Image.contains("TILEFIT_CACHE"))
-    return std::nullopt;
   PtxasCache Cache;
   Cache.Folder = Folder.str();
-  Cache.Identity = getChecksum(Image);
+  Cache.Identity = identify(Program, Folder);
+  if (Cache.Identity.empty())
+    return std::nullopt;
   return Cache;
 }
 
