@@ -14,18 +14,22 @@ add_tilefit_library(TileFitDriver
   Toolchain/Assembler.cpp
   Toolchain/Cache.cpp
   Toolchain/Cubin.cpp
+  Toolchain/Disassembler.cpp
   Toolchain/FloatingPoint.cpp
   Toolchain/Nvdisasm.cpp
   Toolchain/PtxasCommand.cpp
   Toolchain/PtxasLog.cpp
   Toolchain/PtxasRunner.cpp
+  Toolchain/Sass.cpp
   Pipeline/Build.cpp
   Pipeline/CallGraph.cpp
+  Pipeline/CostJudge.cpp
+  Pipeline/CostModel.cpp
   Pipeline/Diagnostic.cpp
   Pipeline/DrainChoices.cpp
-  Pipeline/Judge.cpp
   Pipeline/LocalizeChoices.cpp
   Pipeline/Optimize.cpp
+  Pipeline/PtxasJudge.cpp
   Pipeline/Search.cpp
   Pipeline/Trials.cpp
   Pipeline/Settings.cpp

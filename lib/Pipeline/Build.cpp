@@ -1,12 +1,15 @@
 //===- Build.cpp - What ptxas made of each function -----------------------===//
 
 #include "Build.h"
+#include "PTX/IR/LaunchSize.h"
+#include "PTX/IR/Reader.h"
+#include "Toolchain/Cubin.h"
 #include "Toolchain/PtxasLog.h"
 
 using namespace llvm;
 using namespace tilefit;
 
-Build::Build(Assembly Assembled, StringRef Target)
+Build::Build(StringRef Text, Assembly Assembled, StringRef Target)
     : Result(std::move(Assembled)) {
   // A ptxas command may ask for a later GPU than the text does.
   StringRef Logged =
@@ -26,6 +29,13 @@ Build::Build(Assembly Assembled, StringRef Target)
     Figures[Note.Function].Notes.push_back(Note.Code);
   for (auto &[Name, Counts] : countRoundingOps(Result.Binary, Arch.SM))
     Figures[Name].Rounding = std::move(Counts);
+  for (auto &[Name, Code] : getMachineCode(Result.Binary, Arch.SM))
+    Figures[Name].Code = Code;
+  if (ptx::mentionsLaunchSize(Text))
+    if (auto M = expectedToOptional(ptx::readModule(Text)))
+      for (const ptx::Function &F : (*M)->Functions)
+        if (F.IsKernel && F.HasBody && Figures.contains(F.Name))
+          Figures[F.Name].LaunchSize = ptx::getLaunchSize(**M, F, 0);
   for (StringRef Name : Figures.keys())
     if (size_t Suffix = Name.rfind("_clone"); Suffix != StringRef::npos)
       Clones[Name.take_front(Suffix)].push_back(Name.str());

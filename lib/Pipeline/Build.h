@@ -15,12 +15,18 @@ struct FunctionFigures {
   /// The codes of ptxas's notes of a loss.
   llvm::SmallVector<unsigned, 1> Notes;
   RoundingCounts Rounding;
+  /// Its machine code. Empty if that is a part of its callers'.
+  llvm::StringRef Code;
+  /// The dynamic shared memory that the text asks for, if it does.
+  uint64_t LaunchSize = 0;
 };
 
 /// One text after ptxas, indexed so that a scope can be looked at alone.
 class Build {
 public:
-  Build(Assembly Assembled, llvm::StringRef Target);
+  Build(llvm::StringRef Text, Assembly Assembled, llvm::StringRef Target);
+  /// The figures point into the assembly.
+  Build(const Build &) = delete;
 
   bool isAccepted() const { return Result.Accepted; }
   const Assembly &getAssembly() const { return Result; }

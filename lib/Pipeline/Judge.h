@@ -8,6 +8,8 @@
 
 namespace tilefit {
 
+struct OptimizeOptions;
+
 /// What became of a candidate.
 struct Verdict {
   enum class Kind : uint8_t {
@@ -40,6 +42,11 @@ public:
   /// Better, Same or Worse, for \p Functions alone.
   virtual Verdict compare(const Build &Old, const Build &New,
                           const Scope &Functions) = 0;
+  /// Says that compare() will be asked this, so that it can share work.
+  virtual void expect(const Build &Old, const Build &New,
+                      const Scope &Functions) {}
+  /// A relative time, by which to rank builds of the same \p Functions.
+  virtual double estimate(const Build &B, const Scope &Functions) = 0;
   /// Whether any other build of \p Functions could be Better.
   virtual bool seesRoom(const Build &B, const Scope &Functions) = 0;
   /// The figure that it goes by, for a finding: "40 spill bytes".
@@ -48,7 +55,12 @@ public:
 
 /// Goes by spills, blocks per SM and ptxas's notes. It cannot weigh one against
 /// another, so a loss in any of them is Worse.
-std::unique_ptr<Judge> makePtxasJudge(const ptx::Module &M);
+std::unique_ptr<Judge> makePtxasJudge(const ptx::Module &M,
+                                      const OptimizeOptions &Options);
+
+/// Goes by a model of the SASS, or is that one if there is no nvdisasm.
+std::unique_ptr<Judge> makeDefaultJudge(const ptx::Module &M,
+                                        const OptimizeOptions &Options);
 
 } // namespace tilefit
 

@@ -32,8 +32,8 @@ struct OptimizeOptions {
   MeasureFn Measure;
   /// The program that reads the cubins of Measure; empty if there is none.
   std::string Nvdisasm;
-  std::function<std::unique_ptr<Judge>(const ptx::Module &)> MakeJudge =
-      makePtxasJudge;
+  /// For the transforms whose goal is a gain.
+  std::function<decltype(makeDefaultJudge)> MakeJudge = makeDefaultJudge;
   /// Only tests of the transforms themselves go without the validator.
   bool Verify = true;
   /// How many candidates may be assembled at once, if there are as many cores.

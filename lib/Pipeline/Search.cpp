@@ -284,7 +284,9 @@ private:
 std::vector<Decision> Search::decide(const ptx::Module &M,
                                      const Proposal &Offer) {
   if (Options.Measure && !Offer.Choices.empty()) {
-    std::unique_ptr<Judge> J = Options.MakeJudge(M);
+    std::unique_ptr<Judge> J = Offer.Aim == Proposal::Goal::Gain
+                                   ? Options.MakeJudge(M, Options)
+                                   : makePtxasJudge(M, Options);
     Expected<std::vector<Decision>> Judged =
         Stage(M, Offer, Runner, J.get()).run();
     if (Judged)

@@ -34,7 +34,7 @@ void TrialRunner::buildAll(ArrayRef<StringRef> Texts) {
       Missing.push_back(&*It);
   auto Assemble = [&](StringMapEntry<Attempt> *Entry) {
     if (Expected<Assembly> Result = Options.Measure(Entry->first(), Target))
-      Entry->second.Built.emplace(std::move(*Result), Target);
+      Entry->second.Built.emplace(Entry->first(), std::move(*Result), Target);
     else
       Entry->second.Failure = toString(Result.takeError());
   };
@@ -168,6 +168,11 @@ void TrialRunner::run(std::vector<Batch> Batches, PrintFn Print, Judge *J) {
         Wanted.push_back(Text);
     if (J && Wanted.size() > 1)
       buildAll(Wanted);
+    for (auto [Trials, Text] : zip(Batches, Texts))
+      for (Trial *T : Trials)
+        if (J && Attempts[Baseline].Built && Attempts[Text].Built)
+          J->expect(*Attempts[Baseline].Built, *Attempts[Text].Built,
+                    *T->Functions);
 
     for (auto [Trials, Text] : zip(Batches, Texts)) {
       if (Trials.empty())

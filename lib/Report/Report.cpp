@@ -9,6 +9,7 @@
 #include "Assessment.h"
 #include "Pipeline/Optimize.h"
 #include "Retarget.h"
+#include "Toolchain/Nvdisasm.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -189,6 +190,9 @@ Expected<std::vector<KernelReport>> Reporter::run() {
       return Ptxas->assemble(PTX);
     };
     Ptxas->getCommand().adapt(Passes);
+    if (Error E =
+            findNvdisasm("", Options.Ptxas->Program).moveInto(Passes.Nvdisasm))
+      return E;
   }
   OptimizeResult Optimized;
   if (Error E =

@@ -30,9 +30,10 @@ static std::string getChecksum(StringRef Bytes) {
   return utohexstr(xxh3_64bits(Bytes));
 }
 
-/// A digest of \p Program; empty if it is not ptxas itself. Reading it takes
+/// A digest of \p Program; empty if it is a mere wrapper. Reading it takes
 /// 10 ms, so a note in \p Folder keeps the digest while the file is untouched.
-static std::string identify(StringRef Program, StringRef Folder) {
+static std::string identify(StringRef Program, StringRef Banner,
+                            StringRef Folder) {
   struct stat Status;
   if (stat(Program.str().c_str(), &Status) != 0)
     return "";
@@ -51,9 +52,8 @@ static std::string identify(StringRef Program, StringRef Folder) {
   auto File = MemoryBuffer::getFile(Program, /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false);
   StringRef Image = File ? (*File)->getBuffer() : "";
-  // A copy of tilefit-ptxas has the banner too, from this very line.
-  if (!Image.starts_with(ELF::ElfMagic) ||
-      !Image.contains("Ptx optimizing assembler") ||
+  // A copy of tilefit-ptxas has the banners too.
+  if (!Image.starts_with(ELF::ElfMagic) || !Image.contains(Banner) ||
       Image.contains("TILEFIT_CACHE"))
     return "";
   std::string Digest = getChecksum(Image);
@@ -62,7 +62,8 @@ static std::string identify(StringRef Program, StringRef Folder) {
   return Digest;
 }
 
-std::optional<PtxasCache> PtxasCache::open(StringRef Program) {
+std::optional<PtxasCache> PtxasCache::open(StringRef Program,
+                                           StringRef Banner) {
   SmallString<128> Folder(getVariable("TILEFIT_CACHE"));
   if (Folder == "off")
     return std::nullopt;
@@ -73,7 +74,7 @@ std::optional<PtxasCache> PtxasCache::open(StringRef Program) {
   }
   PtxasCache Cache;
   Cache.Folder = Folder.str();
-  Cache.Identity = identify(Program, Folder);
+  Cache.Identity = identify(Program, Banner, Folder);
   if (Cache.Identity.empty())
     return std::nullopt;
   return Cache;

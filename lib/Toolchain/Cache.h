@@ -13,7 +13,10 @@ class PtxasCache {
 public:
   /// The cache for \p Program, in $TILEFIT_CACHE or the user's cache folder.
   /// There is none for a wrapper, since what that runs may change unseen.
-  static std::optional<PtxasCache> open(llvm::StringRef Program);
+  /// The program itself has \p Banner in it.
+  static std::optional<PtxasCache>
+  open(llvm::StringRef Program,
+       llvm::StringRef Banner = "Ptx optimizing assembler");
 
   /// Whether \p Flags are known to read and write no further file.
   static bool covers(llvm::ArrayRef<std::string> Flags);

@@ -1,9 +1,11 @@
-//===- Cubin.cpp - Pass on no cubin that is cut short ---------------------===//
+//===- Cubin.cpp - Read a cubin, and pass on none that is cut short -------===//
 
 #include "Cubin.h"
 #include "Support/Files.h"
 #include "Support/Interrupts.h"
 #include "tilefit/Driver/Assembler.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/FileSystem.h"
 #include <cstring>
@@ -24,6 +26,36 @@ static bool isTruncated(StringRef Binary) {
   return Binary.size() <
          std::max(File.e_phoff + uint64_t(File.e_phentsize) * File.e_phnum,
                   File.e_shoff + uint64_t(File.e_shentsize) * File.e_shnum);
+}
+
+/// The object at \p Offset, with zeros for what lies beyond \p Bytes.
+template <typename T> static T readAt(StringRef Bytes, uint64_t Offset) {
+  T Object{};
+  StringRef Part = Bytes.substr(Offset, sizeof(T));
+  llvm::copy(Part, reinterpret_cast<char *>(&Object));
+  return Object;
+}
+
+StringMap<StringRef> tilefit::getMachineCode(StringRef Cubin, unsigned SM) {
+  constexpr unsigned FirstSM = 70;
+  StringMap<StringRef> Functions;
+  auto File = readAt<ELF::Elf64_Ehdr>(Cubin, 0);
+  if (SM < FirstSM || !File.checkMagic() ||
+      File.getFileClass() != ELF::ELFCLASS64)
+    return Functions;
+  auto GetSection = [&](uint64_t Index) {
+    return readAt<ELF::Elf64_Shdr>(Cubin,
+                                   File.e_shoff + Index * File.e_shentsize);
+  };
+  StringRef Names = Cubin.substr(GetSection(File.e_shstrndx).sh_offset);
+  for (unsigned Index : seq<unsigned>(File.e_shnum)) {
+    ELF::Elf64_Shdr Section = GetSection(Index);
+    StringRef Name = Names.substr(Section.sh_name).split('\0').first;
+    StringRef Code = Cubin.substr(Section.sh_offset, Section.sh_size);
+    if (Name.consume_front(".text."))
+      Functions[Name] = Code.drop_back(Code.size() % InstructionBytes);
+  }
+  return Functions;
 }
 
 Error tilefit::checkWritten(StringRef Binary) {

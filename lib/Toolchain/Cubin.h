@@ -1,12 +1,20 @@
-//===- Cubin.h - Pass on no cubin that is cut short -------------*- C++ -*-===//
+//===- Cubin.h - Read a cubin, and pass on none cut short -------*- C++ -*-===//
 
 #ifndef TILEFIT_LIB_TOOLCHAIN_CUBIN_H
 #define TILEFIT_LIB_TOOLCHAIN_CUBIN_H
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
 
 namespace tilefit {
+
+inline constexpr unsigned InstructionBytes = 16;
+
+/// The whole instructions of each function that has a section of its own. Empty
+/// for a file or an architecture that is not understood.
+llvm::StringMap<llvm::StringRef> getMachineCode(llvm::StringRef Cubin,
+                                                unsigned SM);
 
 /// Calls \p Run, in which ptxas writes \p Output in place, and gives its
 /// status. If a full disk or a signal leaves a part of a cubin there, that is

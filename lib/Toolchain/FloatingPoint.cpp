@@ -8,9 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "FloatingPoint.h"
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
-#include "llvm/BinaryFormat/ELF.h"
+#include "Cubin.h"
 #include "llvm/Support/Endian.h"
 
 using namespace llvm;
@@ -88,36 +86,12 @@ static void addIfRounding(StringRef Instruction, unsigned SM,
   }
 }
 
-/// The object at \p Offset, with zeros for what lies beyond \p Bytes.
-template <typename T> static T readAt(StringRef Bytes, uint64_t Offset) {
-  T Object{};
-  StringRef Part = Bytes.substr(Offset, sizeof(T));
-  llvm::copy(Part, reinterpret_cast<char *>(&Object));
-  return Object;
-}
-
 StringMap<RoundingCounts> tilefit::countRoundingOps(StringRef Cubin,
                                                     unsigned SM) {
-  constexpr unsigned FirstSM = 70, InstructionBytes = 16;
   StringMap<RoundingCounts> Counts;
-  auto File = readAt<ELF::Elf64_Ehdr>(Cubin, 0);
-  if (SM < FirstSM || !File.checkMagic() ||
-      File.getFileClass() != ELF::ELFCLASS64)
-    return Counts;
-  auto GetSection = [&](uint64_t Index) {
-    return readAt<ELF::Elf64_Shdr>(Cubin,
-                                   File.e_shoff + Index * File.e_shentsize);
-  };
-  StringRef Names = Cubin.substr(GetSection(File.e_shstrndx).sh_offset);
-  for (unsigned Index : seq<unsigned>(File.e_shnum)) {
-    ELF::Elf64_Shdr Section = GetSection(Index);
-    StringRef Name = Names.substr(Section.sh_name).split('\0').first;
-    if (!Name.consume_front(".text."))
-      continue;
+  for (auto &[Name, Code] : getMachineCode(Cubin, SM)) {
     RoundingCounts &Own = Counts[Name];
-    for (StringRef Code = Cubin.substr(Section.sh_offset, Section.sh_size);
-         Code.size() >= InstructionBytes;
-         Code = Code.drop_front(InstructionBytes))
+    for (; !Code.empty(); Code = Code.drop_front(InstructionBytes))
       addIfRounding(Code, SM, Own);
   }
   return Counts;

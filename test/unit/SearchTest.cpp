@@ -136,12 +136,13 @@ TEST_F(SearchTest, JudgeCanBeReplaced) {
     Verdict compare(const Build &, const Build &, const Scope &) override {
       return {Verdict::Kind::Better};
     }
+    double estimate(const Build &, const Scope &) override { return 1; }
     bool seesRoom(const Build &, const Scope &) override { return true; }
     std::string describe(const Build &, const Scope &) override {
       return "1 s";
     }
   };
-  Options.MakeJudge = [](auto &) { return std::make_unique<Optimist>(); };
+  Options.MakeJudge = [](auto &...) { return std::make_unique<Optimist>(); };
   EXPECT_THAT(run(Gain, {{"400"}}), ElementsAre("400"));
 }
 

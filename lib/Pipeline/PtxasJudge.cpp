@@ -1,6 +1,7 @@
-//===- Judge.cpp - Judge by the figures that ptxas logs -------------------===//
+//===- PtxasJudge.cpp - Judge by the figures that ptxas logs --------------===//
 
-#include "Judge.h"
+#include "PtxasJudge.h"
+#include "Optimize.h"
 #include "PTX/Analysis/Check.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallPtrSet.h"
@@ -9,32 +10,13 @@
 using namespace llvm;
 using namespace tilefit;
 
-namespace {
-
-class PtxasJudge final : public Judge {
-public:
-  explicit PtxasJudge(const ptx::Module &M) : M(M) {}
-
-  Verdict compare(const Build &Old, const Build &New,
-                  const Scope &Functions) override;
-  bool seesRoom(const Build &B, const Scope &Functions) override;
-  std::string describe(const Build &B, const Scope &Functions) override;
-
-private:
-  uint64_t getSharedSpill(const ptx::Function &F, const FunctionUsage &Usage);
-  std::pair<uint64_t, uint64_t> getSpills(const Build &B,
-                                          const Scope &Functions);
-  std::string findLostBlock(const ptx::Function &F, const DeviceLimits &Device,
-                            const FunctionUsage &Old, const FunctionUsage &New);
-  ArrayRef<CheckFunction> getSummaries();
-
-  const ptx::Module &M;
-  bool MaySpillToShared = M.Text.contains("enable_smem_spilling");
-  /// Filled on first use.
-  std::vector<CheckFunction> Summaries;
-};
-
-} // namespace
+PtxasJudge::PtxasJudge(const ptx::Module &M, const OptimizeOptions &Options)
+    : M(M) {
+  // Of several kernels, any may be launched with less.
+  if (count_if(M.Functions, [](auto &F) { return F.IsKernel && F.HasBody; }) ==
+      1)
+    GivenShared = Options.DynamicShared;
+}
 
 ArrayRef<CheckFunction> PtxasJudge::getSummaries() {
   if (Summaries.empty()) {
@@ -72,37 +54,56 @@ uint64_t PtxasJudge::getSharedSpill(const ptx::Function &F,
              : 0;
 }
 
-/// Says how \p New lets fewer blocks of \p F share an SM, if it does.
+uint64_t PtxasJudge::getStatedThreads(const ptx::Function &F) {
+  return F.getProduct("reqntid").value_or(F.getProduct("maxntid").value_or(0));
+}
+
+bool PtxasJudge::knowsLaunch(const ptx::Function &F) {
+  return getStatedThreads(F) &&
+         (GivenShared || !getSummaries()[F.Sym->Index].DynamicExtent);
+}
+
+BlockUsage PtxasJudge::getBlock(const ptx::Function &F,
+                                const FunctionFigures &Figures,
+                                unsigned Threads) {
+  // The launch passes at least the dynamic shared memory that is accessed.
+  uint64_t Dynamic =
+      GivenShared ? *GivenShared
+                  : getSummaries()[F.Sym->Index].DynamicExtent.value_or(0);
+  const FunctionUsage &U = Figures.Usage;
+  return {Threads, U.Registers, U.Barriers, U.StaticShared,
+          std::max(Dynamic, Figures.LaunchSize)};
+}
+
 std::string PtxasJudge::findLostBlock(const ptx::Function &F,
                                       const DeviceLimits &Device,
-                                      const FunctionUsage &Old,
-                                      const FunctionUsage &New) {
+                                      const FunctionFigures &Old,
+                                      const FunctionFigures &New) {
   constexpr unsigned WarpSize = 32;
-  uint64_t Stated =
-      F.getProduct("reqntid").value_or(F.getProduct("maxntid").value_or(0));
+  if (New.Usage.Registers <= Old.Usage.Registers &&
+      New.Usage.Barriers <= Old.Usage.Barriers &&
+      New.Usage.StaticShared <= Old.Usage.StaticShared &&
+      New.LaunchSize <= Old.LaunchSize)
+    return "";
+  uint64_t Stated = getStatedThreads(F);
   // A kernel that states no block size may be launched with any.
   for (unsigned Warps : seq_inclusive(1U, MaxThreadsPerBlock / WarpSize)) {
     if (Stated && divideCeil(Stated, WarpSize) != Warps)
       continue;
-    auto Blocks = [&](const FunctionUsage &U, uint64_t Dynamic) {
-      return getOccupancy(Device, {Warps * WarpSize, U.Registers, U.Barriers,
-                                   U.StaticShared, Dynamic})
+    auto Blocks = [&](const FunctionFigures &Figures) {
+      return getOccupancy(Device, getBlock(F, Figures, Warps * WarpSize))
           .BlocksPerSM;
     };
-    if (Blocks(New, 0) >= Blocks(Old, 0))
-      continue;
-    // The launch passes at least the dynamic shared memory that is accessed.
-    uint64_t Dynamic = getSummaries()[F.Sym->Index].DynamicExtent.value_or(0);
-    if (Blocks(New, Dynamic) < Blocks(Old, Dynamic))
+    if (Blocks(New) < Blocks(Old))
       return formatv(
           "an SM would hold {0} blocks of {1} threads instead of {2}",
-          Blocks(New, Dynamic), Warps * WarpSize, Blocks(Old, Dynamic));
+          Blocks(New), Warps * WarpSize, Blocks(Old));
   }
   return "";
 }
 
-static std::string findNewNote(const FunctionFigures &Old,
-                               const FunctionFigures &New) {
+std::string PtxasJudge::findNewNote(const FunctionFigures &Old,
+                                    const FunctionFigures &New) {
   for (unsigned Code : New.Notes)
     if (count(New.Notes, Code) > count(Old.Notes, Code))
       return formatv("ptxas would note a loss of performance (C{0})", Code);
@@ -128,7 +129,9 @@ Verdict PtxasJudge::compare(const Build &OldBuild, const Build &NewBuild,
     if (Loss.empty())
       Loss = std::move(Found);
   };
+  bool Grows = false;
   NewBuild.forEachPair(OldBuild, Functions, [&](auto &F, auto &Old, auto &New) {
+    Grows |= New.Code.size() > Old.Code.size();
     Note(findMoreSpills(Old.Usage, New.Usage));
     Note(findNewNote(Old, New));
     if (uint64_t Before = getSharedSpill(F, Old.Usage),
@@ -138,19 +141,20 @@ Verdict PtxasJudge::compare(const Build &OldBuild, const Build &NewBuild,
           formatv("ptxas would spill {0} bytes to shared memory instead of {1}",
                   After, Before));
     if (F.IsKernel && Device)
-      Note(findLostBlock(F, *Device, Old.Usage, New.Usage));
+      Note(findLostBlock(F, *Device, Old, New));
   });
   if (!Loss.empty())
     return {Verdict::Kind::Worse, Loss};
   Note(findNewNote(OldBuild.get(""), NewBuild.get("")));
   if (!Loss.empty())
     return {Verdict::Kind::Worse, Loss, /*IsModuleWide=*/true};
-  return {getSpills(NewBuild, Functions) < getSpills(OldBuild, Functions)
+  // What takes a spill's place may cost more than it did.
+  return {!Grows && getSpills(NewBuild, Functions) <
+                        getSpills(OldBuild, Functions)
               ? Verdict::Kind::Better
               : Verdict::Kind::Same};
 }
 
-/// The bytes that go to local memory, and those that go to shared memory.
 std::pair<uint64_t, uint64_t> PtxasJudge::getSpills(const Build &B,
                                                     const Scope &Functions) {
   uint64_t Local = 0, Shared = 0;
@@ -159,6 +163,11 @@ std::pair<uint64_t, uint64_t> PtxasJudge::getSpills(const Build &B,
     Shared += getSharedSpill(*F, B.get(F->Name).Usage);
   }
   return {Local, Shared};
+}
+
+double PtxasJudge::estimate(const Build &B, const Scope &Functions) {
+  auto [Local, Shared] = getSpills(B, Functions);
+  return double(1 + Local + Shared);
 }
 
 bool PtxasJudge::seesRoom(const Build &B, const Scope &Functions) {
@@ -174,6 +183,7 @@ std::string PtxasJudge::describe(const Build &B, const Scope &Functions) {
   return Text;
 }
 
-std::unique_ptr<Judge> tilefit::makePtxasJudge(const ptx::Module &M) {
-  return std::make_unique<PtxasJudge>(M);
+std::unique_ptr<Judge> tilefit::makePtxasJudge(const ptx::Module &M,
+                                               const OptimizeOptions &Options) {
+  return std::make_unique<PtxasJudge>(M, Options);
 }
