@@ -31,6 +31,7 @@ add_tilefit_library(TileFitDriver
   Pipeline/Optimize.cpp
   Pipeline/PtxasJudge.cpp
   Pipeline/Search.cpp
+  Pipeline/SplitChoices.cpp
   Pipeline/Trials.cpp
   Pipeline/Settings.cpp
   Wrappers/Nvcc.cpp

@@ -31,6 +31,9 @@ add_tilefit_library(TileFitPTX
   IR/Vocabulary.cpp
   Transforms/Budget/BlockWaits.cpp
   Transforms/Budget/Cap.cpp
+  Transforms/Budget/Counts.cpp
+  Transforms/Budget/Roles.cpp
+  Transforms/Budget/Split.cpp
   Transforms/Localize/Accesses.cpp
   Transforms/Localize/Localize.cpp
   Transforms/Localize/SharedRegisters.cpp
@@ -52,6 +55,7 @@ add_tilefit_library(TileFitPTX
   Verify/Registers.cpp
   Verify/Residency.cpp
   Verify/RoundTrips.cpp
+  Verify/Splits.cpp
   Verify/TensorWaits.cpp
   Verify/Terms.cpp
   Verify/Trace.cpp

@@ -26,6 +26,8 @@ public:
   explicit Choice(Scope Functions) : Functions(std::move(Functions)) {}
   virtual ~Choice() = default;
 
+  /// For a Gain, sees the best build so far before each round of trials.
+  virtual void observe(const Build &Current) {}
   /// Candidates are numbered from the most preferred. Without a judge, the
   /// first that is verified wins.
   virtual unsigned size(bool IsJudged) const = 0;
@@ -60,6 +62,7 @@ struct Transform {
 };
 
 Proposal proposeLocalize(const ptx::Module &M, const OptimizeOptions &Options);
+Proposal proposeSplits(const ptx::Module &M, const OptimizeOptions &Options);
 Proposal proposeDrains(const ptx::Module &M, const OptimizeOptions &Options);
 
 /// False if \p Work crashed. That is survived only in a program that has

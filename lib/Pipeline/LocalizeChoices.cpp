@@ -23,6 +23,14 @@ static constexpr ptx::LocalizeLimits Limits[] = {
     {.DropSetmaxnreg = true},
     {.CopiesOnly = true, .DropSetmaxnreg = true}};
 
+static ptx::PassResult makeVariant(const ptx::Module &M,
+                                   const OptimizeOptions &Options,
+                                   unsigned Variant) {
+  ptx::LocalizeLimits Own = Limits[Variant];
+  Own.MayAddBound = Options.Split && !Options.FlagsStateBounds;
+  return ptx::localize(M, Options.ForLocalize, Options.Threads, Own);
+}
+
 namespace {
 
 /// Each variant of a module, made on first use and cut into groups.
@@ -115,8 +123,7 @@ std::vector<ptx::PassResult> Variants::split(ptx::PassResult Whole) const {
 
 const ptx::PassResult &Variants::get(unsigned Variant, unsigned Group) {
   if (Made[Variant].empty())
-    Made[Variant] = split(ptx::localize(M, Options.ForLocalize, Options.Threads,
-                                        Limits[Variant]));
+    Made[Variant] = split(makeVariant(M, Options, Variant));
   return Made[Variant][Group];
 }
 
@@ -140,7 +147,8 @@ std::vector<ptx::SiteFinding> LocalizeChoice::explain(Decision Outcome) {
     Findings = std::move(Outcome.Best->Findings);
     DenseSet<const ptx::Statement *> Expected;
     for (const ptx::SiteFinding &Found : Wanted)
-      Expected.insert(Found.Site);
+      if (Found.Report.Code == "setmaxnreg-dropped")
+        Expected.insert(Found.Site);
     for (ptx::SiteFinding &Found : Findings)
       if (Found.Report.Code == "setmaxnreg-dropped" &&
           !Expected.contains(Found.Site))
@@ -150,7 +158,8 @@ std::vector<ptx::SiteFinding> LocalizeChoice::explain(Decision Outcome) {
   }
   for (ptx::SiteFinding Found : Wanted) {
     bool IsCopy = Found.Report.Code.starts_with("copy-");
-    if (Found.Report.Code == "setmaxnreg-dropped" || (IsCopy && Outcome.Best))
+    if (Found.Report.Code == "setmaxnreg-dropped" ||
+        Found.Report.Code == "entry-bound-added" || (IsCopy && Outcome.Best))
       continue;
     if (Found.Report.Outcome == Finding::Kind::Rewritten)
       Found.Report =
@@ -164,8 +173,7 @@ std::vector<ptx::SiteFinding> LocalizeChoice::explain(Decision Outcome) {
 
 Proposal tilefit::proposeLocalize(const ptx::Module &M,
                                   const OptimizeOptions &Options) {
-  auto All = std::make_shared<Variants>(
-      M, Options, ptx::localize(M, Options.ForLocalize, Options.Threads));
+  auto All = std::make_shared<Variants>(M, Options, makeVariant(M, Options, 0));
   Proposal Result{Proposal::Goal::NoLoss};
   std::vector<Scope> Scopes = All->getScopes();
   for (auto [Group, Functions] : enumerate(Scopes))

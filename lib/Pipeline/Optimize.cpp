@@ -26,7 +26,9 @@ Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
   SmallVector<Transform, 2> Transforms;
   if (Options.Localize)
     Transforms.push_back({"Localize", proposeLocalize});
-  // Drains go second, since a copy that loses setmaxnreg causes spills too.
+  if (Options.Split)
+    Transforms.push_back({"Split", proposeSplits});
+  // Drains go later, since a copy that loses setmaxnreg causes spills too.
   if (Options.Drain)
     Transforms.push_back({"Drain", proposeDrains});
   Expected<OptimizeResult> Result = runSearch(Input, Transforms, Options);

@@ -17,6 +17,7 @@ using MeasureFn = std::function<llvm::Expected<Assembly>(
 
 struct OptimizeOptions {
   bool Localize = true;
+  bool Split = true;
   bool Drain = true;
   bool Recompute = true;
   bool Park = true;
@@ -24,6 +25,9 @@ struct OptimizeOptions {
   /// the caller will pass what the result asks for. Only this allows parking,
   /// past ptx::getLaunchSize.
   std::optional<uint64_t> DynamicShared;
+  /// ptxas's flags bound the registers, and a new directive would override
+  /// them.
+  bool FlagsStateBounds = false;
   LocalizeOptions ForLocalize;
   DrainOptions ForDrains;
   /// With it, a rewrite is kept only if the judge accepts it. It is never

@@ -116,6 +116,7 @@ Expected<std::vector<unsigned>> Stage::findOpenChoices() {
     const Scope &Functions = getScope(Owner);
     bool HasRoom = true;
     if (Current->isAccepted()) {
+      Offer.Choices[Owner]->observe(*Current);
       S.Outcome.After = J->describe(*Current, Functions);
       S.IsOpen = HasRoom = J->seesRoom(*Current, Functions);
     } else if (Starved && (Starved->empty() ? States.size() == 1

@@ -25,6 +25,7 @@ static constexpr OptionSpec Specs[] = {
     {"no-park", "", "Keep no value in shared memory"},
     {"no-recompute", "", "Compute no value again where it is used"},
     {"nvdisasm", "program", "Read the SASS with this nvdisasm"},
+    {"no-split", "", "Leave setmaxnreg's counts alone, and add no entry bound"},
     {"ptxas", "program", "Measure with this ptxas"},
     {"quiet", "", "Print only warnings and errors"},
     {"strict", "",
@@ -91,6 +92,7 @@ bool Settings::wantsMeasuring() const {
 
 Expected<OptimizeOptions> Settings::getPassOptions() const {
   OptimizeOptions Options{.Localize = !isOn("no-localize"),
+                          .Split = !isOn("no-split"),
                           .Drain = !isOn("no-drain"),
                           .Recompute = !isOn("no-recompute"),
                           .Park = !isOn("no-park"),

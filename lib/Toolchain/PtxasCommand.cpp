@@ -122,6 +122,11 @@ void PtxasCommand::adapt(OptimizeOptions &Passes) const {
   Passes.Park &= !Debug && !OverridesBounds;
   // So does the proof that a setmaxnreg may take effect.
   Passes.Localize &= !OverridesBounds;
+  // In debug and relocatable code ptxas ignores it, whatever its counts.
+  Passes.Split &= !OverridesBounds && !Debug && !Relocatable;
+  Passes.FlagsStateBounds = MaxRegisters || any_of(Flags, [](StringRef Flag) {
+                              return Flag.contains("-minnctapersm");
+                            });
   // A debug build's figures say nothing, and its cubin holds its own path.
   if (Debug)
     Passes.Measure = nullptr;

@@ -18,6 +18,7 @@ class Options(PassOptions, total=False):
     """The options of `tilefit opt`. `fence=False` is `--no-fence`, and so on."""
 
     localize: bool
+    split: bool
     drain: bool
     recompute: bool
     park: bool
@@ -33,7 +34,7 @@ class ModuleOptions(Options, total=False):
     dynamic_smem: int | None
 
 
-_ON_BY_DEFAULT = {"fence", "localize", "drain", "recompute", "park", "measure"}
+_ON_BY_DEFAULT = {"fence", "localize", "split", "drain", "recompute", "park", "measure"}
 _OFF_BY_DEFAULT = {"strict", "verbose"}
 _PROGRAMS = {"ptxas", "nvdisasm"}
 

@@ -27,6 +27,7 @@ MODULES = {
     "copies": {"nvcc": FLAVORS[:2], "clang": FLAVORS[:2], "mlir": FLAVORS[:2]},
     "clusters": {"nvcc": FLAVORS[:2], "clang": FLAVORS[:2]},
     "drains": {"nvcc": FLAVORS, "clang": FLAVORS},
+    "budgets": {"nvcc": FLAVORS[:2]},
     "tensor_drains": {"nvcc": FLAVORS[:2], "clang": FLAVORS[:2]},
     "wmma": {"nvcc": ["stock"], "clang": FLAVORS},
 }

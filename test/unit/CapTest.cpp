@@ -96,6 +96,8 @@ TEST(CapTest, SeesAPoll) {
   EXPECT_TRUE(allowsLoop(Step + "ld.global.u32 %x, [%a];"));
   EXPECT_FALSE(allowsLoop("add.u64 %b, %a, 4; ld.global.u32 %x, [%b];"));
   EXPECT_TRUE(allowsLoop("ld.global.nc.u32 %x, [%a];"));
+  EXPECT_FALSE(allowsLoop("ld.global.nc.L1::no_allocate.u32 %x, [%a];"));
+  EXPECT_TRUE(allowsLoop(Step + "ld.global.nc.L1::no_allocate.u32 %x, [%a];"));
   EXPECT_TRUE(allowsLoop("ld.volatile.shared.u32 %x, [tile];"));
 }
 
@@ -108,6 +110,11 @@ TEST(CapTest, FollowsAResultThroughMemory) {
   EXPECT_FALSE(allowsLoop(Atom + "add.cc.u32 %y, %y, 1; addc.u32 %x, 0, 0;"));
   EXPECT_FALSE(allowsLoop("cp.async.cg.shared.global [tile], [%a], 16;"
                           "cp.async.wait_all; ld.shared.u32 %x, [tile];"));
+  // Only the source's address tells a poll from a stream.
+  std::string Copy = "cp.async.cg.shared.global [%y], [%a], 16;"
+                     "cp.async.wait_all; ld.shared.u32 %x, [%y];";
+  EXPECT_FALSE(allowsLoop("xor.b32 %y, %y, 16;" + Copy));
+  EXPECT_TRUE(allowsLoop("add.u64 %a, %a, 16;" + Copy));
   EXPECT_TRUE(
       allowsLoop(Atom + "st.global.u32 [%a], %y; ld.shared.u32 %x, [tile];"));
   EXPECT_TRUE(allowsLoop("red.global.add.u32 [%a], 1; add.u32 %x, %x, 1;"));

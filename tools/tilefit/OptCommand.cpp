@@ -22,10 +22,10 @@ static cl::opt<std::string>
     OutputPath("o", cl::init("-"), cl::value_desc("file"),
                cl::desc("Write the result here (default: standard output)"),
                cl::sub(OptCommand));
-static cl::list<std::string>
-    PrintAfter("print-after", cl::CommaSeparated, cl::value_desc("pass"),
-               cl::desc("Print the PTX after this pass: localize or drain"),
-               cl::sub(OptCommand));
+static cl::list<std::string> PrintAfter(
+    "print-after", cl::CommaSeparated, cl::value_desc("pass"),
+    cl::desc("Print the PTX after this pass: localize, split or drain"),
+    cl::sub(OptCommand));
 static cl::opt<bool> PrintPressure(
     "print-pressure",
     cl::desc("Print the result's live registers at each instruction"),
@@ -72,10 +72,10 @@ static void printAfter(StringRef Pass, StringRef PTX) {
 
 Expected<int> tilefit::runOpt() {
   for (StringRef Pass : PrintAfter)
-    if (Pass != "localize" && Pass != "drain")
-      return createStringError(
-          "tilefit: error: --print-after takes localize or drain, not '" +
-          Pass + "'");
+    if (Pass != "localize" && Pass != "split" && Pass != "drain")
+      return createStringError("tilefit: error: --print-after takes localize, "
+                               "split or drain, not '" +
+                               Pass + "'");
   Settings Given;
   Expected<OptimizeOptions> Options = Flags.read(Given);
   if (!Options)

@@ -50,11 +50,12 @@ class SplitChecker {
 public:
   explicit SplitChecker(FlowFunction Kernel) : F(std::move(Kernel)) {}
 
-  std::optional<SplitFault> run();
+  /// With no \p FewestGroups, a block's copies tell whether it can work.
+  std::optional<SplitFault> run(std::optional<unsigned> FewestGroups);
+  std::optional<SplitFault> checkOccupancy() const;
 
 private:
   std::optional<SplitFault> checkBounds();
-  std::optional<SplitFault> checkOccupancy() const;
   void classifyBarriers();
   std::optional<SplitFault> checkCases(unsigned Groups,
                                        const Case &Assumed) const;
@@ -103,24 +104,31 @@ bool SplitChecker::isDecidedOnce(ValueId Condition) const {
   });
 }
 
-/// Finds the count at entry. ptxas gives a kernel with setmaxnreg its whole
-/// budget, but no more than its largest inc.
+unsigned syscall::getEntryCount(const FlowFunction &Kernel) {
+  unsigned Largest = 0;
+  for (const FlowOp &Op : Kernel.Ops)
+    if (Op.What == Kind::Increase)
+      Largest = std::max(Largest, Op.Count);
+  unsigned Budget = alignTo(getRegisterBudget(Kernel.Bounds), RegisterUnit);
+  return Largest ? std::min(Budget, Largest) : Budget;
+}
+
+unsigned syscall::getWarpsPerSM(unsigned Registers) {
+  return RegistersPerPartition /
+         (alignTo(Registers, RegisterUnit) * ThreadsPerWarp) *
+         RegisterPartitions;
+}
+
 std::optional<SplitFault> SplitChecker::checkBounds() {
   unsigned Threads = F.Bounds.MaxThreads;
   if (!Threads || Threads > MaxThreadsPerBlock || !F.Bounds.fixesRegisters())
     return {{"the kernel does not state both its block size and its registers "
              "at entry",
              "give both launch bounds, as in __launch_bounds__(384, 1)"}};
-  unsigned Largest = 0;
-  for (const FlowOp &Op : F.Ops) {
+  for (const FlowOp &Op : F.Ops)
     if (Op.setsRegisters() && !Op.Count)
       return {{"a count is no constant", "make it one"}};
-    if (Op.What == Kind::Increase)
-      Largest = std::max(Largest, Op.Count);
-  }
-  Entry = alignTo(getRegisterBudget(F.Bounds), RegisterUnit);
-  if (Largest)
-    Entry = std::min(Entry, Largest);
+  Entry = getEntryCount(F);
   if (unsigned Most =
           alignTo(getRegisterBudget({.MaxThreads = Threads}), RegisterUnit);
       Entry > Most)
@@ -135,13 +143,9 @@ std::optional<SplitFault> SplitChecker::checkBounds() {
 /// so an SM may have held more blocks.
 std::optional<SplitFault> SplitChecker::checkOccupancy() const {
   unsigned Warps = divideCeil(F.Bounds.MaxThreads, ThreadsPerWarp);
-  auto GetWarps = [](unsigned Registers) {
-    return RegistersPerPartition / (Registers * ThreadsPerWarp) *
-           RegisterPartitions;
-  };
   // The peak is an estimate, so it gets a wide margin.
-  unsigned Needed = alignTo(F.PeakRegisters * 2 / 3 + 1, RegisterUnit);
-  if (GetWarps(Needed) / Warps <= GetWarps(Entry) / Warps)
+  unsigned Needed = F.PeakRegisters * 2 / 3 + 1;
+  if (getWarpsPerSM(Needed) / Warps <= getWarpsPerSM(Entry) / Warps)
     return std::nullopt;
   for (const FlowOp &Op : F.Ops)
     if (Op.What == Kind::UnseenCall || Op.What == Kind::Poll)
@@ -286,7 +290,8 @@ bool SplitChecker::reaches(unsigned Groups, Kind What) const {
   });
 }
 
-std::optional<SplitFault> SplitChecker::run() {
+std::optional<SplitFault>
+SplitChecker::run(std::optional<unsigned> FewestGroups) {
   if (std::optional<SplitFault> Fault = checkBounds())
     return Fault;
   classifyBarriers();
@@ -307,14 +312,15 @@ std::optional<SplitFault> SplitChecker::run() {
   // .maxntid allows smaller blocks, which have smaller pools. One that lacks
   // every thread that copies, yet waits, was never the kernel's launch.
   if (F.BlockSize.empty())
-    for (unsigned Groups = 1; Groups < Whole; ++Groups)
-      if (reaches(Groups, Kind::Copy) || !reaches(Groups, Kind::Wait))
+    for (unsigned Groups = FewestGroups.value_or(1); Groups < Whole; ++Groups)
+      if (FewestGroups || reaches(Groups, Kind::Copy) ||
+          !reaches(Groups, Kind::Wait))
         if (std::optional<SplitFault> Fault = checkCases(Groups, {})) {
           Fault->Remedy = "require the whole block with .reqntid, or let the "
                           "first warpgroup give up its registers";
           return Fault;
         }
-  return checkOccupancy();
+  return std::nullopt;
 }
 
 std::optional<SplitFault> syscall::checkSplit(ArrayRef<FlowFunction> Flows,
@@ -322,5 +328,14 @@ std::optional<SplitFault> syscall::checkSplit(ArrayRef<FlowFunction> Flows,
   std::optional<FlowFunction> Whole = inlineCalls(Flows, Kernel);
   if (!Whole || !Whole->IsComplete)
     return tooComplex();
-  return SplitChecker(std::move(*Whole)).run();
+  SplitChecker Checker(std::move(*Whole));
+  std::optional<SplitFault> Fault = Checker.run(std::nullopt);
+  return Fault ? Fault : Checker.checkOccupancy();
+}
+
+std::optional<SplitFault> syscall::checkCounts(const FlowFunction &Kernel,
+                                               unsigned FewestGroups) {
+  FlowFunction Whole = Kernel;
+  Whole.Ops[FlowFunction::Return].What = Kind::Exit;
+  return SplitChecker(std::move(Whole)).run(FewestGroups);
 }

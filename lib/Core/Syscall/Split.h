@@ -16,6 +16,18 @@ struct SplitFault {
 std::optional<SplitFault> checkSplit(llvm::ArrayRef<FlowFunction> Flows,
                                      unsigned Kernel);
 
+/// Likewise for the split alone, in each block of at least \p FewestGroups
+/// warpgroups that \p Kernel allows. It may have no Call.
+std::optional<SplitFault> checkCounts(const FlowFunction &Kernel,
+                                      unsigned FewestGroups);
+
+/// ptxas gives a kernel with setmaxnreg its whole budget, but no more than its
+/// largest inc.
+unsigned getEntryCount(const FlowFunction &Kernel);
+
+/// As far as registers decide.
+unsigned getWarpsPerSM(unsigned Registers);
+
 } // namespace tilefit::syscall
 
 #endif // TILEFIT_LIB_CORE_SYSCALL_SPLIT_H

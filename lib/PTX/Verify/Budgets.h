@@ -7,11 +7,11 @@
 
 namespace tilefit::ptx::verify {
 
-/// Why a launch of the kernel Pairs[\p Kernel] may fail under its new
-/// `.minnctapersm`. \p After holds the new functions.
+/// Why a launch may fail under the new `.minnctapersm` or setmaxnreg counts of
+/// Pairs[\p Index]. \p After holds the new functions.
 std::optional<Failure> checkBudget(const Module &After,
                                    llvm::ArrayRef<FunctionPair> Pairs,
-                                   unsigned Kernel);
+                                   unsigned Index);
 
 } // namespace tilefit::ptx::verify
 

@@ -8,6 +8,7 @@
 
 #include "Comparison.h"
 #include "Flags.h"
+#include "Splits.h"
 #include "llvm/ADT/Hashing.h"
 
 using namespace llvm;
@@ -94,6 +95,10 @@ static std::optional<Failure> compareEvents(const Event &Old, const Event &New,
                        : "this is not shown to do what it did"};
   if (Old.Form != New.Form)
     Into.Forms.emplace_back(Old.Source, New.Source);
+  if (Old.What == Event::Kind::Anchor && Old.Source &&
+      statesCount(*Old.Source) &&
+      Old.Source->Operands[0].Value != New.Source->Operands[0].Value)
+    Into.Counts.emplace_back(Old.Source, New.Source);
   if (Old.What == Event::Kind::Anchor && Old.Source && Old.Source->is("call"))
     if (const Operand *Callee = getCallee(*Old.Source);
         Callee && Callee->Sym->What == Symbol::Kind::Function)

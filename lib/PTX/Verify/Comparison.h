@@ -23,6 +23,8 @@ struct Obligations {
   std::vector<StatementPair> Forms;
   /// The direct calls.
   std::vector<StatementPair> Calls;
+  /// The setmaxnreg that have another count.
+  std::vector<StatementPair> Counts;
   bool DropsSetmaxnreg = false;
 };
 

@@ -131,6 +131,9 @@ void FormChecker::checkSplit(unsigned Root) const {
     Unproved |= Own && Syscalls.Dropped.contains(findSetmaxnreg(*Pair.Old));
     KeepsSyscall |= any_of(Pair.New->Body, isClusterCopy);
   }
+  // With a new entry bound, the proof is checkBudget's.
+  Unproved &= Pairs[Root].Old->getProduct("minnctapersm") ==
+              Pairs[Root].New->getProduct("minnctapersm");
   if (Kept && (Drops || (Unproved && !KeepsSyscall)))
     Report(Pairs[Root], {nullptr, Kept,
                          "this takes effect in a split that is not proved to "

@@ -9,6 +9,7 @@
 #include "Executor.h"
 #include "PTX/IR/Qualifiers.h"
 #include "PTX/IR/SpecialRegisters.h"
+#include "Splits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/raw_ostream.h"
@@ -235,6 +236,10 @@ TermId Executor::executeEffect(const Statement &S, const InstructionInfo &Info,
     // Which body it may call is for the module's check.
     if (&O == Callee && O.Sym->What == Symbol::Kind::Function)
       continue;
+    if (statesCount(S)) {
+      Op.Key += " count";
+      continue;
+    }
     const Operand *Base = O.Elements.size() == 1 ? O.Elements.data() : nullptr;
     if (!HasForms || !isAddress(O) || !Base || !Base->is(Operand::Kind::Name)) {
       bool IsResult = Info.HasResult && &O == S.Operands.data();

@@ -48,7 +48,8 @@ private:
 static bool fetchesGlobal(const Statement &S, const InstructionInfo &Info) {
   if (S.is("cp.async"))
     return S.has("global") && !S.has("bulk_group") && !S.has("prefetch");
-  return Info.HasResult && hasAny(Info.Effects, Effect::Read) && !S.has("nc") &&
+  bool IsCached = S.has("nc") && !S.has("L1::no_allocate");
+  return Info.HasResult && hasAny(Info.Effects, Effect::Read) && !IsCached &&
          mayOverlap(Info.Space, MemorySpace::Global) && !S.is("mbarrier") &&
          !S.is("wgmma") && !S.is("call") && !S.is("txq") && !S.is("suq") &&
          !S.is("istypep");
@@ -121,8 +122,9 @@ bool Slicer::watches(const Step &Read) {
   if (Sleeps || getPeerSign(*Read.S, Read.Info) != PeerSign::None)
     return true;
   bool Repeats = Read.Loop != Layout::None;
-  for (const Operand &O : Read.S->Operands)
-    if (O.is(Operand::Kind::Address))
+  // A copy's source is its second operand.
+  for (auto [Place, O] : enumerate(Read.S->Operands))
+    if (O.is(Operand::Kind::Address) && (Place == 1 || !Read.S->is("cp.async")))
       O.forEachName([&](const Operand &Name) {
         if (Repeats && Name.Sym->isRegister())
           Repeats = isFixed(*Name.Sym, Read.Loop);

@@ -251,8 +251,7 @@ std::vector<Mismatch> ModuleVerifier::run() {
                Found.push_back(locate(Pair, Why));
              });
   for (auto [Index, Pair] : enumerate(Pairs))
-    if (Pair.Old->IsKernel &&
-        none_of(Found, [&](auto &M) { return M.Function == Pair.Old->Name; }))
+    if (none_of(Found, [&](auto &M) { return M.Function == Pair.Old->Name; }))
       if (std::optional<Failure> Why = checkBudget(After, Pairs, Index))
         Found.push_back(locate(Pair, *Why));
   return std::move(Found);

@@ -130,6 +130,7 @@ void testGatedActivations();
 void testSharedDrains();
 void testGlobalDrains();
 void testTensorDrains();
+void testSplits();
 void testDispatch();
 
 #endif // TILEFIT_TEST_GPU_HARNESS_H

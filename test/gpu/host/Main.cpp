@@ -34,6 +34,7 @@ const Test Tests[] = {
     {"shared-drains", testSharedDrains},
     {"global-drains", testGlobalDrains},
     {"tensor-drains", testTensorDrains, false},
+    {"splits", testSplits},
     {"tcgen05-gemm", testTcgen05Gemm},
     {"syscall-memory", testSyscallMemory, false, true},
     {"dispatch", testDispatch, true, true},

@@ -11,6 +11,7 @@ from . import defaults
 from .errors import Unsupported
 from .floats import format_of, is_float
 from .memory import KERNEL_PARAMETERS, RANK_SHIFT, Region
+from .registers import entry_registers
 from .syntax import TYPE_BITS, Module, Name, Operand, Sum, Variable
 from .tensor_memory import COLUMNS, ROWS
 from .values import Bytes, random_bytes
@@ -81,6 +82,7 @@ class Launch:
         self.allocates_tensor_memory = any(
             each.has("alloc") for each in module.instructions
         )
+        self.entry_registers = entry_registers(module, self.kernel)
         self.tensor_cells = [
             self.random(ROWS * COLUMNS * 4, "tensor", rank).view(np.uint32)
             for rank in range(self.ctas)

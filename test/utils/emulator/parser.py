@@ -105,7 +105,9 @@ class Parser:
                 continue
             self.take()
             if token in (".version", ".address_size", ".target"):
-                self.take()
+                value = self.take()
+                if token == ".target":
+                    self.module.target = value
                 while self.accept(","):
                     self.take()
             elif token in (".entry", ".func"):

@@ -120,6 +120,8 @@ class CTA:
     tensor: TensorMemory
     warps: list[Warp] = field(default_factory=list)
     barriers: dict[int, Barrier] = field(default_factory=dict)
+    # The registers that `setmaxnreg.dec` has given up, in sum over the warps.
+    spare_registers: int = 0
 
 
 @dataclass(eq=False)
@@ -136,6 +138,7 @@ class Warp:
     # By member mask: the lanes that wait in `bar.warp.sync`.
     gathering: dict[int, Mask] = field(default_factory=dict)
     cluster_generation: int = 0
+    counts: list[int] = field(default_factory=list)  # Of each setmaxnreg so far.
     polled: dict[Instruction, bytes] = field(default_factory=dict)
     tensor_noise: int = 0  # Mixed into every cell that this warp reads or writes.
 

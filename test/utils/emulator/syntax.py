@@ -206,6 +206,7 @@ class Function:
 @dataclass(eq=False)
 class Module:
     path: str
+    target: str = ""
     functions: dict[str, Function] = field(default_factory=dict)
     # Everything in global, constant and shared memory, whichever scope declares it.
     variables: list[Variable] = field(default_factory=list)

@@ -43,7 +43,8 @@ static bool isAddress(const Operand &O) { return O.is(Operand::Kind::Address); }
 /// Whether \p S may fetch what another block writes. A reduction returns
 /// nothing.
 static bool readsGlobal(const Statement &S, const InstructionInfo &Info) {
-  return hasAny(Info.Effects, Effect::Read) && !S.has("nc") &&
+  return hasAny(Info.Effects, Effect::Read) &&
+         (!S.has("nc") || S.has("L1::no_allocate")) &&
          mayOverlap(Info.Space, MemorySpace::Global) &&
          any_of(S.Operands, isAddress) && !S.is("mbarrier") &&
          (Info.HasResult ||
@@ -136,7 +137,11 @@ bool WaitFinder::rereads(unsigned Index) {
   if (IsNew)
     It->second = findVarying(Loop);
   bool Moves = false;
-  for (const Operand &O : make_filter_range(F.Body[Index].Operands, isAddress))
+  // Where a copy puts the data does not matter.
+  const Statement &S = F.Body[Index];
+  ArrayRef<Operand> Sources =
+      S.is("cp.async") ? S.Operands.take_front(2).drop_front() : S.Operands;
+  for (const Operand &O : make_filter_range(Sources, isAddress))
     O.forEachName([&](const Operand &Name) {
       Moves |= Name.Sym->isRegister() && It->second[Name.Sym->Index];
     });

@@ -7,7 +7,10 @@
 #include "PTX/Analysis/Addresses.h"
 #include "PTX/Analysis/Flow.h"
 #include "PTX/IR/Instructions.h"
+#include "PTX/Transforms/Budget/Cap.h"
+#include "PTX/Transforms/Budget/Split.h"
 #include "SharedRegisters.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
 
@@ -29,7 +32,7 @@ public:
       FirstMention.try_emplace(F.Sym, &F);
   }
 
-  void apply(const FunctionVersion &Version, bool CopiesOnly);
+  void apply(const FunctionVersion &Version, bool CopiesOnly, bool LacksBound);
   PassResult take() { return std::move(Result); }
 
 private:
@@ -57,7 +60,8 @@ const Statement *Rewriter::getStatement(NodeRef Ref) const {
                                  : static_cast<const Statement *>(N.Origin);
 }
 
-void Rewriter::apply(const FunctionVersion &Version, bool CopiesOnly) {
+void Rewriter::apply(const FunctionVersion &Version, bool CopiesOnly,
+                     bool LacksBound) {
   const Function &F = *Addresses.Functions[Version.Function];
   const AddressFunction &Model = Addresses.Program.Functions[Version.Function];
   Editor E(M, F);
@@ -81,6 +85,10 @@ void Rewriter::apply(const FunctionVersion &Version, bool CopiesOnly) {
     dropSetmaxnreg(S, E);
     if (const std::optional<Finding> &Why = It->second; Why && !Version.Clone)
       Result.Findings.push_back({*Why, &F, &S});
+  }
+  if (LacksBound && !Syscalls.Dropped.contains(findSetmaxnreg(F))) {
+    setBlocksPerSM(E, 1);
+    Result.Findings.push_back({describeEntryBound(), &F, findSetmaxnreg(F)});
   }
   if (!CopiesOnly) {
     SmallVector<const Statement *> Accesses;
@@ -116,12 +124,23 @@ PassResult ptx::localize(const Module &M, const LocalizeOptions &Options,
   std::vector<FunctionVersion> Plan =
       LocalityAnalysis(Addresses.Program, Options).plan();
   SyscallPlan Syscalls;
-  if (localizesCopy(Plan))
-    Syscalls =
-        planSyscallRemoval(describeFlows(M, Addresses.Functions),
-                           Addresses.Program, Plan, Limits.DropSetmaxnreg);
+  BitVector LacksBound(Addresses.Functions.size());
+  if (localizesCopy(Plan)) {
+    std::vector<FlowFunction> Flows = describeFlows(M, Addresses.Functions);
+    // Else the setmaxnreg would be gone before a later pass could bound it.
+    if (Limits.MayAddBound && M.Target.starts_with("sm_12"))
+      for (const FunctionVersion &Version : Plan)
+        if (unsigned Index = Version.Function;
+            localizesCopy(Version) &&
+            canAddEntryBound(M, *Addresses.Functions[Index])) {
+          LacksBound.set(Index);
+          Flows[Index].Bounds.MinBlocks = 1;
+        }
+    Syscalls = planSyscallRemoval(Flows, Addresses.Program, Plan,
+                                  Limits.DropSetmaxnreg);
+  }
   Rewriter R(M, Addresses, std::move(Syscalls));
   for (const FunctionVersion &Version : Plan)
-    R.apply(Version, Limits.CopiesOnly);
+    R.apply(Version, Limits.CopiesOnly, LacksBound[Version.Function]);
   return R.take();
 }

@@ -14,6 +14,8 @@ struct LocalizeLimits {
   bool CopiesOnly = false;
   /// A setmaxnreg that ptxas ignored beside a syscall is removed.
   bool DropSetmaxnreg = false;
+  /// If not, a kernel that also lacks an entry bound may get one.
+  bool MayAddBound = false;
 };
 
 /// Gives the CTA form to each global-to-shared bulk copy that is proved to stay

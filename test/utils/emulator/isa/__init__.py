@@ -11,6 +11,7 @@ from . import (  # noqa: F401
     loads,
     matrix,
     mbarrier,
+    pool,
     tcgen05,
 )
 from .registry import Semantics, semantics_of

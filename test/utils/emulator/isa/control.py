@@ -31,7 +31,6 @@ def sleep(t: Strand, op: Instruction) -> None:
 
 @instruction("pmevent", "mask")
 @instruction("tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync")
-@instruction("setmaxnreg", "inc dec sync aligned")
 def no_effect(t: Strand, op: Instruction) -> None:
     pass
 
