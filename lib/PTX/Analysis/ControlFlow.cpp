@@ -8,9 +8,8 @@ using namespace llvm;
 using namespace tilefit::ptx;
 
 bool tilefit::ptx::isTerminator(const Statement &S) {
-  return S.isInstruction() &&
-         is_contained<StringRef>({"bra", "brx", "ret", "exit", "trap"},
-                                 S.Opcode);
+  return S.is("bra") || S.is("brx") || S.is("ret") || S.is("exit") ||
+         S.is("trap");
 }
 
 /// The statement that \p Name labels, if it is of kind \p Kind.

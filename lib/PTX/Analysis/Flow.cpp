@@ -6,6 +6,7 @@
 #include "FunctionAnalyses.h"
 #include "PTX/IR/Editor.h"
 #include "PTX/IR/Instructions.h"
+#include "PTX/IR/Qualifiers.h"
 #include "PTX/IR/Reader.h"
 #include "PTX/Transforms/Stream/Drain.h"
 
@@ -105,8 +106,9 @@ static Kind getKind(const Statement &S) {
 unsigned Describer::appendInstruction(const Statement &S, unsigned From) {
   // Arithmetic is only looked for, so its guard does not matter. A callee has
   // its own.
-  FusionRole Role = S.is("call") ? FusionRole::None
-                                 : describeForDrains(S, describe(S)).Fusion;
+  FusionRole Role = S.is("call") || none_of(S.Qualifiers, isFloatType)
+                        ? FusionRole::None
+                        : describeForDrains(S, describe(S)).Fusion;
   if (hasAny(Role, FusionRole::Product))
     From = Into.append(From, {Kind::Product});
   if (hasAny(Role, FusionRole::Sum))

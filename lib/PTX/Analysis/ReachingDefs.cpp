@@ -73,10 +73,10 @@ ReachingDefs::Def ReachingDefs::find(const Symbol &Reg, unsigned Block,
   if (!Tree.isReachable(Block))
     return {};
   // Compilers write most registers once.
-  if (unsigned Home = CFG.getBlockOf(Own[0]);
-      Own.size() == 1 && Home != Block && Tree.isReachable(Home) &&
-      Tree.dominates(Home, Block))
-    return {Def::Kind::Statement, Own[0]};
+  if (Own.size() == 1)
+    if (unsigned Home = CFG.getBlockOf(Own[0]);
+        Home != Block && Tree.isReachable(Home) && Tree.dominates(Home, Block))
+      return {Def::Kind::Statement, Own[0]};
 
   ArrayRef<Source> Sources = getSources(Reg);
   unsigned I = partition_point(Sources,

@@ -18,7 +18,8 @@ struct TableRow {
   bool HasResult;
   Effect Effects;
   bool ReadsCarry = false;
-  Vocabulary Words{Mnemonic, HasResult && Effects == Effect::None};
+  Vocabulary Words =
+      Vocabulary::get(Mnemonic, HasResult &&Effects == Effect::None);
 };
 
 } // namespace

@@ -19,25 +19,74 @@ struct TypeInfo {
 
 } // namespace
 
+/// A word of up to 8 characters as a number, to switch on; 0 for a longer one.
+static constexpr uint64_t pack(std::string_view Word) {
+  uint64_t Packed = 0;
+  if (Word.size() <= sizeof Packed)
+    for (uint8_t C : Word)
+      Packed = Packed << 8 | C;
+  return Packed;
+}
+
+/// Every pass asks this of every qualifier.
 static TypeInfo getType(StringRef Qualifier) {
   using enum TypeInfo::Kind;
-  return StringSwitch<TypeInfo>(Qualifier)
-      .Case("pred", {Integer, 1})
-      .Cases({"b8", "s8", "u8"}, {Integer, 8})
-      .Cases({"b16", "s16", "u16"}, {Integer, 16})
-      .Cases({"b32", "s32", "u32"}, {Integer, 32})
-      .Cases({"b64", "s64", "u64"}, {Integer, 64})
-      .Case("b128", {Integer, 128})
-      .Cases({"s16x2", "u16x2", "s8x4", "u8x4"}, {PackedIntegers, 32})
-      .Case("e2m1x2", {Float, 8})
-      .Cases({"f16", "bf16", "e2m1x4"}, {Float, 16})
-      .Cases({"e4m3x2", "e5m2x2", "e2m3x2", "e3m2x2"}, {Float, 16})
-      .Cases({"ue8m0x2", "ue5m3x2", "s2f6x2"}, {Float, 16})
-      .Cases({"f32", "tf32", "f16x2", "bf16x2"}, {Float, 32})
-      .Cases({"e4m3x4", "e5m2x4", "e2m3x4", "e3m2x4"}, {Float, 32})
-      .Cases({"ue8m0x4", "e2m1p4x4"}, {Float, 32})
-      .Cases({"f64", "f32x2"}, {Float, 64})
-      .Default({});
+  switch (pack(Qualifier)) {
+  case pack("pred"):
+    return {Integer, 1};
+  case pack("b8"):
+  case pack("s8"):
+  case pack("u8"):
+    return {Integer, 8};
+  case pack("b16"):
+  case pack("s16"):
+  case pack("u16"):
+    return {Integer, 16};
+  case pack("b32"):
+  case pack("s32"):
+  case pack("u32"):
+    return {Integer, 32};
+  case pack("b64"):
+  case pack("s64"):
+  case pack("u64"):
+    return {Integer, 64};
+  case pack("b128"):
+    return {Integer, 128};
+  case pack("s16x2"):
+  case pack("u16x2"):
+  case pack("s8x4"):
+  case pack("u8x4"):
+    return {PackedIntegers, 32};
+  case pack("e2m1x2"):
+    return {Float, 8};
+  case pack("f16"):
+  case pack("bf16"):
+  case pack("e2m1x4"):
+  case pack("e4m3x2"):
+  case pack("e5m2x2"):
+  case pack("e2m3x2"):
+  case pack("e3m2x2"):
+  case pack("ue8m0x2"):
+  case pack("ue5m3x2"):
+  case pack("s2f6x2"):
+    return {Float, 16};
+  case pack("f32"):
+  case pack("tf32"):
+  case pack("f16x2"):
+  case pack("bf16x2"):
+  case pack("e4m3x4"):
+  case pack("e5m2x4"):
+  case pack("e2m3x4"):
+  case pack("e3m2x4"):
+  case pack("ue8m0x4"):
+  case pack("e2m1p4x4"):
+    return {Float, 32};
+  case pack("f64"):
+  case pack("f32x2"):
+    return {Float, 64};
+  default:
+    return {};
+  }
 }
 
 unsigned ptx::getTypeBits(StringRef Qualifier) {

@@ -11,7 +11,6 @@
 #include "Vocabulary.h"
 #include "Instructions.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
@@ -171,9 +170,20 @@ static StringRef listQualifiers(StringRef Mnemonic, bool IsArithmetic) {
       .Default(IsArithmetic ? Arithmetic : StringRef());
 }
 
-Vocabulary::Vocabulary(StringRef Mnemonic, bool IsArithmetic) {
+static bool isBefore(StringRef A, StringRef B) {
+  return A.size() != B.size() ? A.size() < B.size() : A < B;
+}
+
+Vocabulary Vocabulary::get(StringRef Mnemonic, bool IsArithmetic) {
+  // Most rows have this list, and each process builds the table.
+  static const Vocabulary Common(Arithmetic);
+  StringRef List = listQualifiers(Mnemonic, IsArithmetic);
+  return List == Arithmetic ? Common : Vocabulary(List);
+}
+
+Vocabulary::Vocabulary(StringRef List) {
   SmallVector<StringRef> Listed;
-  SplitString(listQualifiers(Mnemonic, IsArithmetic), Listed);
+  List.split(Listed, ' ', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
   for (StringRef Word : Listed) {
     if (Word == "<type>")
       HasTypes = true;
@@ -184,7 +194,7 @@ Vocabulary::Vocabulary(StringRef Mnemonic, bool IsArithmetic) {
     else
       Words.push_back(Word);
   }
-  sort(Words);
+  sort(Words, isBefore);
 }
 
 static bool isShape(StringRef Qualifier) {
@@ -198,7 +208,8 @@ static bool isShape(StringRef Qualifier) {
 
 bool Vocabulary::contains(StringRef Qualifier) const {
   return (HasTypes && getTypeBits(Qualifier)) || getSpace(Qualifier) ||
-         binary_search(Words, Qualifier) || (HasShapes && isShape(Qualifier)) ||
+         binary_search(Words, Qualifier, isBefore) ||
+         (HasShapes && isShape(Qualifier)) ||
          any_of(Prefixes,
                 [&](StringRef Start) { return Qualifier.starts_with(Start); });
 }

@@ -17,12 +17,14 @@ namespace tilefit::ptx {
 class Vocabulary {
 public:
   /// The qualifiers that may follow \p Mnemonic, a row of the table.
-  Vocabulary(llvm::StringRef Mnemonic, bool IsArithmetic);
+  static Vocabulary get(llvm::StringRef Mnemonic, bool IsArithmetic);
 
   bool contains(llvm::StringRef Qualifier) const;
 
 private:
-  /// Sorted.
+  explicit Vocabulary(llvm::StringRef List);
+
+  /// The shorter first.
   llvm::SmallVector<llvm::StringRef, 0> Words;
   llvm::SmallVector<llvm::StringRef, 0> Prefixes;
   bool HasTypes = false, HasShapes = false;

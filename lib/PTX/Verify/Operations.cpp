@@ -79,10 +79,14 @@ TermId Executor::getName(const Operand &Name, bool WithOffset) {
 
 void Executor::addOperand(const Operand &O, bool IsRead, Operation &Op) {
   raw_svector_ostream Key(Op.Key);
-  Key << ' ';
+  Op.Key += ' ';
   if (O.is(Operand::Kind::Name)) {
     const Symbol &Sym = *O.Sym;
-    Key << (O.Negated ? "!%" : "%") << Sym.Bits * Sym.isRegister();
+    // Printing the width in digits would cost more than all the rest.
+    Op.Key += O.Negated ? '!' : '%';
+    unsigned Bits = Sym.Bits * Sym.isRegister();
+    Op.Key += char(Bits);
+    Op.Key += char(Bits >> 8);
     // A wgmma in flight sees the register, not a value.
     if (Sym.isRegister() && AsyncRegisters[Sym.Index])
       Key << Sym.Name;

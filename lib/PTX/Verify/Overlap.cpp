@@ -76,6 +76,7 @@ private:
   Affine evaluateOperation(ValueId V) const;
   std::optional<Affine> foldKnown(ValueId V) const;
   std::optional<Affine> keepFactors(ValueId V) const;
+  ArrayRef<uint32_t> getStarts(ValueId Base, uint64_t Period);
   bool mayMeet(const Access &A, const Access &B);
 
   const Function &F;
@@ -85,6 +86,7 @@ private:
   /// The block has exactly so many threads, in one row.
   bool IsOneRow = false;
   std::map<ValueId, Affine> Values;
+  std::map<std::pair<ValueId, uint64_t>, std::vector<uint32_t>> SortedStarts;
   DenseMap<const Statement *, Access> Accesses;
   DenseMap<std::tuple<ValueId, ValueId, uint64_t, unsigned, unsigned>, bool>
       Answers;
@@ -275,6 +277,17 @@ Access Overlap::Impl::describeAccess(const Statement &S) {
   return A;
 }
 
+/// The known part of \p Base in each thread, modulo \p Period and sorted.
+ArrayRef<uint32_t> Overlap::Impl::getStarts(ValueId Base, uint64_t Period) {
+  std::vector<uint32_t> &Starts = SortedStarts[{Base, Period}];
+  if (Starts.empty()) {
+    for (uint64_t Known : evaluate(Base).Known)
+      Starts.push_back(Known % Period);
+    sort(Starts);
+  }
+  return Starts;
+}
+
 bool Overlap::Impl::mayMeet(const Access &A, const Access &B) {
   const Affine &X = evaluate(A.Base), &Y = evaluate(B.Base);
   // What does not cancel moves the one against the other by multiples of this.
@@ -287,20 +300,17 @@ bool Overlap::Impl::mayMeet(const Access &A, const Access &B) {
     }
   uint64_t Period = uint64_t(1) << countr_zero(Free);
 
-  // Go once round the period, and then far enough to close the circle.
-  SmallVector<std::pair<uint64_t, bool>, 0> Starts;
-  for (bool IsB : {false, true})
-    for (uint64_t Known : (IsB ? Y : X).Known)
-      for (uint64_t Lap : {uint64_t(0), Period})
-        Starts.emplace_back((Known + (IsB ? B : A).Offset) % Period + Lap, IsB);
-  sort(Starts);
-  uint64_t Ends[2] = {0, 0};
-  for (auto [Start, IsB] : Starts) {
-    if (Start < Ends[!IsB])
-      return true;
-    Ends[IsB] = Start + (IsB ? B : A).Bytes;
-  }
-  return false;
+  // Each of B's ranges need only be compared with its two neighbours among A's,
+  // on the circle that the period makes.
+  ArrayRef<uint32_t> Starts = getStarts(A.Base, Period);
+  return any_of(getStarts(B.Base, Period), [&](uint32_t Known) {
+    uint64_t Mask = Period - 1, Start = (Known + B.Offset - A.Offset) & Mask;
+    const uint32_t *Next = lower_bound(Starts, Start);
+    uint64_t Ahead = Next == Starts.end() ? Starts.front() : *Next;
+    uint64_t Behind = Next == Starts.begin() ? Starts.back() : Next[-1];
+    return ((Ahead - Start) & Mask) < B.Bytes ||
+           ((Start - Behind) & Mask) < A.Bytes;
+  });
 }
 
 bool Overlap::Impl::mayOverlap(const Statement &First,

@@ -1,7 +1,7 @@
 //===- Terms.cpp - Values as uninterpreted operations ---------------------===//
 
 #include "Terms.h"
-#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/bit.h"
 
 using namespace llvm;
 using namespace tilefit::ptx;
@@ -10,9 +10,11 @@ using namespace tilefit::ptx::verify;
 TermId Terms::add(StringRef Key, ArrayRef<TermId> Operands,
                   const Statement *Source) {
   Term T{.Key = Keys.try_emplace(Key, Keys.size()).first->second,
-         .Operands = to_vector<3>(Operands),
          .Source = Source};
-  T.HasData = any_of(Operands, [&](TermId X) { return All[X].HasData; });
+  for (TermId Operand : Operands) {
+    T.Operands.push_back(Operand);
+    T.HasData |= All[Operand].HasData;
+  }
   All.push_back(std::move(T));
   return All.size() - 1;
 }
@@ -31,6 +33,11 @@ TermId Terms::resolve(TermId T) const {
   return T;
 }
 
+/// Much cheaper than hash_combine, and a collision only makes a bad guess.
+static uint64_t mix(uint64_t Hash, uint64_t More) {
+  return (rotl(Hash, 27) ^ More) * 0x9E3779B97F4A7C15;
+}
+
 uint64_t Terms::getHash(TermId Root) {
   Hashes.resize(All.size());
   Root = resolve(Root);
@@ -38,16 +45,16 @@ uint64_t Terms::getHash(TermId Root) {
     const Term &T = All[Stack.back()];
     size_t Depth = Stack.size();
     if (!Hashes[Stack.back()]) {
-      hash_code Hash = hash_value(T.Key);
+      uint64_t Hash = mix(1, T.Key);
       for (TermId Operand : ArrayRef(T.Operands).drop_back(T.IsCyclic)) {
         Operand = resolve(Operand);
-        Hash = hash_combine(Hash, Hashes[Operand]);
+        Hash = mix(Hash, Hashes[Operand]);
         if (!Hashes[Operand])
           Stack.push_back(Operand);
       }
       if (Stack.size() != Depth)
         continue;
-      Hashes[Stack.back()] = uint64_t(Hash) | 1;
+      Hashes[Stack.back()] = Hash | 1;
     }
     Stack.pop_back();
   }
