@@ -27,6 +27,7 @@ add_tilefit_library(TileFitDriver
   Pipeline/CostModel.cpp
   Pipeline/Diagnostic.cpp
   Pipeline/DrainChoices.cpp
+  Pipeline/EvictChoices.cpp
   Pipeline/LocalizeChoices.cpp
   Pipeline/Optimize.cpp
   Pipeline/PtxasJudge.cpp

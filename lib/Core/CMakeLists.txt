@@ -4,6 +4,7 @@ add_tilefit_library(TileFitCore
   Analysis/Dominators.cpp
   Analysis/Flow.cpp
   Analysis/Liveness.cpp
+  Analysis/MinCut.cpp
   Analysis/Range.cpp
   Analysis/RangeAnalysis.cpp
   Analysis/RegisterPressure.cpp

@@ -3,6 +3,7 @@ add_tilefit_library(TileFitPTX
   Analysis/Check.cpp
   Analysis/Conditions.cpp
   Analysis/ControlFlow.cpp
+  Analysis/Eviction.cpp
   Analysis/Flow.cpp
   Analysis/FunctionAnalyses.cpp
   Analysis/InstructionLowering.cpp
@@ -37,6 +38,14 @@ add_tilefit_library(TileFitPTX
   Transforms/Localize/Accesses.cpp
   Transforms/Localize/Localize.cpp
   Transforms/Localize/SharedRegisters.cpp
+  Transforms/Park/Bundles.cpp
+  Transforms/Park/Park.cpp
+  Transforms/Recompute/Emit.cpp
+  Transforms/Recompute/Inductions.cpp
+  Transforms/Recompute/Peak.cpp
+  Transforms/Recompute/Program.cpp
+  Transforms/Recompute/Recompute.cpp
+  Transforms/Recompute/Snapshot.cpp
   Transforms/Stream/Description.cpp
   Transforms/Stream/Drain.cpp
   Transforms/Stream/InstructionOps.cpp
@@ -47,6 +56,7 @@ add_tilefit_library(TileFitPTX
   Verify/Comparison.cpp
   Verify/Flags.cpp
   Verify/Forms.cpp
+  Verify/Idioms.cpp
   Verify/Layout.cpp
   Verify/Operations.cpp
   Verify/Ordering.cpp

@@ -64,6 +64,7 @@ struct Transform {
 Proposal proposeLocalize(const ptx::Module &M, const OptimizeOptions &Options);
 Proposal proposeSplits(const ptx::Module &M, const OptimizeOptions &Options);
 Proposal proposeDrains(const ptx::Module &M, const OptimizeOptions &Options);
+Proposal proposeEvictions(const ptx::Module &M, const OptimizeOptions &Options);
 
 /// False if \p Work crashed. That is survived only in a program that has
 /// enabled llvm::CrashRecoveryContext, since a library must leave signals

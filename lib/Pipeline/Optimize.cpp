@@ -23,7 +23,7 @@ static Error addLaunchSizes(OptimizeResult &Result, StringRef Name,
 
 Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
                                               const OptimizeOptions &Options) {
-  SmallVector<Transform, 2> Transforms;
+  SmallVector<Transform> Transforms;
   if (Options.Localize)
     Transforms.push_back({"Localize", proposeLocalize});
   if (Options.Split)
@@ -31,6 +31,11 @@ Expected<OptimizeResult> tilefit::optimizePTX(MemoryBufferRef Input,
   // Drains go later, since a copy that loses setmaxnreg causes spills too.
   if (Options.Drain)
     Transforms.push_back({"Drain", proposeDrains});
+  // A schedule costs no instructions, so evictions get what it leaves. The
+  // model alone cannot tell whether they are needed.
+  if ((Options.Recompute || Options.Park) &&
+      (Options.Measure || Options.RegisterLimit))
+    Transforms.push_back({"Evict", proposeEvictions});
   Expected<OptimizeResult> Result = runSearch(Input, Transforms, Options);
   if (Result)
     if (Error E = addLaunchSizes(*Result, Input.getBufferIdentifier(),

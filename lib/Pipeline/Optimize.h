@@ -28,6 +28,8 @@ struct OptimizeOptions {
   /// ptxas's flags bound the registers, and a new directive would override
   /// them.
   bool FlagsStateBounds = false;
+  /// Without Measure, recompute and park down to so many registers.
+  unsigned RegisterLimit = 0;
   LocalizeOptions ForLocalize;
   DrainOptions ForDrains;
   /// With it, a rewrite is kept only if the judge accepts it. It is never

@@ -145,12 +145,21 @@ static bool areEqual(const ptx::TextEdits &A, const ptx::TextEdits &B) {
   });
 }
 
+/// For one function, in all stages together. With the input, that makes six
+/// runs of ptxas.
+static constexpr unsigned MaxTrials = 5;
+
 void Stage::addTrials(unsigned Owner, std::deque<Trial> &Trials) {
   State &S = States[Owner];
   Choice &C = *Offer.Choices[Owner];
   bool TakesAll = J && !S.Tried.empty();
   unsigned Size = C.size(J);
+  unsigned &Spent = Runner.getNumTrials(C.Functions.front()->Name);
   while (S.Next < Size) {
+    if (wantsGain() && Spent >= MaxTrials) {
+      S.Next = Size;
+      break;
+    }
     Trial T{Owner, S.Next++, &C.Functions};
     if (!runGuarded([&] { T.Candidate = C.make(T.Index, J); })) {
       S.Outcome.PassedOver.push_back({Kind::Crashed, "the transform crashes"});
@@ -163,6 +172,7 @@ void Stage::addTrials(unsigned Owner, std::deque<Trial> &Trials) {
     if (S.Next < Size)
       S.Tried.push_back(Edits);
     Trials.push_back(std::move(T));
+    ++Spent;
     if (!TakesAll)
       break;
   }

@@ -18,6 +18,8 @@ static constexpr OptionSpec Specs[] = {
     {"chunk", "registers", "Load this many at a time: 8, 16, 32, 64 or 128"},
     {"dynamic-smem", "bytes",
      "Launches pass this much, and will pass what the result asks for"},
+    {"limit", "registers",
+     "Recompute and park down to this many; implies --no-measure"},
     {"no-drain", "", "Leave drains alone"},
     {"no-fence", "", "Put no scheduling fence between chunks"},
     {"no-localize", "", "Leave copies and other address forms alone"},
@@ -87,7 +89,8 @@ static unsigned toCount(StringRef Text) {
 
 bool Settings::wantsMeasuring() const {
   // ptxas would measure against the kernel's own budget.
-  return !isOn("no-measure") && !toCount(get("budget"));
+  return !isOn("no-measure") && !toCount(get("budget")) &&
+         !toCount(get("limit"));
 }
 
 Expected<OptimizeOptions> Settings::getPassOptions() const {
@@ -96,6 +99,7 @@ Expected<OptimizeOptions> Settings::getPassOptions() const {
                           .Drain = !isOn("no-drain"),
                           .Recompute = !isOn("no-recompute"),
                           .Park = !isOn("no-park"),
+                          .RegisterLimit = toCount(get("limit")),
                           .ForLocalize = {.Strict = isOn("strict")},
                           .ForDrains = {.Budget = toCount(get("budget")),
                                         .ChunkWidth = toCount(get("chunk")),

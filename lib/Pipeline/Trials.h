@@ -41,6 +41,9 @@ public:
   /// verified are the Same.
   void run(std::vector<Batch> Batches, PrintFn Print, Judge *J);
 
+  /// For the search to count in.
+  unsigned &getNumTrials(llvm::StringRef Function) { return Spent[Function]; }
+
 private:
   struct Attempt {
     std::optional<Build> Built;
@@ -57,6 +60,7 @@ private:
   std::string Target;
   /// By text.
   llvm::StringMap<Attempt> Attempts;
+  llvm::StringMap<unsigned> Spent;
 };
 
 } // namespace tilefit

@@ -24,7 +24,7 @@ static cl::opt<std::string>
                cl::sub(OptCommand));
 static cl::list<std::string> PrintAfter(
     "print-after", cl::CommaSeparated, cl::value_desc("pass"),
-    cl::desc("Print the PTX after this pass: localize, split or drain"),
+    cl::desc("Print the PTX after this pass: localize, split, drain or evict"),
     cl::sub(OptCommand));
 static cl::opt<bool> PrintPressure(
     "print-pressure",
@@ -72,9 +72,9 @@ static void printAfter(StringRef Pass, StringRef PTX) {
 
 Expected<int> tilefit::runOpt() {
   for (StringRef Pass : PrintAfter)
-    if (Pass != "localize" && Pass != "split" && Pass != "drain")
+    if (!is_contained({"localize", "split", "drain", "evict"}, Pass))
       return createStringError("tilefit: error: --print-after takes localize, "
-                               "split or drain, not '" +
+                               "split, drain or evict, not '" +
                                Pass + "'");
   Settings Given;
   Expected<OptimizeOptions> Options = Flags.read(Given);

@@ -36,14 +36,21 @@ unsigned NameScopes::findInForce(ArrayRef<Declaration> List, unsigned At) {
   return Last;
 }
 
+bool NameScopes::meansSame(const Symbol &Name, unsigned From,
+                           unsigned To) const {
+  StringRef Word = Name.Name.split('.').first;
+  for (StringRef Declared : {Word, Word.rtrim("0123456789")})
+    if (auto It = ByWord.find(Declared);
+        It != ByWord.end() &&
+        findInForce(It->second, From) != findInForce(It->second, To))
+      return false;
+  return Name.What != Symbol::Kind::Label;
+}
+
 bool NameScopes::meansSame(unsigned From, unsigned To) const {
   bool Same = true;
   auto Check = [&](const Operand &Name) {
-    Same &= Name.Sym->What != Symbol::Kind::Label;
-    StringRef Word = Name.Sym->Name.split('.').first;
-    for (StringRef Declared : {Word, Word.rtrim("0123456789")})
-      if (auto It = ByWord.find(Declared); It != ByWord.end())
-        Same &= findInForce(It->second, From) == findInForce(It->second, To);
+    Same &= meansSame(*Name.Sym, From, To);
   };
   const Statement &S = F.Body[From];
   if (S.Guard)

@@ -16,6 +16,8 @@ public:
   /// Whether the text of Body[\p From] is sure to name the same things just
   /// before Body[\p To]. Never for one that names a label.
   bool meansSame(unsigned From, unsigned To) const;
+  /// The same for one name that is in force before Body[\p From].
+  bool meansSame(const Symbol &Name, unsigned From, unsigned To) const;
 
 private:
   static constexpr unsigned None = ~0U;

@@ -106,18 +106,17 @@ static std::optional<Failure> compareEvents(const Event &Old, const Event &New,
   return std::nullopt;
 }
 
-std::optional<Failure> verify::compareFunctions(const Module &OldModule,
-                                                const Function &Old,
-                                                const Module &NewModule,
-                                                const Function &New,
-                                                Obligations &Into) {
+std::optional<Failure>
+verify::compareFunctions(const Module &OldModule, const Function &Old,
+                         const Module &NewModule, const Function &New,
+                         SpareMemory Spare, Obligations &Into) {
   if (std::optional<Failure> Found = compareDeclarations(Old, New))
     return Found;
   Terms All;
   Into.DropsSetmaxnreg = hasSetmaxnreg(Old) && !hasSetmaxnreg(New);
   std::optional<Trace> Before =
       execute(OldModule, Old, All, Into.DropsSetmaxnreg);
-  std::optional<Trace> After = execute(NewModule, New, All, false);
+  std::optional<Trace> After = execute(NewModule, New, All, false, Spare);
   if (!Before || !After)
     return Failure{.Reason =
                        "this function's control flow cannot be followed: "

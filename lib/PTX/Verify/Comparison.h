@@ -40,7 +40,8 @@ struct Pairing {
 std::optional<Failure> compareFunctions(const Module &OldModule,
                                         const Function &Old,
                                         const Module &NewModule,
-                                        const Function &New, Obligations &Into);
+                                        const Function &New, SpareMemory Spare,
+                                        Obligations &Into);
 
 /// Whether the memory model lets the accesses move as they have. \p M holds the
 /// new function.

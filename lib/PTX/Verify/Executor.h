@@ -13,7 +13,8 @@ namespace tilefit::ptx::verify {
 
 class Executor {
 public:
-  Executor(const Module &M, Trace &Into, Terms &All, bool IgnoresSetmaxnreg);
+  Executor(const Module &M, Trace &Into, Terms &All, bool IgnoresSetmaxnreg,
+           SpareMemory Spare);
   void run();
 
 private:
@@ -46,6 +47,7 @@ private:
   void findNames();
   void execute(const Statement &S);
   bool executeMove(const Statement &S);
+  bool executeIdiom(const Statement &S);
   bool executeTensorLoad(const Statement &S);
   TermId executeEffect(const Statement &S, const InstructionInfo &Info,
                        Event::Kind What);
@@ -71,6 +73,7 @@ private:
   Paths Ways;
   Registers State;
   std::vector<InstructionInfo> &Infos;
+  std::optional<Idioms> Moves;
   TermId True;
 
   /// Where execution is.

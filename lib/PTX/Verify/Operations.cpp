@@ -1,8 +1,8 @@
 //===- Operations.cpp - Execute one instruction on terms ------------------===//
 //
 // An instruction has no meaning here. It is a function of what it reads, named
-// by the rest of its text. Only moves, conversions to and from shared
-// addresses, and tensor-memory loads are seen through.
+// by the rest of its text. Only moves and their idioms, conversions to and from
+// shared addresses, and tensor-memory loads are seen through.
 //
 //===----------------------------------------------------------------------===//
 
@@ -169,6 +169,37 @@ bool Executor::executeMove(const Statement &S) {
   return true;
 }
 
+/// Returns false unless \p S hands on values, as Idioms has found.
+bool Executor::executeIdiom(const Statement &S) {
+  ArrayRef<const Symbol *> Cells = Moves->getCells(S);
+  bool Hides = S.is("xor") && S.Operands.size() == 3 && !S.Guard &&
+               S.Qualifiers.size() == 1 && Moves->isZero(S.Operands[2]) &&
+               all_of(S.Operands, [&](const Operand &O) {
+                 return O.getRegister() && !O.Sym->IsVector &&
+                        O.Sym->Bits == getTypeBits(S.Qualifiers[0]);
+               });
+  if ((Cells.empty() && !Hides) || touchesAsync(S.Operands))
+    return false;
+  auto Copy = [&](const Symbol &To, const Symbol &From) {
+    TermId Value = State.read(From, Node);
+    // ptxas does not see that this is still a product.
+    if (All[Value].Stretch) {
+      TermId Product = std::exchange(Value, All.add("copy", Value, &S));
+      All[Value].Forward = Product;
+    }
+    State.write(To, Value, Node, Path, &S);
+  };
+  if (Hides)
+    Copy(*S.Operands[0].Sym, *S.Operands[1].Sym);
+  const Operand &Data = S.Operands[S.is("st")];
+  for (auto [Cell, O] : zip(Cells, Cells.size() == 1 ? Data : Data.Elements))
+    if (S.is("st"))
+      Copy(*Cell, *O.Sym);
+    else
+      Copy(*O.Sym, *Cell);
+  return true;
+}
+
 /// Returns false unless \p S is a tcgen05.ld that comes apart into repeats.
 bool Executor::executeTensorLoad(const Statement &S) {
   const StringRef *Count = find_if(S.Qualifiers, parseRepeats);
@@ -308,6 +339,22 @@ static void findCarriers(const Statement &S, Term &T) {
     T.What = S.is("add") && T.Carriers == 0b11 ? Role::Adds : Role::Passes;
 }
 
+/// Says whether \p T, the result of \p S, is a plain sum or zero.
+static void findIntegerRole(const Statement &S, Term &T) {
+  bool IsSum = S.is("add") && S.Operands.size() == 3;
+  bool IsZero =
+      S.is("mov") && S.Operands.size() == 2 && S.Operands[1].Text == "0";
+  if ((!IsSum && !IsZero) || S.Qualifiers.size() != 1 ||
+      !isIntegerType(S.Qualifiers[0]))
+    return;
+  unsigned Bits = getTypeBits(S.Qualifiers[0]);
+  if (all_of(S.Operands, [&](const Operand &O) {
+        return O.getRegister() ? O.Sym->Bits == Bits && !O.Sym->IsVector
+                               : O.is(Operand::Kind::Integer);
+      }))
+    (IsSum ? T.SumBits : T.ZeroBits) = Bits;
+}
+
 /// Whether \p S is floating-point arithmetic that ptxas may fuse.
 static bool mayBeFused(const Statement &S) {
   return any_of(S.Qualifiers, isFloatType) &&
@@ -325,6 +372,7 @@ TermId Executor::executePure(const Statement &S, const InstructionInfo &Info) {
   Term &T = All[Value];
   T.Varies = S.has("local");
   findCarriers(S, T);
+  findIntegerRole(S, T);
   if (S.is("mul") && mayBeFused(S))
     T.Stretch = Stretch;
   else if (S.is("neg") && T.Operands.size() == 1)
@@ -374,7 +422,7 @@ void Executor::execute(const Statement &S) {
   // TensorWaits.cpp checks the waits.
   if (S.is("bra") || isSchedulingFence(S) ||
       (Info.Effects == Effect::TensorWait && !S.Guard) ||
-      (IgnoresSetmaxnreg && S.is("setmaxnreg")))
+      (IgnoresSetmaxnreg && S.is("setmaxnreg")) || executeIdiom(S))
     return;
   std::optional<Kind> What = classify(S, Info);
   if (What == Kind::TensorLoad ? executeTensorLoad(S) : !What && executeMove(S))

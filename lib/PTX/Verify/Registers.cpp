@@ -23,7 +23,7 @@ TermId Registers::getInitial(const Symbol &Reg) {
 }
 
 TermId Registers::read(const Symbol &Reg, ArrayRef<unsigned> Readers) {
-  unsigned At = Reg.Index == Symbol::None ? NoWrite : Latest[Reg.Index];
+  unsigned At = Reg.Index < Latest.size() ? Latest[Reg.Index] : NoWrite;
   if (At != NoWrite && all_of(Readers, [&](unsigned Reader) {
         return Blocks.dominates(Writes[At].Node, Reader);
       }))
@@ -43,6 +43,9 @@ TermId Registers::read(const Symbol &Reg, ArrayRef<unsigned> Readers) {
 
 void Registers::write(const Symbol &Reg, TermId Value, unsigned Node,
                       PathId Path, const Statement *Source) {
+  // The cells of slots come after the function's own registers.
+  if (Reg.Index >= Latest.size())
+    Latest.resize(Reg.Index + 1, NoWrite);
   unsigned Previous = std::exchange(Latest[Reg.Index], Writes.size());
   if (Previous != NoWrite && Writes[Previous].Path == Path)
     Previous = Writes[Previous].Previous;

@@ -67,6 +67,46 @@ TermId Terms::findLeader(TermId T) {
   return T;
 }
 
+std::optional<Terms::Induction> Terms::getInduction(TermId T) const {
+  auto Match = [&](TermId Phi) -> std::optional<Induction> {
+    if (!All[Phi].IsCyclic || All[Phi].Operands.size() != 3)
+      return std::nullopt;
+    TermId Next = resolve(All[Phi].Operands[2]);
+    if (All[Next].SumBits && (T == Phi || T == Next))
+      for (auto [Own, Operand] : enumerate(All[Next].Operands))
+        if (resolve(Operand) == Phi)
+          return Induction{All[Phi].Operands[0], resolve(All[Phi].Operands[1]),
+                           Next, unsigned(Own), T == Next};
+    return std::nullopt;
+  };
+  if (!All[T].SumBits)
+    return Match(T);
+  for (TermId Operand : All[T].Operands)
+    if (std::optional<Induction> Found = Match(resolve(Operand)))
+      return Found;
+  return std::nullopt;
+}
+
+/// Sums are associative, so an induction is its first value plus one that takes
+/// the same steps from zero. If \p After has that form, gives what must hold.
+Terms::Equations Terms::matchRebased(TermId Before, TermId After) const {
+  const Term &Sum = All[After];
+  if (!Sum.SumBits || Sum.Operands.size() != 2 || getInduction(After))
+    return {};
+  std::optional<Induction> Old = getInduction(Before),
+                           Count = getInduction(resolve(Sum.Operands[1]));
+  if (!Old || !Count || Old->IsAdvanced != Count->IsAdvanced ||
+      Old->Own != Count->Own || All[Count->First].ZeroBits != Sum.SumBits)
+    return {};
+  const Term &X = All[Old->Next], &Y = All[Count->Next];
+  if (X.Key != Y.Key || X.SumBits != Sum.SumBits)
+    return {};
+  Equations Needed{{Old->Loop, Count->Loop}, {Old->First, Sum.Operands[0]}};
+  if (X.Operands.size() == 2)
+    Needed.emplace_back(X.Operands[!Old->Own], Y.Operands[!Old->Own]);
+  return Needed;
+}
+
 /// Hopcroft and Karp's test: take the two for equal, and check what follows
 /// from that. Around a loop, that is an induction over its trips.
 std::optional<Terms::Difference> Terms::compare(TermId Before, TermId After) {
@@ -81,6 +121,12 @@ std::optional<Terms::Difference> Terms::compare(TermId Before, TermId After) {
     TermId A = resolve(G.Before), B = resolve(G.After);
     if (findLeader(A) == findLeader(B))
       continue;
+    if (Equations Needed = matchRebased(A, B); !Needed.empty()) {
+      Leaders[findLeader(B)] = findLeader(A);
+      for (auto [Old, New] : Needed)
+        Stack.push_back({Old, New, G.Near});
+      continue;
+    }
     const Term &X = All[A], &Y = All[B];
     bool Alike = X.Key == Y.Key && X.Serial == Y.Serial &&
                  X.Operands.size() == Y.Operands.size();

@@ -36,6 +36,8 @@ struct Term {
   uint8_t Carriers = 0;
   /// For a sum: the operands that are products in its own stretch.
   uint8_t Fusible = 0;
+  /// For a plain sum of integers, or the constant zero: its width.
+  uint8_t SumBits = 0, ZeroBits = 0;
   /// Its last operand comes round a loop.
   bool IsCyclic = false;
   /// Threads may differ in it, whatever its operands are.
@@ -76,6 +78,18 @@ public:
   void foldRoundTrips();
 
 private:
+  /// A value that goes round a loop, with something added on each trip.
+  struct Induction {
+    TermId Loop, First, Next;
+    /// The operand of Next that is the value itself.
+    unsigned Own;
+    /// The term in question is Next, rather than the value as a trip begins.
+    bool IsAdvanced;
+  };
+  using Equations = llvm::SmallVector<std::pair<TermId, TermId>, 3>;
+
+  std::optional<Induction> getInduction(TermId T) const;
+  Equations matchRebased(TermId Before, TermId After) const;
   TermId findLeader(TermId T);
 
   std::vector<Term> All;

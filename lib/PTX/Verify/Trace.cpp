@@ -15,7 +15,7 @@ using namespace tilefit::ptx;
 using namespace tilefit::ptx::verify;
 
 Executor::Executor(const Module &M, Trace &Into, Terms &All,
-                   bool IgnoresSetmaxnreg)
+                   bool IgnoresSetmaxnreg, SpareMemory Spare)
     : M(M), F(*Into.F), Into(Into), All(All),
       IgnoresSetmaxnreg(IgnoresSetmaxnreg), Ways(All),
       State(F, Into.Blocks, All, Ways), Infos(Into.Infos),
@@ -24,6 +24,7 @@ Executor::Executor(const Module &M, Trace &Into, Terms &All,
   Infos.reserve(F.Body.size());
   for (const Statement &S : F.Body)
     Infos.push_back(describe(S));
+  Moves.emplace(F, Into.CFG, Infos, Spare);
   findNames();
 }
 
@@ -70,8 +71,12 @@ void Executor::beginLoop(unsigned Place) {
   };
   const Layout &Blocks = Into.Blocks;
   for (unsigned I = Place; I != Blocks.Nodes[Node].LoopEnd; ++I)
-    for (const Statement &S : Into.getStatements(Blocks.Order[I]))
+    for (const Statement &S : Into.getStatements(Blocks.Order[I])) {
       forEachDef(S, Infos[&S - F.Body.data()], Carry);
+      if (S.is("st"))
+        for (const Symbol *Cell : Moves->getCells(S))
+          Carry(*Cell, true);
+    }
 }
 
 void Executor::endLoop() {
@@ -178,12 +183,13 @@ void Executor::run() {
 }
 
 std::optional<Trace> verify::execute(const Module &M, const Function &F,
-                                     Terms &All, bool IgnoresSetmaxnreg) {
+                                     Terms &All, bool IgnoresSetmaxnreg,
+                                     SpareMemory Spare) {
   Trace Result{&F, ControlFlow(F)};
   std::optional<Layout> Blocks = Layout::get(Result.CFG);
   if (!Blocks)
     return std::nullopt;
   Result.Blocks = std::move(*Blocks);
-  Executor(M, Result, All, IgnoresSetmaxnreg).run();
+  Executor(M, Result, All, IgnoresSetmaxnreg, Spare).run();
   return Result;
 }

@@ -3,6 +3,7 @@
 #ifndef TILEFIT_LIB_PTX_VERIFY_TRACE_H
 #define TILEFIT_LIB_PTX_VERIFY_TRACE_H
 
+#include "Idioms.h"
 #include "Layout.h"
 #include "PTX/IR/Instructions.h"
 #include "Paths.h"
@@ -66,7 +67,7 @@ struct Trace {
 /// Executes \p F on terms. Empty if its control flow cannot be followed. With
 /// \p IgnoresSetmaxnreg, that instruction is no more than a fence.
 std::optional<Trace> execute(const Module &M, const Function &F, Terms &All,
-                             bool IgnoresSetmaxnreg);
+                             bool IgnoresSetmaxnreg, SpareMemory Spare = {});
 
 } // namespace tilefit::ptx::verify
 

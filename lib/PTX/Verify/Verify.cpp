@@ -19,6 +19,8 @@
 
 #include "Verify.h"
 #include "Budgets.h"
+#include "Core/Analysis/Flow.h"
+#include "Core/Locality/AddressProgram.h"
 #include "PTX/IR/LaunchSize.h"
 #include "PTX/IR/Lexer.h"
 #include "llvm/Support/ThreadPool.h"
@@ -66,6 +68,20 @@ static std::optional<Mismatch> compareTokens(const Tokens &Old,
   return std::nullopt;
 }
 
+/// Takes out each new array of dynamic shared memory. It has no bytes of its
+/// own: all such arrays start at one address.
+static void dropSlotArrays(const Module &Before, Tokens &Words) {
+  static constexpr StringRef Pattern[] = {
+      ".extern", ".shared", ".align", "16", ".b8", "", "[", "]", ";"};
+  auto Matches = [&](StringRef Word, StringRef Wanted) {
+    return Wanted.empty() ? !Before.Text.contains(Word) : Word == Wanted;
+  };
+  for (auto It = Words.begin();
+       (It = std::search(It, Words.end(), std::begin(Pattern),
+                         std::end(Pattern), Matches)) != Words.end();)
+    It = Words.erase(It, It + std::size(Pattern));
+}
+
 static std::optional<Mismatch> compareSurroundings(const Module &Before,
                                                    const Module &After) {
   Tokens Pieces[] = {getSurroundings(Before), getSurroundings(After)}, Words[2];
@@ -74,6 +90,7 @@ static std::optional<Mismatch> compareSurroundings(const Module &Before,
   for (unsigned Side : {0, 1})
     for (StringRef Piece : Pieces[Side])
       addTokens(Piece, Words[Side]);
+  dropSlotArrays(Before, Words[1]);
   return compareTokens(Words[0], Words[1]);
 }
 
@@ -114,6 +131,7 @@ private:
   std::optional<Mismatch> compare(FunctionPair &Pair) const;
   void followCalls(unsigned Index, Obligations Left);
   void compareAll(unsigned Threads);
+  SpareMemory getSpare(const Function &Old, const Function &New) const;
   void compareLaunchSizes(const Function &Old, const Function &New);
 
   const Module &Before, &After;
@@ -167,8 +185,8 @@ std::optional<Mismatch> ModuleVerifier::compare(FunctionPair &Pair) const {
           Callee && Callee->Sym->What == Symbol::Kind::Function)
         Pair.Left.Calls.emplace_back(&A, &B);
   } else if (Old.HasBody) {
-    if (std::optional<Failure> Why =
-            compareFunctions(Before, Old, After, New, Pair.Left))
+    if (std::optional<Failure> Why = compareFunctions(
+            Before, Old, After, New, getSpare(Old, New), Pair.Left))
       return locate(Pair, *Why);
   }
   return std::nullopt;
@@ -212,18 +230,47 @@ void ModuleVerifier::compareAll(unsigned Threads) {
   }
 }
 
+SpareMemory ModuleVerifier::getSpare(const Function &Old,
+                                     const Function &New) const {
+  if (!Old.IsKernel || !Old.HasBody)
+    return {};
+  uint64_t Given = Options.DynamicShared.value_or(0);
+  return {getLaunchSize(Before, Old, Given), getLaunchSize(After, New, Given)};
+}
+
+/// Whether the function \p Index, or one that it may call, can tell how much
+/// shared memory the launch has passed.
+static bool maySeeLaunchSize(const Module &M, unsigned Index) {
+  bool Sees = false;
+  markReachable(M.Functions.size(), Index, [&](unsigned Caller, auto Visit) {
+    const Function &F = M.Functions[Caller];
+    Sees |= F.HasBody ? F.Sym->Link == Linkage::Weak && Caller != Index
+                      : !isReportingFunction(F.Name);
+    for (const Statement &S : F.Body) {
+      const Operand *Callee = S.is("call") ? getCallee(S) : nullptr;
+      if (Callee && Callee->Sym->What == Symbol::Kind::Function)
+        Visit(Callee->Sym->Index);
+      else
+        Sees |= S.is("call") || (S.isInstruction() && S.Text.contains('%') &&
+                                 S.Text.contains("_smem_size"));
+    }
+  });
+  return Sees;
+}
+
 void ModuleVerifier::compareLaunchSizes(const Function &Old,
                                         const Function &New) {
-  uint64_t Given = Options.DynamicShared.value_or(0);
-  uint64_t Was = getLaunchSize(Before, Old, Given),
-           Is = getLaunchSize(After, New, Given);
+  auto [Was, Is] = getSpare(Old, New);
+  StringRef Reason;
   if (Is < Was)
-    Found.push_back({Old.Name, Old.Name, New.Name,
-                     "this kernel asks for less shared memory than it did"});
+    Reason = "less shared memory than it did";
   else if (Is > Was && !Options.DynamicShared)
-    Found.push_back({Old.Name, Old.Name, New.Name,
-                     "this kernel asks for more shared memory, which needs "
-                     "--dynamic-smem"});
+    Reason = "more shared memory, which needs --dynamic-smem";
+  else if (Is > Was && maySeeLaunchSize(After, New.Sym->Index))
+    Reason = "more shared memory, and may read how much it has";
+  if (!Reason.empty())
+    Found.push_back(
+        {Old.Name, Old.Name, New.Name, "this kernel asks for " + Reason.str()});
 }
 
 std::vector<Mismatch> ModuleVerifier::run() {
