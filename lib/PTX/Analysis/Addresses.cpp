@@ -8,9 +8,9 @@
 #include "PTX/IR/OperandParser.h"
 #include "PTX/Transforms/Localize/Accesses.h"
 #include "PeerSigns.h"
+#include "Support/Parallel.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/ThreadPool.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -336,13 +336,7 @@ ModuleAddresses::ModuleAddresses(const Module &M, unsigned Threads) {
     ValueBuilder Builder(M, F, Into.Graph);
     describeBody(F, Builder, Into);
   };
-  DefaultThreadPool Pool(hardware_concurrency(Threads));
-  for (size_t I = 0; I != Functions.size(); ++I)
-    if (Threads > 1)
-      Pool.async(Describe, I);
-    else
-      Describe(I);
-  Pool.wait();
+  forEachInParallel(Functions.size(), Threads, Describe);
 
   for (auto [F, Into] : zip(Functions, Program.Functions)) {
     auto Call = Into.Calls.begin();

@@ -23,7 +23,7 @@
 #include "Core/Locality/AddressProgram.h"
 #include "PTX/IR/LaunchSize.h"
 #include "PTX/IR/Lexer.h"
-#include "llvm/Support/ThreadPool.h"
+#include "Support/Parallel.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -209,16 +209,10 @@ void ModuleVerifier::followCalls(unsigned Index, Obligations Left) {
 }
 
 void ModuleVerifier::compareAll(unsigned Threads) {
-  DefaultThreadPool Pool(hardware_concurrency(Threads));
   for (size_t First = 0; First != Pairs.size();) {
     std::vector<std::optional<Mismatch>> Results(Pairs.size() - First);
     auto Compare = [&](size_t I) { Results[I] = compare(Pairs[First + I]); };
-    for (size_t I = 0; I != Results.size(); ++I)
-      if (Threads > 1)
-        Pool.async(Compare, I);
-      else
-        Compare(I);
-    Pool.wait();
+    forEachInParallel(Results.size(), Threads, Compare);
     for (std::optional<Mismatch> &Result : Results) {
       Obligations Left = std::exchange(Pairs[First].Left, {});
       if (Result)
