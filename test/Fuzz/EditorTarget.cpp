@@ -130,8 +130,10 @@ void RandomEdits::check(const Function &Result) const {
     require(E.getStatement(Next.Id) == &Viewed, "a statement keeps its id");
     require(Next.Text.empty() || S.Text == Next.Text,
             "'" + Next.Text + "' stays, but is '" + S.Text + "'");
+    // No directive says "no line", which is what a lone .loc_intermediate has.
     if (const Statement *Source = E.getSource(Next.Id);
-        S.isInstruction() && Source && Source->Loc)
+        S.isInstruction() && Source && Source->Loc &&
+        Source->Loc->Text.starts_with(".loc"))
       require(S.Loc && S.Loc->Line == Source->Loc->Line &&
                   S.Loc->Column == Source->Loc->Column,
               "an instruction keeps its location");
