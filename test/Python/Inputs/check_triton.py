@@ -10,7 +10,7 @@ import tilefit
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
-from triton_kernels import linear
+from triton_kernels import linear, moments
 
 EMITS_CLUSTER_FORM = triton.__version__.startswith("3.6")
 
@@ -66,6 +66,23 @@ def test_a_fused_matmul_stops_spilling(capsys):
     assert get_spill() > 0
     tilefit.triton.enable()
     assert get_spill() == 0
+
+
+def test_idle_sums_are_parked(capsys):
+    def build_moments():
+        signature = dict.fromkeys(["x", "y", "scales"], "*bf16")
+        signature |= {"sums": "*fp32", "rows": "i32", "WIDTH": "constexpr"}
+        aligned = {(i,): [["tt.divisibility", 16]] for i in range(4)}
+        source = ASTSource(moments, signature, {"WIDTH": 16384}, aligned)
+        target = GPUTarget("cuda", 90, 32)
+        kernel = triton.compile(source, target=target, options={"num_warps": 32})
+        spill = re.search(r"(\d+) bytes spill stores", capsys.readouterr().out)[1]
+        return kernel.metadata.shared, int(spill)
+
+    shared, spill = build_moments()
+    tilefit.triton.enable()
+    raised, left = build_moments()
+    assert shared < raised <= 227 * 1024 and left < spill
 
 
 def test_each_architecture_keeps_its_own_ptxas():

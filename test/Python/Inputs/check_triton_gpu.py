@@ -1,11 +1,11 @@
-"""Runs Triton 3.6's TMA kernels on a Hopper GPU, with tilefit off and on."""
+"""Runs Triton 3.6's kernels on a Hopper GPU, with tilefit off and on."""
 
 import pytest
 import tilefit
 import torch
 import triton
 from triton.tools.tensor_descriptor import TensorDescriptor
-from triton_kernels import linear, softmax
+from triton_kernels import linear, moments, softmax
 
 
 @pytest.fixture
@@ -62,3 +62,52 @@ def test_softmax(compare):
         return y
 
     compare(launch, torch.softmax(x.float(), 1))
+
+
+def add_moments(x, y, scales):
+    y, sums = y.clone(), x.new_empty(132, 2, x.shape[1], dtype=torch.float32)
+    moments[(132,)](x, y, scales, sums, x.shape[0], x.shape[1], num_warps=32)
+    return y, sums
+
+
+@pytest.mark.parametrize("by_inductor", [False, True])
+def test_parking(tmp_path, monkeypatch, by_inductor):
+    """A launch that kept its old size would fault, or give other bits."""
+    from torch._inductor import async_compile, config
+    from torch._inductor.runtime.static_triton_launcher import (
+        StaticallyLaunchedTritonKernel as Static,
+    )
+
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton"))
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(config, "static_launch_user_defined_triton_kernels", True)
+    monkeypatch.setattr(config, "compile_threads", 2)
+    inputs = [
+        torch.randn(*rows, 16384, device="cuda", dtype=torch.bfloat16)
+        for rows in [[1000], [1000], []]
+    ]
+    launched, run = [], Static.run
+    monkeypatch.setattr(Static, "run", lambda k, *a: launched.append(k) or run(k, *a))
+
+    def launch():
+        if by_inductor:
+            async_compile.AsyncCompile.wait_pool_ready()
+            assert async_compile.AsyncCompile.use_process_pool()
+            results = torch.compile(add_moments)(*inputs)
+            kernel = [k for k in launched if "moments" in k.name][-1]
+            return results, kernel.shared, kernel.n_spills
+        results = add_moments(*inputs)
+        [kernel] = moments.device_caches[0][0].values()
+        return results, kernel.metadata.shared, kernel.n_spills
+
+    expected, shared, spills = launch()
+    try:
+        for _ in ["cold", "warm"]:
+            tilefit.triton.enable()
+            results, raised, left = launch()
+            assert raised > shared and left < spills
+            assert all(map(torch.equal, results, expected))
+            tilefit.triton.disable()
+            assert launch()[1:] == (shared, spills)
+    finally:
+        tilefit.triton.disable()

@@ -44,3 +44,21 @@ def total(x, ASM: tl.constexpr, LARGE: tl.constexpr):
     tl.store(x, tl.sum(tl.load(x + at)))
     if ASM != "":
         tl.inline_asm_elementwise(ASM, "=r", [], tl.int32, is_pure=False, pack=1)
+
+
+@triton.jit
+def moments(x, y, scales, sums, rows, WIDTH: tl.constexpr):
+    """Two sums over rows, which lie idle while each row is reduced, and so spill."""
+    at = tl.arange(0, WIDTH)
+    scale = tl.load(scales + at).to(tl.float32)
+    first, second = tl.zeros((WIDTH,), tl.float32), tl.zeros((WIDTH,), tl.float32)
+    for row in range(tl.program_id(0), rows, tl.num_programs(0)):
+        a = tl.load(x + row * WIDTH + at).to(tl.float32)
+        b = tl.load(y + row * WIDTH + at).to(tl.float32)
+        scaled = scale * b
+        rest = scaled - a * tl.sum(a * scaled) / WIDTH - tl.sum(scaled) / WIDTH
+        tl.store(y + row * WIDTH + at, rest.to(y.dtype.element_ty))
+        first += b
+        second += a * b
+    tl.store(sums + tl.program_id(0) * 2 * WIDTH + at, first)
+    tl.store(sums + tl.program_id(0) * 2 * WIDTH + WIDTH + at, second)
