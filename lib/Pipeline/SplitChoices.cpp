@@ -12,8 +12,9 @@ namespace {
 class SplitChoice final : public Choice {
 public:
   SplitChoice(const ptx::Module &M, const ptx::Function &Kernel,
-              bool MayAddBound)
-      : Choice({&Kernel}), M(M), Options{.MayAddBound = MayAddBound} {}
+              ptrdiff_t Kernels, bool MayAddBound)
+      : Choice({&Kernel}), M(M), Kernels(Kernels),
+        Options{.MayAddBound = MayAddBound} {}
 
   void observe(const Build &Current) override;
   unsigned size(bool IsJudged) const override {
@@ -24,6 +25,8 @@ public:
 
 private:
   const ptx::Module &M;
+  /// How many of the module have a setmaxnreg.
+  ptrdiff_t Kernels;
   ptx::SplitOptions Options;
   /// ptxas has a reason to ignore setmaxnreg that no count or bound removes.
   bool IsVain = false;
@@ -46,7 +49,7 @@ void SplitChoice::observe(const Build &Current) {
   Options.MayNeedBound = is_contained(Notes, NoBound);
   IsVain = count_if(Notes, [](unsigned Code) {
              return Code >= Relocatable && Code <= OpaqueCall;
-           }) >= count_if(M.Functions, ptx::findSetmaxnreg);
+           }) >= Kernels;
 }
 
 ptx::PassResult SplitChoice::make(unsigned Index, bool IsJudged) {
@@ -85,9 +88,12 @@ std::vector<ptx::SiteFinding> SplitChoice::explain(Decision Outcome) {
 Proposal tilefit::proposeSplits(const ptx::Module &M,
                                 const OptimizeOptions &Options) {
   Proposal Result{Proposal::Goal::Gain};
+  Scope Kernels;
   for (const ptx::Function &F : M.Functions)
     if (F.IsKernel && ptx::findSetmaxnreg(F))
-      Result.Choices.push_back(
-          std::make_unique<SplitChoice>(M, F, !Options.FlagsStateBounds));
+      Kernels.push_back(&F);
+  for (const ptx::Function *F : Kernels)
+    Result.Choices.push_back(std::make_unique<SplitChoice>(
+        M, *F, Kernels.size(), !Options.FlagsStateBounds));
   return Result;
 }

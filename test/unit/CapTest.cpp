@@ -101,6 +101,15 @@ TEST(CapTest, SeesAPoll) {
   EXPECT_TRUE(allowsLoop("ld.volatile.shared.u32 %x, [tile];"));
 }
 
+TEST(CapTest, TellsABackoffFromAPoll) {
+  std::string Wait = "mbarrier.try_wait.parity.shared.b64 %p, [tile], 0;",
+              Read = "add.u64 %a, %a, 4; ld.global.u32 %x, [%a];",
+              Retry = "nanosleep.u32 9; @!%p bra retry;";
+  EXPECT_TRUE(allowsLoop(Read + "retry:" + Wait + Retry));
+  EXPECT_FALSE(allowsLoop(Read + "retry:" + Retry));
+  EXPECT_FALSE(allowsLoop("bar.sync 0; retry:" + Read + Wait + Retry));
+}
+
 TEST(CapTest, FollowsAResultThroughMemory) {
   std::string Atom = "atom.global.add.u32 %y, [%a], 1;";
   EXPECT_FALSE(allowsLoop(

@@ -31,6 +31,7 @@ public:
 
 private:
   bool isInside(unsigned Inner, unsigned Loop) const;
+  bool onlyWaitsOnMBarrier(unsigned Loop) const;
   bool isFixed(const Symbol &Reg, unsigned Loop);
   bool watches(const Step &Read);
 
@@ -82,9 +83,22 @@ Slicer::Slicer(const Function &F, const ControlFlow &CFG, const Layout &Blocks)
       forEachDef(S, Steps.back().Info, [&](const Symbol &Reg, bool) {
         Writers[Reg.Index].push_back(Steps.size() - 1);
       });
-      Sleeps |= S.is("nanosleep");
     }
   }
+  Sleeps = any_of(Steps, [&](const Step &At) {
+    return At.S->is("nanosleep") && !onlyWaitsOnMBarrier(At.Loop);
+  });
+}
+
+bool Slicer::onlyWaitsOnMBarrier(unsigned Loop) const {
+  bool Waits = false;
+  for (const Step &At : Steps) {
+    if (fetchesGlobal(*At.S, At.Info) && isInside(At.Loop, Loop))
+      return false;
+    Waits |= At.Loop == Loop &&
+             (At.S->is("mbarrier.try_wait") || At.S->is("mbarrier.test_wait"));
+  }
+  return Waits && Loop != Layout::None;
 }
 
 bool Slicer::isInside(unsigned Inner, unsigned Loop) const {

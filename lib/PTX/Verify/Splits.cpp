@@ -47,7 +47,6 @@ struct Group {
   /// The values on which its threads agree.
   BitVector Agreed;
   const Statement *Site = nullptr;
-  bool Copies = false, Waits = false;
 };
 
 class PoolProof {
@@ -196,12 +195,7 @@ std::optional<Failure> PoolProof::survey(Group &G) const {
     std::optional<bool> Runs = getRuns(G, At);
     forEachNext(G, At, Runs, [&](unsigned To, bool) { Work.push_back(To); });
     const Statement &S = F.Body[At];
-    if (Runs == false)
-      continue;
-    G.Waits |= waitsOnMBarrier(S);
-    G.Copies |= S.is("cp.async.bulk") && S.has("global") &&
-                S.has("mbarrier::complete_tx::bytes");
-    if (!S.is("setmaxnreg"))
+    if (Runs == false || !S.is("setmaxnreg"))
       continue;
     if (std::exchange(G.Site, &S) || InLoop[At])
       return Failure{nullptr, &S,
@@ -343,17 +337,12 @@ PoolProof::run(function_ref<bool(const Statement &)> TookBefore) {
     return Failure{nullptr, Groups.back().Site,
                    "this may run in a warpgroup that is not whole"};
 
-  // .maxntid allows smaller blocks, but those hung before in which all take
-  // registers, or which wait and lack every thread that copies.
+  // .maxntid allows smaller blocks, but one in which all took registers hung.
   unsigned Whole = Threads / GroupSize;
   for (unsigned Size = F.getAttribute("reqntid") ? Whole : 1; Size <= Whole;
        ++Size) {
-    ArrayRef<Group> Block = ArrayRef(Groups).take_front(Size);
     auto Took = [&](const Group &G) { return G.Site && TookBefore(*G.Site); };
-    auto Copies = std::mem_fn(&Group::Copies);
-    if (Size != Whole &&
-        (all_of(Block, Took) ||
-         (Block[0].Waits && none_of(Block, Copies) && any_of(Groups, Copies))))
+    if (Size != Whole && all_of(ArrayRef(Groups).take_front(Size), Took))
       continue;
     if (!prove(Size, Answers()))
       return Failure{.Reason = "this kernel's split is not proved to fit the "

@@ -79,6 +79,7 @@ private:
     return Analyses.getLoops().getLoop(
         Analyses.getControlFlow().getBlockOf(Index));
   }
+  bool sleeps();
   BitVector findVarying(unsigned Loop);
   bool rereads(unsigned Index);
   bool reachesBranch(const BitVector &Polls);
@@ -101,6 +102,26 @@ bool WaitFinder::hasOnlyNaturalLoops() {
     Done.set(Block);
   }
   return Flow.IsComplete;
+}
+
+/// Whether it sleeps, other than to back off from an mbarrier.
+bool WaitFinder::sleeps() {
+  SmallSet<unsigned, 4> Waiting, Reading;
+  for (auto [Index, S, Info] : enumerate(F.Body, Analyses.getInfos())) {
+    if (S.is("mbarrier.try_wait") || S.is("mbarrier.test_wait"))
+      Waiting.insert(getLoop(Index));
+    if (S.isInstruction() && readsGlobal(S, Info))
+      for (unsigned Loop = getLoop(Index); Loop != LoopNest::None;
+           Loop = Analyses.getLoops().getParent(Loop))
+        Reading.insert(Loop);
+  }
+  return any_of(F.Body, [&](const Statement &S) {
+    if (!S.is("nanosleep"))
+      return false;
+    unsigned Loop = getLoop(Analyses.getIndex(S));
+    return Loop == LoopNest::None || !Waiting.contains(Loop) ||
+           Reading.contains(Loop);
+  });
 }
 
 /// The registers that \p Loop does not just compute anew from fixed values.
@@ -188,7 +209,7 @@ bool WaitFinder::mayWait() {
     return true;
   BitVector Polls(F.Body.size());
   bool Allocates = false, Calls = false;
-  bool Sleeps = any_of(F.Body, [](auto &S) { return S.is("nanosleep"); });
+  bool Sleeps = sleeps();
   for (auto [Index, S, Info] : enumerate(F.Body, Analyses.getInfos())) {
     if (!S.isInstruction())
       continue;

@@ -10,45 +10,29 @@ using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::ptx;
 
-/// Visits what may run from Body[\p First] on, up to the next setmaxnreg. Like
-/// ptxas, it takes both sides of each branch.
-static void forEachFollowing(FunctionAnalyses &Analyses, unsigned First,
-                             function_ref<void(const Statement &)> Visit) {
+/// The most that is live from \p Site up to the next setmaxnreg. Like ptxas, it
+/// takes both sides of each branch.
+static RegisterPressure findPeak(FunctionAnalyses &Analyses,
+                                 const Statement &Site) {
   const ControlFlow &CFG = Analyses.getControlFlow();
   ArrayRef<Statement> Body = Analyses.getFunction().Body;
-  markReachable(Body.size() + 1, First, [&](unsigned Start, auto Follow) {
+  RegisterPressure Peak;
+  auto Visit = [&](unsigned Start, auto Follow) {
     if (Start == Body.size())
       return;
     const BasicBlock &Block = CFG.Blocks[CFG.getBlockOf(Start)];
-    for (const Statement &S : Body.slice(Start, Block.End - Start)) {
-      if (S.is("setmaxnreg") && !S.Guard)
+    for (unsigned Index : seq(Start, Block.End)) {
+      if (Body[Index].is("setmaxnreg") && !Body[Index].Guard)
         return;
-      if (S.isInstruction())
-        Visit(S);
+      const RegisterPressure &Live = Analyses.getPressure()[Index];
+      Peak.General = std::max(Peak.General, Live.General);
+      Peak.Uniform = std::max(Peak.Uniform, Live.Uniform);
     }
     for (unsigned Succ : Block.Succs)
       Follow(CFG.Blocks[Succ].Begin);
-  });
-}
-
-static bool fillsSharedMemory(const Statement &S) {
-  return S.is("cp.async.bulk") && S.has("global") &&
-         S.has("mbarrier::complete_tx::bytes");
-}
-
-static void describeCode(FunctionAnalyses &Analyses, Role &R) {
-  auto NoteCopy = [&](const Statement &S) { R.Copies |= fillsSharedMemory(S); };
-  forEachFollowing(Analyses, 0, NoteCopy);
-  if (!R.Site)
-    return;
-  auto Note = [&](const Statement &S) {
-    NoteCopy(S);
-    R.Waits |= S.is("mbarrier.try_wait") || S.is("mbarrier.test_wait");
-    RegisterPressure Live = Analyses.getPressure()[Analyses.getIndex(S)];
-    R.Peak.General = std::max(R.Peak.General, Live.General);
-    R.Peak.Uniform = std::max(R.Peak.Uniform, Live.Uniform);
   };
-  forEachFollowing(Analyses, Analyses.getIndex(*R.Site) + 1, Note);
+  markReachable(Body.size() + 1, Analyses.getIndex(Site) + 1, Visit);
+  return Peak;
 }
 
 SmallVector<Role> ptx::findRoles(const Function &F, const FlowFunction &Flow) {
@@ -73,7 +57,8 @@ SmallVector<Role> ptx::findRoles(const Function &F, const FlowFunction &Flow) {
     }
     Role *Known = find_if(Roles, [&](Role &R) { return R.Site == Own.Site; });
     if (Known == Roles.end()) {
-      describeCode(Analyses, Own);
+      if (Own.Site)
+        Own.Peak = findPeak(Analyses, *Own.Site);
       Known = &Roles.emplace_back(Own);
     }
     ++Known->Groups;

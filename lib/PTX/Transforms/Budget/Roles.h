@@ -19,8 +19,6 @@ struct Role {
   bool Increases = false;
   unsigned FirstGroup = 0, Groups = 0;
   RegisterPressure Peak;
-  /// Whether it has a bulk copy into shared memory, and a wait on an mbarrier.
-  bool Copies = false, Waits = false;
 };
 
 /// The roles of the kernel \p F, by their first warpgroup. Empty unless %tid

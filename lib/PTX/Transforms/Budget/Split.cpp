@@ -71,22 +71,14 @@ SplitPlanner::SplitPlanner(const Module &M, const Function &F,
     Written.push_back(R.Site ? R.Count : Budget);
 }
 
-/// .maxntid allows smaller blocks, but not all of them can have worked.
+/// .maxntid allows smaller blocks, but one in which all took registers hung.
 unsigned SplitPlanner::findFewestGroups() const {
-  unsigned Fewest = 1;
-  // With nobody to give registers up, the first inc waited forever.
-  if (!LacksBound && Options.IsHonoured) {
-    unsigned Entry = syscall::getEntryCount(Flow);
-    const Role *Giver = find_if(
-        Roles, [&](const Role &R) { return !R.Increases || R.Count <= Entry; });
-    if (Giver != Roles.end())
-      Fewest = Giver->FirstGroup + 1;
-  }
-  // With nobody to copy, so did the wait for the copy.
-  const Role *Copier = find_if(Roles, std::mem_fn(&Role::Copies));
-  if (Roles.front().Waits && Copier != Roles.end())
-    Fewest = std::max(Fewest, Copier->FirstGroup + 1);
-  return Fewest;
+  if (LacksBound || !Options.IsHonoured)
+    return 1;
+  unsigned Entry = syscall::getEntryCount(Flow);
+  const Role *Other = find_if(
+      Roles, [&](const Role &R) { return !R.Increases || R.Count <= Entry; });
+  return Other == Roles.end() ? 1 : Other->FirstGroup + 1;
 }
 
 /// Whether an SM holds as many blocks as it did, at any size.

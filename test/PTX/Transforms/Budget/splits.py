@@ -107,6 +107,11 @@ LEFT = {
         [producer(before=[LEAVE]), consumers()],
     ),
     "a smaller block works": ("of 128 threads", UNBOUNDED, [consumers(), producer()]),
+    "one warp may be the producer": (
+        "of 128 threads",
+        UNBOUNDED,
+        [consumers(after=[WAIT]), producer(after=[COPY.replace("cluster", "cta")])],
+    ),
     "blocks may wait": (
         "may wait for another",
         UNBOUNDED,
