@@ -181,7 +181,7 @@ def check(seed: int, folder: Path) -> Counter[str]:
     text, groups = draw(rng)
     before, after = folder / "before.ptx", folder / "after.ptx"
     before.write_text(text)
-    done = tilefit("opt", "--no-measure", "--no-drain", before)
+    done = tilefit("opt", "--no-measure", "--no-drain", "--no-recompute", before)
     done.check_returncode()
     found = Counter(re.findall(r"\[((?:split|entry|not)-[\w-]+)\]", done.stderr))
     if done.stdout != text and not behaves_alike(text, done.stdout, groups):

@@ -36,7 +36,7 @@ def consumers(count=232, live=228, groups=2, **steps):
 
 
 def optimize(text, *flags):
-    command = ["tilefit", "opt", "--no-drain", *flags, "-"]
+    command = ["tilefit", "opt", "--no-drain", "--no-recompute", *flags, "-"]
     done = subprocess.run(command, input=text, capture_output=True, text=True)
     assert done.returncode == 0 and "not-" not in done.stderr, done.stderr
     return done.stdout, done.stderr
