@@ -124,3 +124,12 @@ def test_a_bundle_stands_alone(tmp_path):
     show = "import tilefit; print(tilefit.tool_path('tilefit-ptxas'))"
     tool = subprocess.check_output([sys.executable, "-c", show], env=bare, cwd=folder)
     assert tool.startswith(bytes(folder))
+
+    # A workload that fails is reported with its own error, and fails the run.
+    (folder / "site" / "einops.py").touch()
+    (folder / "site" / "torch.py").write_text("raise RuntimeError('no GPU here')")
+    done = subprocess.run(
+        [folder / "run", tmp_path, "--only=sage-128"], capture_output=True
+    )
+    assert done.returncode == 1 and b"RuntimeError: no GPU here" in done.stderr
+    assert json.loads((tmp_path / "results.json").read_text())["failed"] == ["sage-128"]

@@ -80,6 +80,7 @@ def test_parking(tmp_path, monkeypatch, by_inductor):
 
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton"))
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("TORCHINDUCTOR_STATIC_LAUNCH_USER_DEFINED_TRITON_KERNELS", "1")
     monkeypatch.setattr(config, "static_launch_user_defined_triton_kernels", True)
     monkeypatch.setattr(config, "compile_threads", 2)
     inputs = [
@@ -91,8 +92,6 @@ def test_parking(tmp_path, monkeypatch, by_inductor):
 
     def launch():
         if by_inductor:
-            async_compile.AsyncCompile.wait_pool_ready()
-            assert async_compile.AsyncCompile.use_process_pool()
             results = torch.compile(add_moments)(*inputs)
             kernel = [k for k in launched if "moments" in k.name][-1]
             return results, kernel.shared, kernel.n_spills
@@ -100,14 +99,17 @@ def test_parking(tmp_path, monkeypatch, by_inductor):
         [kernel] = moments.device_caches[0][0].values()
         return results, kernel.metadata.shared, kernel.n_spills
 
-    expected, shared, spills = launch()
     try:
-        for _ in ["cold", "warm"]:
-            tilefit.triton.enable()
-            results, raised, left = launch()
+        tilefit.triton.enable()
+        if by_inductor:
+            async_compile.AsyncCompile.wait_pool_ready()
+            assert async_compile.AsyncCompile.use_process_pool()
+        cold = launch()
+        tilefit.triton.disable()
+        expected, shared, spills = launch()
+        tilefit.triton.enable()
+        for results, raised, left in [cold, launch()]:
             assert raised > shared and left < spills
             assert all(map(torch.equal, results, expected))
-            tilefit.triton.disable()
-            assert launch()[1:] == (shared, spills)
     finally:
         tilefit.triton.disable()

@@ -52,10 +52,13 @@ def _run(name: str, *watchers: Watcher) -> None:
 
 
 @contextlib.contextmanager
-def _lock(path: Path) -> Iterator[None]:
-    with path.open("w") as file:
+def _tuning(lock: Path) -> Iterator[None]:
+    """One autotuner at a time has the GPU, and its trials go unwatched."""
+    watchers, _watchers[:] = _watchers[:], []
+    with lock.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+    _watchers[:] = watchers
 
 
 def prepare(name: str, choices: Path) -> None:
@@ -63,12 +66,13 @@ def prepare(name: str, choices: Path) -> None:
     # Only once, or a fresh buffer could already hold the right result.
     torch.manual_seed(0)
     _intercept_launches()
-    autotuning.take_over(choices, lambda: _lock(choices.with_name("lock")))
-    _run(name)
+    autotuning.take_over(choices, lambda: _tuning(choices.with_name("lock")))
     kernels: dict[str, Any] = {}
     _run(name, lambda kernel, _: kernels.setdefault(kernel.hash, kernel))
     _rebuilt.update(builds.rebuild(list(kernels.values())))
-    _run(name)  # Switching tilefit on and off has emptied the caches in memory.
+    # Switching tilefit on and off empties the caches in memory. Inductor then
+    # chooses anew among its block sizes, all of which it has launched above.
+    _run(name)
 
 
 def _get_memory(arguments: tuple[Any, ...]) -> list[Any]:
