@@ -1,6 +1,7 @@
 //===- Settings.cpp - The options that every front end takes --------------===//
 
 #include "Settings.h"
+#include "Core/Target/Registers.h"
 #include "Support/Process.h"
 #include "Toolchain/Nvdisasm.h"
 #include "Toolchain/PtxasLog.h"
@@ -94,6 +95,7 @@ bool Settings::wantsMeasuring() const {
 }
 
 Expected<OptimizeOptions> Settings::getPassOptions() const {
+  constexpr unsigned LeastLimit = 16;
   OptimizeOptions Options{.Localize = !isOn("no-localize"),
                           .Split = !isOn("no-split"),
                           .Drain = !isOn("no-drain"),
@@ -106,6 +108,10 @@ Expected<OptimizeOptions> Settings::getPassOptions() const {
                                         .Fence = !isOn("no-fence")}};
   if (isOn("dynamic-smem"))
     Options.DynamicShared = toCount(get("dynamic-smem"));
+  if (isOn("limit") && (Options.RegisterLimit < LeastLimit ||
+                        Options.RegisterLimit > MaxRegistersPerThread))
+    return createStringError("--limit must be from 16 to 255, not " +
+                             get("limit"));
   if (Error E = Options.ForDrains.verify())
     return E;
   if (std::string Jobs = getVariable("TILEFIT_JOBS");
