@@ -63,6 +63,7 @@ add_tilefit_library(TileFitPTX
   Verify/Overlap.cpp
   Verify/Paths.cpp
   Verify/Registers.cpp
+  Verify/RepeatedTests.cpp
   Verify/Residency.cpp
   Verify/RoundTrips.cpp
   Verify/Splits.cpp

@@ -138,5 +138,5 @@ verify::compareFunctions(const Module &OldModule, const Function &Old,
   Pairs.Flags = findFlags(*Before, All);
   if (std::optional<Failure> Found = checkTensorWaits(Pairs, All))
     return Found;
-  return checkOrder(Pairs, NewModule, All);
+  return checkOrder(Pairs, OldModule, NewModule, All);
 }

@@ -43,10 +43,9 @@ std::optional<Failure> compareFunctions(const Module &OldModule,
                                         const Function &New, SpareMemory Spare,
                                         Obligations &Into);
 
-/// Whether the memory model lets the accesses move as they have. \p M holds the
-/// new function.
-std::optional<Failure> checkOrder(const Pairing &Pairs, const Module &M,
-                                  const Terms &All);
+/// Whether the memory model lets the accesses move as they have.
+std::optional<Failure> checkOrder(const Pairing &Pairs, const Module &OldModule,
+                                  const Module &NewModule, const Terms &All);
 
 /// Whether each tcgen05.ld is as sure to have completed as it was.
 std::optional<Failure> checkTensorWaits(const Pairing &Pairs, Terms &All);

@@ -40,8 +40,11 @@ private:
 
 class OrderChecker {
 public:
-  OrderChecker(const Pairing &Pairs, const Module &M, const Terms &All)
-      : Pairs(Pairs), After(Pairs.After), All(All), Accesses(M, *After.F) {}
+  OrderChecker(const Pairing &Pairs, const Module &OldModule,
+               const Module &NewModule, const Terms &All)
+      : Pairs(Pairs), After(Pairs.After), All(All),
+        OldAccesses(OldModule, *Pairs.Before.F), Accesses(NewModule, *After.F) {
+  }
 
   std::optional<Failure> checkGaps() const;
   std::optional<Failure> checkPasses();
@@ -56,7 +59,8 @@ private:
   const Pairing &Pairs;
   const Trace &After;
   const Terms &All;
-  Overlap Accesses;
+  /// Both texts have the same addresses, so a proof in either will do.
+  Overlap OldAccesses, Accesses;
 };
 
 } // namespace
@@ -121,7 +125,9 @@ bool OrderChecker::meetsOverlap(const Seen &Later, ArrayRef<Seen> Earlier) {
       break;
     // A barrier used to keep them apart, even in different threads.
     bool Meets = Swapped || Pairs.Before.Events[Other.Old].Gap != OldGap;
-    if (Meets && Accesses.mayOverlap(*Passed.Source, *Moved.Source))
+    if (Meets && Accesses.mayOverlap(*Passed.Source, *Moved.Source) &&
+        OldAccesses.mayOverlap(*Pairs.Before.Events[Other.Old].Source,
+                               *Pairs.Before.Events[Later.Old].Source))
       return true;
   }
   return false;
@@ -162,9 +168,11 @@ std::optional<Failure> OrderChecker::checkPasses() {
   return std::nullopt;
 }
 
-std::optional<Failure> verify::checkOrder(const Pairing &Pairs, const Module &M,
+std::optional<Failure> verify::checkOrder(const Pairing &Pairs,
+                                          const Module &OldModule,
+                                          const Module &NewModule,
                                           const Terms &All) {
-  OrderChecker Checker(Pairs, M, All);
+  OrderChecker Checker(Pairs, OldModule, NewModule, All);
   if (std::optional<Failure> Found = Checker.checkGaps())
     return Found;
   return Checker.checkPasses();

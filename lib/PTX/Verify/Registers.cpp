@@ -25,7 +25,8 @@ TermId Registers::getInitial(const Symbol &Reg) {
 TermId Registers::read(const Symbol &Reg, ArrayRef<unsigned> Readers) {
   unsigned At = Reg.Index < Latest.size() ? Latest[Reg.Index] : NoWrite;
   if (At != NoWrite && all_of(Readers, [&](unsigned Reader) {
-        return Blocks.dominates(Writes[At].Node, Reader);
+        return Blocks.dominates(Writes[At].Node, Reader) ||
+               Repeats.implies(Reader, Writes[At].Path);
       }))
     return Writes[At].Value;
 
@@ -47,7 +48,8 @@ void Registers::write(const Symbol &Reg, TermId Value, unsigned Node,
   if (Reg.Index >= Latest.size())
     Latest.resize(Reg.Index + 1, NoWrite);
   unsigned Previous = std::exchange(Latest[Reg.Index], Writes.size());
-  if (Previous != NoWrite && Writes[Previous].Path == Path)
+  if (Previous != NoWrite &&
+      Repeats.areTakenTogether(Writes[Previous].Path, Path))
     Previous = Writes[Previous].Previous;
   Writes.push_back({Value, Node, Path, Source, Previous});
 }

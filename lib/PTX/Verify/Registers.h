@@ -4,7 +4,7 @@
 #define TILEFIT_LIB_PTX_VERIFY_REGISTERS_H
 
 #include "Layout.h"
-#include "Paths.h"
+#include "RepeatedTests.h"
 
 namespace tilefit::ptx::verify {
 
@@ -20,6 +20,8 @@ public:
   TermId read(const Symbol &Reg, llvm::ArrayRef<unsigned> Readers);
   void write(const Symbol &Reg, TermId Value, unsigned Node, PathId Path,
              const Statement *Source);
+
+  RepeatedTests Repeats;
 
 private:
   static constexpr unsigned NoWrite = ~0U;

@@ -110,13 +110,25 @@ void Executor::route(PathId P, unsigned To) {
   }
 }
 
+/// The guard of \p Branch, if that is a whole register and all that decides.
+static const Operand *getPlainTest(const Statement &Branch) {
+  const Operand *Guard = Branch.Guard;
+  return Branch.is("bra") && Guard && Guard->is(Operand::Kind::Name) &&
+                 Guard->Sym->isRegister() && !Guard->Partial
+             ? Guard
+             : nullptr;
+}
+
 /// When control goes to each successor of the current node.
 SmallVector<TermId, 2> Executor::getTests(const Statement &Branch) {
   const Layout &Blocks = Into.Blocks;
   unsigned Next = Blocks.Nodes[Node].Block + 1;
   // For an indexed branch, the cases that lead to each block.
   SmallDenseMap<unsigned, std::string> Cases;
-  TermId Guard = getGuard(Branch), Index = True;
+  // It makes no difference which way round a test is written.
+  const Operand *Test = getPlainTest(Branch);
+  TermId Guard = Test ? State.read(*Test->Sym, Node) : getGuard(Branch);
+  TermId Index = True;
   if (Branch.has("uni"))
     Guard = All.add("uni", Guard, &Branch);
   if (Branch.is("brx")) {
@@ -130,10 +142,9 @@ SmallVector<TermId, 2> Executor::getTests(const Statement &Branch) {
   SmallVector<TermId, 2> Tests;
   for (unsigned To : Blocks.Nodes[Node].Succs) {
     unsigned Block = Blocks.Nodes[To].Block;
-    bool FallsThrough = Branch.Guard && Block == Next;
-    Tests.push_back(
-        All.add((FallsThrough ? "unless " : "if ") + Cases.lookup(Block),
-                {Guard, Index}, &Branch));
+    bool IsClear = (Branch.Guard && Block == Next) != (Test && Test->Negated);
+    Tests.push_back(All.add((IsClear ? "unless " : "if ") + Cases.lookup(Block),
+                            {Guard, Index}, &Branch));
   }
   return Tests;
 }
@@ -146,8 +157,15 @@ void Executor::branch() {
   if (Succs.empty())
     return Ways.end(Path);
   const Statement &Branch = Into.getStatements(Node).back();
-  for (auto [To, P] : zip(Succs, Ways.split(Path, getTests(Branch), &Branch)))
+  const Operand *Test = getPlainTest(Branch);
+  for (auto [To, P] : zip(Succs, Ways.split(Path, getTests(Branch), &Branch))) {
+    bool Jumps =
+        Into.Blocks.Nodes[To].Block != Into.Blocks.Nodes[Node].Block + 1;
+    if (Test)
+      State.Repeats.addPart(P, Path, State.read(*Test->Sym, Node),
+                            Jumps != Test->Negated);
     route(P, To);
+  }
 }
 
 void Executor::run() {
@@ -160,6 +178,7 @@ void Executor::run() {
     Path = Ways.join(Arrivals[N]);
     if (Next.isHeader())
       beginLoop(Place);
+    State.Repeats.addNode(N, Path);
     Into.Conditions[N] = Ways.getCondition(Path);
     for (const Statement &S : Into.getStatements(N))
       execute(S);
