@@ -29,6 +29,7 @@ add_tilefit_library(TileFitCore
   Locality/Solver.cpp
   Locality/StackObject.cpp
   Schedule/AddressForms.cpp
+  Schedule/Arms.cpp
   Schedule/Barriers.cpp
   Schedule/Chains.cpp
   Schedule/Cuts.cpp
@@ -37,13 +38,16 @@ add_tilefit_library(TileFitCore
   Schedule/Fusion.cpp
   Schedule/FusionLinks.cpp
   Schedule/Graph.cpp
+  Schedule/Lanes.cpp
   Schedule/Legality.cpp
   Schedule/Pressure.cpp
+  Schedule/Regions.cpp
   Schedule/Rules.cpp
   Schedule/RunRegisters.cpp
   Schedule/Runs.cpp
   Schedule/Scheduler.cpp
   Schedule/Signals.cpp
+  Schedule/Taper.cpp
   Syscall/GroupValues.cpp
   Syscall/Roles.cpp
   Syscall/Split.cpp

@@ -46,6 +46,7 @@ add_tilefit_library(TileFitPTX
   Transforms/Recompute/Program.cpp
   Transforms/Recompute/Recompute.cpp
   Transforms/Recompute/Snapshot.cpp
+  Transforms/Stream/Branches.cpp
   Transforms/Stream/Description.cpp
   Transforms/Stream/Drain.cpp
   Transforms/Stream/InstructionOps.cpp

@@ -33,12 +33,12 @@ def hoist_stores(text):
 
 
 def stream_biases(text):
-    """Loads the last biases again, after the first store has landed on them."""
+    """Loads some biases again, after the first store has landed on them."""
     loads = re.findall(r"  ld.global(?:.nc)?.v4.*\n", text)
     stores = re.search(r"  // stores\n.*?(?=  // )", text, re.DOTALL)[0]
     convert = re.search(r"  // convert\n.*?(?=  // )", text, re.DOTALL)[0]
     relabelled = re.sub(r"\$L", "$M", convert)
-    return text.replace(stores, stores + loads[-1] + relabelled + stores)
+    return text.replace(stores, stores + loads[4] + relabelled + stores)
 
 
 def first_pass_last(text):
@@ -86,6 +86,9 @@ BREAKS = {
     "write_before_barrier": drop_last_barrier,
     "bulk_rounds": drop_copy_waits,
     "divergent_stores": sink_loads,
+    **{name: sink_loads for name in HAZARDS if name.startswith("branch")},
+    "region_overwritten": sink_loads,
+    "region_in_place": stream_biases,
 }
 # The same edits, where no rule forbids them.
 ALLOWED = {

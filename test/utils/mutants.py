@@ -17,13 +17,14 @@ from emulator.errors import EmulatorError
 from emulator.hazards import HAZARDS, generate
 from emulator.hazards.__main__ import check
 
-SOURCES = Path(__file__).parents[2] / "lib/Core/Schedule"
+LIB = Path(__file__).parents[2] / "lib"
+SOURCES = [*LIB.glob("Core/Schedule/*.cpp"), *LIB.glob("PTX/Transforms/Stream/*.cpp")]
 INSTRUCTION = re.compile(r"\s*(@!?%?\w+\s+)?[a-z][\w.:]*[\s;].*")
 REGISTER = re.compile(r"%([a-z_]+)\d+")
 
 
 def find_rules():
-    text = "".join(path.read_text() for path in SOURCES.glob("*.cpp"))
+    text = "".join(path.read_text() for path in SOURCES)
     return sorted(set(re.findall(r'(?:isEnforced|addEdge)\([^";]*"([a-z-]+)"', text)))
 
 

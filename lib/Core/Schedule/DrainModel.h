@@ -81,6 +81,17 @@ struct DrainOp {
   /// part, or under a predicate, is also a use.
   llvm::SmallVector<unsigned, 4> Uses;
   llvm::SmallVector<unsigned, 2> Defs;
+  /// The innermost of DrainFunction::Arms that it lies in.
+  unsigned Arm = 0;
+};
+
+/// Code that a branch with no `else` skips. The adapter leaves that branch out
+/// of the blocks, and writes it again around each piece that a plan makes of
+/// the code. So a plan is valid only if it has all the ops of the arm, or none.
+struct DrainArm {
+  unsigned Parent = 0;
+  /// The variable that decides, which no op of the arm writes.
+  unsigned Condition = 0;
 };
 
 struct DrainBlock {
@@ -107,12 +118,18 @@ struct DrainFunction {
   /// value that ptxas keeps elsewhere, such as a constant or a parameter.
   std::vector<unsigned> VariableBits;
   std::vector<PhiInput> PhiInputs;
+  /// The first stands for no branch at all.
+  std::vector<DrainArm> Arms = {DrainArm()};
   LaunchBounds Bounds;
   /// All threads of a CTA enter it together, with the same arguments.
   bool IsKernel = false;
   /// The function is text, in which control flow moves only if it lies in one
   /// piece. A plan then has Fixed steps for the rest.
   bool KeepLayout = false;
+  /// Whether to plan for element-wise regions too, and not just for drains.
+  bool HasRegions = false;
+  /// Whether the adapter can carry out DrainStep::Separates.
+  bool SeparatesLoads = false;
   /// Whether two ops, each a Read or a Write, are proved to touch different
   /// bytes whichever threads of the CTA run them. Core compares their spaces
   /// itself. May be empty.

@@ -1,9 +1,13 @@
 //===- DrainPlanner.cpp - Choose the least change that fits ---------------===//
 
 #include "DrainPlanner.h"
+#include "Arms.h"
 #include "Fusion.h"
+#include "Lanes.h"
 #include "Pressure.h"
+#include "Regions.h"
 #include "Scheduler.h"
+#include "Taper.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -24,17 +28,20 @@ static constexpr unsigned Unusable = 1U << 30;
 
 namespace {
 
+using LazyLinks = std::optional<std::vector<FusionLink>>;
+
 struct Candidate {
   Strategy How;
   Schedule Order;
   Pressure Peak;
   /// The registers that ptxas is likely to use for it, less the Reserve.
   unsigned Cost = 0;
+  bool IsTapered = false;
 };
 
 class Planner {
 public:
-  Planner(const DrainFunction &F, const Run &R, ArrayRef<FusionLink> Links,
+  Planner(const DrainFunction &F, const Run &R, LazyLinks &Links,
           const DrainOptions &Options);
   std::optional<DrainPlan> plan();
 
@@ -54,15 +61,17 @@ private:
   unsigned getTarget() const;
   Candidate evaluate(bool Stream, unsigned ChunkWidth, unsigned Window) const;
   Candidate search(unsigned Narrowest) const;
+  Candidate taper(Candidate Even) const;
   Candidate searchAllWidths();
   DrainStep getStep(const Schedule::Item &I) const;
-  void fillSteps(const Schedule &Order, DrainPlan &Plan) const;
+  void fillSteps(const Candidate &Best, DrainPlan &Plan) const;
+  std::string getName() const;
   Finding describeRewrite(const Candidate &Best) const;
   Finding describeMisfit(const Candidate &Best) const;
 
   const DrainFunction &F;
   const Run &R;
-  ArrayRef<FusionLink> Links;
+  LazyLinks &Links;
   const DrainOptions &Options;
   unsigned Budget;
   Graph G;
@@ -71,13 +80,13 @@ private:
   Pressure Before;
   /// The registers that all the sources load, and the most that one load does.
   unsigned TileWidth = 0, WidestLoad = 0;
-  bool FromTensorMemory = false;
+  bool FromTensorMemory = false, FromGlobalMemory = false;
 };
 
 } // namespace
 
-Planner::Planner(const DrainFunction &F, const Run &R,
-                 ArrayRef<FusionLink> Links, const DrainOptions &Options)
+Planner::Planner(const DrainFunction &F, const Run &R, LazyLinks &Links,
+                 const DrainOptions &Options)
     : F(F), R(R), Links(Links), Options(Options),
       Budget(Options.Budget ? Options.Budget : R.Budget),
       G(buildGraph(F, R, MinChunkWidth)),
@@ -88,6 +97,10 @@ Planner::Planner(const DrainFunction &F, const Run &R,
     TileWidth += N.Width;
     WidestLoad = std::max(WidestLoad, N.Width * N.NumSlices);
     FromTensorMemory |= N.is(Node::Kind::TensorLoad);
+    FromGlobalMemory |= any_of(N.Origin->Ops, [&](unsigned Op) {
+      return F.Ops[Op].Space == MemorySpace::Global &&
+             hasAny(F.Ops[Op].Effects, Effect::Read);
+    });
   }
 }
 
@@ -128,6 +141,8 @@ bool Planner::hasClearMargin() const {
   if (Options.Effort || Options.Budget || Options.ChunkWidth ||
       !canLoad(WidestLoad))
     return true;
+  if (R.IsRegion)
+    return false;
   // ptxas itself sinks such loads to their conversions, and holds the results.
   if (isOnlyConverted())
     return Before.total() - TileWidth / 2 + std::max(WidestLoad, Lookahead) +
@@ -140,19 +155,22 @@ bool Planner::hasClearMargin() const {
 /// global memory in flight, that cost more on Hopper than the few spills of
 /// ptxas's own order. After guards, ptxas has no order of its own to offer.
 bool Planner::wouldStall(const Candidate &Best) const {
-  if (FromTensorMemory || Best.How.Stream || Best.How.Window > 16 ||
-      Options.ChunkWidth)
+  if (!FromGlobalMemory || Options.ChunkWidth || Best.Order.NumWindows <= 1)
     return false;
-  bool FromGlobal = false, AfterGuard = false;
+  unsigned Mean = std::max(Best.How.Window, TileWidth / Best.Order.NumWindows);
+  // The smaller the budget, the more threads there are to have loads in flight.
+  if (R.IsRegion)
+    return Mean < Budget / 8;
+  if (Best.How.Stream || Mean >= Lookahead)
+    return false;
+  bool IsLoading = false, AfterGuard = false;
   for (const Node &N : G.Nodes) {
     if (N.isSource() && AfterGuard)
       return false;
-    AfterGuard |= FromGlobal && N.is(Node::Kind::Guard);
-    FromGlobal |= N.isSource() && any_of(N.Origin->Ops, [&](unsigned Op) {
-                    return F.Ops[Op].Space == MemorySpace::Global;
-                  });
+    AfterGuard |= IsLoading && N.is(Node::Kind::Guard);
+    IsLoading |= N.isSource();
   }
-  return FromGlobal;
+  return true;
 }
 
 /// The pressure to aim for.
@@ -176,6 +194,7 @@ Candidate Planner::evaluate(bool Stream, unsigned ChunkWidth,
                             unsigned Window) const {
   Candidate C{{Stream, ChunkWidth, Window, Options.Fence}};
   C.Order = schedule(G, C.How);
+  assignArms(G, C.Order);
   C.Peak = getPeakPressure(G, C.Order.getNodeOrder());
   C.Cost = Fusion->keepFusion(C.Order)
                ? C.Peak.total() + getFragmentation(Window, C.Peak)
@@ -189,11 +208,16 @@ Candidate Planner::search(unsigned Narrowest) const {
   unsigned Widest = Options.ChunkWidth ? Options.ChunkWidth : MaxChunkWidth;
   unsigned Target = getTarget();
 
-  Candidate Least = evaluate(/*Stream=*/false, Narrowest, Narrowest);
+  // A region has no memory to release, and so no reason to hold. To hold what a
+  // branch converts, all threads would have to convert it.
+  bool Stream = R.IsRegion || any_of(G.Nodes, [](const Node &N) {
+                  return N.getArm() && N.is(Node::Kind::Store);
+                });
+  Candidate Least = evaluate(Stream, Narrowest, Narrowest);
   if (Least.Cost > Target) {
-    Candidate Streamed = evaluate(/*Stream=*/true, Narrowest, Narrowest);
-    if (Streamed.Cost < Least.Cost)
-      Least = std::move(Streamed);
+    Candidate Other = evaluate(!Stream, Narrowest, Narrowest);
+    if (Other.Cost < Least.Cost)
+      Least = std::move(Other);
   }
   Target = std::max(Target, Least.Cost);
 
@@ -213,19 +237,35 @@ Candidate Planner::search(unsigned Narrowest) const {
   return Least;
 }
 
-/// Goes below the narrowest usual chunk only where just that makes it fit.
+/// Widens narrow windows wherever there is room.
+Candidate Planner::taper(Candidate Even) const {
+  if (Even.How.Window > 16 || Options.ChunkWidth)
+    return Even;
+  unsigned NumWindows = Even.Order.NumWindows;
+  mergeWindows(G, Even.Order, getTarget());
+  Even.IsTapered = Even.Order.NumWindows != NumWindows;
+  return Even;
+}
+
+/// Goes below the narrowest usual chunk only where just that may make it fit.
 Candidate Planner::searchAllWidths() {
-  Fusion.emplace(F, R, G, Links);
+  if (!Links)
+    Links = findFusionLinks(F);
+  Fusion.emplace(F, R, G, *Links);
   Candidate Best =
       search(Options.ChunkWidth ? Options.ChunkWidth : MinChunkWidth);
-  if (Best.Cost + Reserve <= Budget || Options.ChunkWidth || !FromTensorMemory)
+  bool Fits = Best.Cost + Reserve <= Budget;
+  if (Fits && FromGlobalMemory && !Best.How.Stream)
+    return taper(std::move(Best));
+  if (Fits || Options.ChunkWidth || !FromTensorMemory)
     return Best;
   Graph Coarse = std::exchange(G, buildGraph(F, R, PairWidth));
-  Fusion.emplace(F, R, G, Links);
+  Fusion.emplace(F, R, G, *Links);
   Candidate InPairs = search(PairWidth);
-  if (InPairs.Cost + Reserve <= std::min(Budget, Best.Cost))
-    return InPairs;
+  if (InPairs.Cost + Reserve <= Best.Cost && InPairs.Cost <= Budget + Reserve)
+    return taper(std::move(InPairs));
   G = std::move(Coarse);
+  Fusion.emplace(F, R, G, *Links);
   return Best;
 }
 
@@ -236,6 +276,7 @@ DrainStep Planner::getStep(const Schedule::Item &I) const {
     return {DrainStep::Kind::Fence};
   const Node &N = G.Nodes[I.First];
   DrainStep Step = N.Origin->Step;
+  Step.Arm = I.Arm;
   if (const std::optional<TensorLoad> &Load = F.Ops[Step.First].Load;
       Load && I.Count != N.NumSlices) {
     Step.What = DrainStep::Kind::Chunk;
@@ -244,15 +285,21 @@ DrainStep Planner::getStep(const Schedule::Item &I) const {
   return Step;
 }
 
-void Planner::fillSteps(const Schedule &Order, DrainPlan &Plan) const {
+void Planner::fillSteps(const Candidate &Best, DrainPlan &Plan) const {
   for (const Unit &U : R.Units)
     Plan.Before.push_back(U.Step);
-  for (const Schedule::Item &I : Order.Items)
-    Plan.After.push_back(getStep(I));
+  BitVector Stranding =
+      findStrandingLoads(G, Best.Order.getNodeOrder(),
+                         Budget - std::min(Budget, Best.Cost + Reserve));
+  for (const Schedule::Item &I : Best.Order.Items)
+    Plan.After.emplace_back(getStep(I)).Separates =
+        F.SeparatesLoads && I.Count && Stranding[I.First] &&
+        !Fusion->handsOn(I.First);
 
   // What stays in place at either end is no part of the plan.
   auto IsSame = [](const DrainStep &Old, const DrainStep &New) {
-    return New.What == DrainStep::Kind::Ops && New.First == Old.First;
+    return New.What == DrainStep::Kind::Ops && New.First == Old.First &&
+           !Old.Arm && !New.Separates;
   };
   while (Plan.Before.size() > 1 && Plan.After.size() > 1 &&
          IsSame(Plan.Before.back(), Plan.After.back())) {
@@ -271,17 +318,26 @@ static std::string describeHolders(const Pressure &Peak) {
                  Peak.Loaded, Peak.Results, Peak.Other);
 }
 
+std::string Planner::getName() const {
+  return R.IsRegion ? "element-wise region"
+                    : formatv("drain of {0} registers", TileWidth).str();
+}
+
 Finding Planner::describeRewrite(const Candidate &Best) const {
   Finding Report{Finding::Kind::Rewritten,
                  Best.How.Stream ? "drain-streamed" : "drain-held"};
   std::string Gain = Best.Peak.total() < Before.total()
                          ? formatv(" instead of {0}", Before.total()).str()
                          : ", and fences keep ptxas from loading ahead";
+  std::string Pace = !TileWidth ? "one element"
+                     : Best.IsTapered
+                         ? formatv("{0} or more", Best.How.Window).str()
+                         : std::to_string(Best.How.Window);
   Report.Message =
-      formatv("drain of {0} registers is now {1} {2} at a time: it needs about "
-              "{3} registers{4}, with a budget of {5}",
-              TileWidth, Best.How.Stream ? "streamed" : "converted and held",
-              Best.How.Window, Best.Peak.total(), Gain, Budget);
+      formatv("{0} is now {1} {2} at a time: it needs about {3} registers{4}, "
+              "with a budget of {5}",
+              getName(), Best.How.Stream ? "streamed" : "converted and held",
+              Pace, Best.Peak.total(), Gain, Budget);
   if (Best.Peak.total() > Budget)
     Report.Message += ", so it still cannot fit: " + describeHolders(Best.Peak);
   return Report;
@@ -300,24 +356,35 @@ Finding Planner::describeMisfit(const Candidate &Best) const {
   return Report;
 }
 
+/// The first load of the tile or, failing that, the first branch.
+static unsigned findSite(const DrainFunction &F, const Run &R) {
+  for (const Unit &U : R.Units)
+    for (unsigned Op : U.Ops)
+      if (U.IsSource &&
+          hasAny(F.Ops[Op].Effects, Effect::TensorRead | Effect::Read))
+        return Op;
+  auto Branch = find_if(
+      R.Units, [](const Unit &U) { return U.Step.Join != DrainStep::NoBlock; });
+  return (Branch == R.Units.end() ? R.Units.front() : *Branch).Step.First;
+}
+
 std::optional<DrainPlan> Planner::plan() {
-  // ptxas schedules a few ordinary loads well by itself.
-  if (!FromTensorMemory && TileWidth < Budget / 2)
+  // ptxas schedules a few ordinary loads well by itself, and straight code too.
+  if (R.IsRegion
+          ? Before.total() + Reserve <= Budget ||
+                (Before.Loaded < Budget / 2 && !hasManyBranches(F, R.Units))
+          : !FromTensorMemory && TileWidth < Budget / 2)
     return std::nullopt;
 
   DrainPlan Plan;
-  Plan.FirstLoad = *find_if(
-      find_if(R.Units, [](const Unit &U) { return U.IsSource; })->Ops,
-      [&](unsigned Op) {
-        return hasAny(F.Ops[Op].Effects, Effect::TensorRead | Effect::Read);
-      });
+  Plan.FirstLoad = findSite(F, R);
   if (any_of(R.Units,
              [&](const Unit &U) { return F.Ops[U.Ops.front()].IsFence; })) {
     Plan.Report = {Finding::Kind::Note, "drain-fenced",
                    "drain is fenced already, and is left alone"};
     return Plan;
   }
-  if (fitsAsItStands()) {
+  if (!R.IsRegion && fitsAsItStands()) {
     Plan.Report = {Finding::Kind::Note, "drain-fits",
                    formatv("drain of {0} registers fits: it needs about {1}, "
                            "with a budget of {2}",
@@ -336,6 +403,10 @@ std::optional<DrainPlan> Planner::plan() {
 
   Candidate Best = searchAllWidths();
   bool Gains = Best.Peak.total() + Reserve <= Before.total();
+  // A region is worth a word, or a run of ptxas, only if it is the main cause.
+  if (R.IsRegion &&
+      (!Gains || 2 * Best.Peak.total() + Reserve > Before.total() + Budget))
+    return std::nullopt;
   // Keeping the fusion may have cost it every fence.
   bool FencesSuffice = Best.Peak.total() <= Budget &&
                        any_of(Best.Order.Items, [](const Schedule::Item &I) {
@@ -346,7 +417,7 @@ std::optional<DrainPlan> Planner::plan() {
                    "drain is left alone: a new order would change which "
                    "multiplies and adds ptxas fuses",
                    "write them as fma.rn, or as scalar mul.rn and add.rn"};
-  } else if (Best.Cost <= Budget && wouldStall(Best)) {
+  } else if ((R.IsRegion || Best.Cost <= Budget) && wouldStall(Best)) {
     Plan.Report = {
         Finding::Kind::Refused, "drain-would-stall",
         "drain is left alone: it fits only with so few loads from global "
@@ -355,12 +426,12 @@ std::optional<DrainPlan> Planner::plan() {
   } else if ((Gains || FencesSuffice) && !hasClearMargin()) {
     Plan.Report = {
         Finding::Kind::Note, "drain-may-fit",
-        formatv("drain of {0} registers is left alone: as written it needs "
-                "about {1}, with a budget of {2}, but ptxas may well fit it",
-                TileWidth, Before.total(), Budget),
+        formatv("{0} is left alone: as written it needs about {1}, with a "
+                "budget of {2}, but ptxas may well fit it",
+                getName(), Before.total(), Budget),
         "if it spills, let tilefit measure with ptxas, or set a budget"};
   } else if (Gains || FencesSuffice) {
-    fillSteps(Best.Order, Plan);
+    fillSteps(Best, Plan);
     Plan.Report = describeRewrite(Best);
   } else if (Best.Peak.total() <= Budget) {
     Plan.Report = {
@@ -392,7 +463,11 @@ std::vector<DrainPlan> tilefit::planDrains(const DrainFunction &F,
   if (Runs.empty())
     return {};
   analyzeRegisters(F, Runs);
-  std::vector<FusionLink> Links = findFusionLinks(F);
+  if (F.HasRegions)
+    for (Run &R : Runs)
+      markRegion(F, R, Options.Budget ? Options.Budget : R.Budget);
+  // Most runs are found to fit before anything asks for these.
+  LazyLinks Links;
   std::vector<DrainPlan> Plans;
   for (const Run &R : Runs)
     if (std::optional<DrainPlan> Plan = Planner(F, R, Links, Options).plan())

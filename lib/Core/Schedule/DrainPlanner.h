@@ -2,7 +2,8 @@
 //
 // A drain loads a tile of wide values, narrows them and stores the result. The
 // planner finds the drains of a function and gives each one that would spill a
-// new order: split, ordered and fenced. docs/drains.md has the rules.
+// new order: split, ordered and fenced. It does the same for a region: any
+// other wide element-wise code. docs/drains.md has the rules.
 //
 //===----------------------------------------------------------------------===//
 
@@ -59,6 +60,11 @@ struct DrainStep {
   /// Only with DrainFunction::KeepLayout: control flow that leads to another
   /// place in the text, and stays where it is. Such steps keep their order.
   bool Fixed = false;
+  /// The arm under whose conditions it runs.
+  unsigned Arm = 0;
+  /// A vector load whose results die far apart. ptxas frees their registers one
+  /// by one only if each goes through a copy that it cannot see through.
+  bool Separates = false;
 };
 
 struct DrainPlan {

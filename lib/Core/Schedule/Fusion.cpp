@@ -21,16 +21,25 @@ using namespace tilefit::drain;
 
 namespace {
 
-/// Tells which dividers lie between two nodes of an order.
+/// Tells which dividers lie between two nodes of an order. A way into or out of
+/// an arm is one too.
 class Dividers {
 public:
-  Dividers(const BitVector &Divides, ArrayRef<unsigned> Order)
+  Dividers(const BitVector &Divides, ArrayRef<unsigned> Order,
+           ArrayRef<unsigned> Arms)
       : Before(Order.size()) {
+    unsigned Current = 0;
+    auto Enter = [&](unsigned Arm) {
+      if (std::exchange(Current, Arm) != Arm)
+        All.push_back(Order.size() + Arm);
+    };
     for (unsigned Index : Order) {
+      Enter(Arms[Index]);
       Before[Index] = All.size();
       if (Divides[Index])
         All.push_back(Index);
     }
+    Enter(0);
   }
 
   ArrayRef<unsigned> between(unsigned From, unsigned To) const {
@@ -57,9 +66,10 @@ FusionKeeper::FusionKeeper(const DrainFunction &F, const Run &R, const Graph &G,
     Divides[Index] = N.isAnchor() || any_of(N.Origin->Ops, [&](unsigned Op) {
                        return F.Ops[Op].Predicated;
                      });
+    OldArms.push_back(N.getArm());
     for (unsigned Op : N.Origin->Ops) {
       Places.try_emplace(Op, Index, Places.size());
-      if (N.Origin->Step.Join == DrainStep::NoBlock)
+      if (N.Origin->Step.Join == DrainStep::NoBlock && !N.getArm())
         for (unsigned Var : F.Ops[Op].Defs)
           LiveThrough.erase(Var);
     }
@@ -93,11 +103,13 @@ FusionKeeper::FusionKeeper(const DrainFunction &F, const Run &R, const Graph &G,
 bool FusionKeeper::keepFusion(Schedule &Order) const {
   if (Spans.empty())
     return true;
-  Dividers Old(Divides, to_vector(seq(Divides.size())));
-  Dividers New(Divides, Order.getNodeOrder());
-  std::vector<unsigned> ItemOf(Divides.size());
-  for (auto [At, I] : enumerate(Order.Items))
+  std::vector<unsigned> ItemOf(Divides.size()), NewArms(ItemOf);
+  for (auto [At, I] : enumerate(Order.Items)) {
     std::fill_n(ItemOf.begin() + I.First, I.Count, At);
+    std::fill_n(NewArms.begin() + I.First, I.Count, I.Arm);
+  }
+  Dividers Old(Divides, to_vector(seq(Divides.size())), OldArms);
+  Dividers New(Divides, Order.getNodeOrder(), NewArms);
 
   BitVector Unfenced(Order.Items.size());
   for (auto [From, To] : Spans) {
@@ -111,6 +123,10 @@ bool FusionKeeper::keepFusion(Schedule &Order) const {
     if (!Unfenced[At] || I.What != Schedule::Item::Kind::Fence)
       Order.Items.push_back(I);
   return true;
+}
+
+bool FusionKeeper::handsOn(unsigned Node) const {
+  return is_contained(make_first_range(Spans), Node);
 }
 
 bool drain::feedsRelaxedOp(const DrainFunction &F, const Run &R) {

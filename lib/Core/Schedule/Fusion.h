@@ -19,9 +19,13 @@ public:
   /// order. Returns false if it may still do so.
   bool keepFusion(Schedule &Order) const;
 
+  /// Whether a product may pass through \p Node on its way to a sum.
+  bool handsOn(unsigned Node) const;
+
 private:
   /// The nodes that may end what ptxas takes for a block.
   llvm::BitVector Divides;
+  std::vector<unsigned> OldArms;
   /// Nodes, or NoNode for the code before the run and the code after it.
   std::vector<std::pair<unsigned, unsigned>> Spans;
 };

@@ -1,6 +1,7 @@
 //===- Graph.cpp - The nodes of a drain and its register dependences ------===//
 
 #include "Graph.h"
+#include "Arms.h"
 #include "Rules.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -102,14 +103,17 @@ void GraphBuilder::addNode(Node N, ArrayRef<unsigned> Uses,
 
 void GraphBuilder::addUnit(const Unit &U) {
   SmallSetVector<unsigned, 8> Uses, Defs;
+  for (unsigned Arm = U.Step.Arm; Arm && isEnforced("arm-condition");
+       Arm = F.Arms[Arm].Parent)
+    Uses.insert(F.Arms[Arm].Condition);
   for (unsigned Op : U.Ops) {
     for (unsigned Var : F.Ops[Op].Uses)
       if (!Defs.contains(Var))
         Uses.insert(Var);
     Defs.insert_range(F.Ops[Op].Defs);
   }
-  // A path through the unit may leave an older value in place.
-  if (U.Step.Join != DrainStep::NoBlock)
+  // A path through the unit, or round it, may leave an older value in place.
+  if (U.Step.Join != DrainStep::NoBlock || U.Step.Arm)
     for (unsigned Var : Defs)
       if (Current.contains(Var))
         Uses.insert(Var);
@@ -173,6 +177,7 @@ Graph GraphBuilder::build(const Run &R) {
     G.Values[getValue(Var)].LiveOut = true;
 
   addEffectEdges(F, G);
+  markNodesThatMayLeave(F, G);
   for (auto [Index, N] : enumerate(G.Nodes)) {
     sort(N.Preds);
     N.Preds.erase(unique(N.Preds), N.Preds.end());

@@ -43,6 +43,8 @@ struct Node {
   FusionRole Fusion = FusionRole::None;
   /// The registers that it defines.
   unsigned Width = 0;
+  /// Whether it may also run where its arm is skipped, and nothing can tell.
+  bool MayLeaveArm = false;
   /// Origin->IsSource, nearer to hand.
   bool IsSource = false;
   /// Sorted. A node's index is its place in the original order.
@@ -53,6 +55,7 @@ struct Node {
   bool is(Kind K) const { return What == K; }
   bool isAnchor() const { return What >= Kind::Guard; }
   bool isSource() const { return IsSource; }
+  unsigned getArm() const { return Origin->Step.Arm; }
   bool carriesTile() const { return Source != NoNode; }
 };
 

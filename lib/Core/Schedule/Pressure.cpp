@@ -1,6 +1,7 @@
 //===- Pressure.cpp - The registers that an order needs -------------------===//
 
 #include "Pressure.h"
+#include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
 using namespace tilefit::drain;
@@ -22,7 +23,7 @@ Pressure tilefit::drain::getPeakPressure(const Graph &G,
       LiveBits.Other += V.Bits;
   }
 
-  bool InDrain = false;
+  bool InDrain = none_of(G.Nodes, [](const Node &N) { return N.isSource(); });
   for (unsigned Index : Order) {
     const Node &N = G.Nodes[Index];
     for (unsigned V : N.Uses)

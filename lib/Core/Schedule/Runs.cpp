@@ -3,6 +3,7 @@
 #include "Runs.h"
 #include "Barriers.h"
 #include "Chains.h"
+#include "Regions.h"
 #include "Rules.h"
 #include "Signals.h"
 #include "llvm/ADT/BitVector.h"
@@ -20,19 +21,22 @@ namespace {
 class RunBuilder {
 public:
   explicit RunBuilder(const DrainFunction &F);
-  void addChain(const Chain &C);
+  void addChain(const Chain &C, bool ForRegions);
   std::vector<Run> takeRuns();
 
 private:
   bool isGlued(unsigned Op) const {
     return Op < F.Ops.size() && F.Ops[Op].Glued;
   }
+  Effect getEffects(unsigned Op) const {
+    return Claimed[Op] ? Effect::Boundary : F.Ops[Op].Effects;
+  }
   std::pair<unsigned, unsigned> getBody(unsigned Block) const;
   Unit makeLinkUnit(unsigned From, const Link &L) const;
   void append(Unit U, unsigned Block);
   void restrictMixedEffects(Unit &U) const;
   bool markOrdinarySources(MutableArrayRef<Unit> Units) const;
-  void addRun(MutableArrayRef<Unit> Units, unsigned EndBlock);
+  void addRun(MutableArrayRef<Unit> Units, unsigned EndBlock, bool IsRegion);
 
   const DrainFunction &F;
   size_t NumTensorReads;
@@ -80,7 +84,7 @@ Unit RunBuilder::makeLinkUnit(unsigned From, const Link &L) const {
   append_range(U.Ops, seq(F.Blocks[L.Join].Begin, End));
 
   for (unsigned Op : U.Ops)
-    U.Effects |= Claimed[Op] ? Effect::Boundary : F.Ops[Op].Effects;
+    U.Effects |= getEffects(Op);
   // A loop may be waiting for something, or never end.
   if (L.HasLoop)
     U.Effects |= Effect::Order;
@@ -99,6 +103,7 @@ void RunBuilder::append(Unit U, unsigned Block) {
   if (U.Ops.empty())
     return;
   if (Pending.empty() || !isGlued(U.Step.First)) {
+    U.Step.Arm = F.Ops[U.Step.First].Arm;
     Pending.push_back(std::move(U));
     EndBlocks.push_back(Block);
     return;
@@ -135,13 +140,13 @@ void RunBuilder::restrictMixedEffects(Unit &U) const {
   }
 }
 
-void RunBuilder::addChain(const Chain &C) {
+void RunBuilder::addChain(const Chain &C, bool ForRegions) {
   Pending.clear();
   EndBlocks.clear();
   auto AppendBody = [&](unsigned Block) {
     auto [Begin, End] = getBody(Block);
     for (unsigned Op : seq(Begin, End))
-      append({{.First = Op, .Last = Op}, F.Ops[Op].Effects, {Op}}, Block);
+      append({{.First = Op, .Last = Op}, getEffects(Op), {Op}}, Block);
   };
   unsigned Tail = C.Head;
   AppendBody(Tail);
@@ -155,7 +160,7 @@ void RunBuilder::addChain(const Chain &C) {
   auto CloseRun = [&](size_t End) {
     if (Start != End)
       addRun(MutableArrayRef(Pending).slice(Start, End - Start),
-             EndBlocks[End - 1]);
+             EndBlocks[End - 1], ForRegions);
     Start = End + 1;
   };
   for (auto [Index, U] : enumerate(Pending)) {
@@ -170,7 +175,6 @@ void RunBuilder::addChain(const Chain &C) {
 /// Marks the loads whose values are narrowed after nothing but arithmetic.
 /// Returns false if they are too few to be a tile.
 bool RunBuilder::markOrdinarySources(MutableArrayRef<Unit> Units) const {
-  constexpr uint64_t MinTileBits = 16 * RegisterBits;
   DenseSet<unsigned> Narrowed;
   uint64_t TileBits = 0;
   for (Unit &U : reverse(Units)) {
@@ -196,14 +200,16 @@ bool RunBuilder::markOrdinarySources(MutableArrayRef<Unit> Units) const {
   return TileBits >= MinTileBits;
 }
 
-void RunBuilder::addRun(MutableArrayRef<Unit> Units, unsigned EndBlock) {
+void RunBuilder::addRun(MutableArrayRef<Unit> Units, unsigned EndBlock,
+                        bool IsRegion) {
   size_t OwnTensorReads = 0;
   for (Unit &U : Units) {
     U.IsSource = hasAny(U.Effects, Effect::TensorRead);
     OwnTensorReads += count_if(
         U.Ops, [&](unsigned Op) { return readsTensorMemory(F.Ops[Op]); });
   }
-  if (OwnTensorReads == 0 && !markOrdinarySources(Units))
+  if (IsRegion ? !mayBeRegion(F, Units)
+               : OwnTensorReads == 0 && !markOrdinarySources(Units))
     return;
   if (isEnforced("plain-signal"))
     Signals.markSignals(Units);
@@ -213,7 +219,8 @@ void RunBuilder::addRun(MutableArrayRef<Unit> Units, unsigned EndBlock) {
   Runs.push_back({.Units = {Units.begin(), Units.end()},
                   .EndBlock = EndBlock,
                   .EndOp = Units.back().Step.Last + 1,
-                  .MayInheritLoads = OwnTensorReads != NumTensorReads});
+                  .MayInheritLoads = OwnTensorReads != NumTensorReads,
+                  .IsRegion = IsRegion});
 }
 
 std::vector<Run> RunBuilder::takeRuns() {
@@ -222,7 +229,7 @@ std::vector<Run> RunBuilder::takeRuns() {
 }
 
 std::vector<Run> drain::findRuns(const DrainFunction &F) {
-  if (none_of(F.Ops, [](const DrainOp &Op) {
+  if (!F.HasRegions && none_of(F.Ops, [](const DrainOp &Op) {
         return Op.Narrows || readsTensorMemory(Op);
       }))
     return {};
@@ -230,6 +237,9 @@ std::vector<Run> drain::findRuns(const DrainFunction &F) {
   // Inner chains go first, so that a drain in a loop ends the run around it.
   std::vector<Chain> Chains = findChains(F);
   for (const Chain &C : reverse(Chains))
-    Builder.addChain(C);
+    Builder.addChain(C, /*ForRegions=*/false);
+  if (F.HasRegions)
+    for (const Chain &C : reverse(Chains))
+      Builder.addChain(C, /*ForRegions=*/true);
   return Builder.takeRuns();
 }

@@ -14,6 +14,9 @@
 
 namespace tilefit::drain {
 
+/// Fewer loaded bits than these are no tile.
+inline constexpr uint64_t MinTileBits = 16 * RegisterBits;
+
 /// The ops that move as one.
 struct Unit {
   DrainStep Step;
@@ -34,10 +37,13 @@ struct Run {
   /// Both come from analyzeRegisters.
   std::vector<unsigned> LiveOut;
   unsigned Budget = 0;
+  /// Holds no drain, but may hold an element-wise region; see Regions.h.
+  bool IsRegion = false;
 };
 
-/// The runs that load from tensor memory, or that load a large tile from
-/// ordinary memory and narrow it. They are disjoint, and in the order of Ops.
+/// The runs that load from tensor memory, that load a large tile from ordinary
+/// memory and narrow it, or that may be regions. They are disjoint, and in the
+/// order of Ops.
 std::vector<Run> findRuns(const DrainFunction &F);
 
 void analyzeRegisters(const DrainFunction &F, llvm::MutableArrayRef<Run> Runs);

@@ -226,6 +226,7 @@ void Scheduler::pull(unsigned N) {
 void Scheduler::loadWindow(unsigned First) {
   SmallVector<unsigned> InFlight;
   unsigned Width = 0;
+  ++Result.NumWindows;
   for (unsigned Source = First;;) {
     for (unsigned Slice : getChunk(Source))
       for (unsigned Pred : G.Nodes[Slice].Preds)
@@ -315,6 +316,8 @@ void Scheduler::push() {
 void Scheduler::placePrologue() {
   unsigned End = find_if(G.Nodes, [](const Node &N) { return N.isSource(); }) -
                  G.Nodes.begin();
+  if (End == G.Nodes.size())
+    return;
   BitVector Stays(End);
   auto AddAncestors = [&] {
     for (unsigned N : reverse(seq(End)))
@@ -361,8 +364,10 @@ Schedule Scheduler::run() {
         pull(Source);
     pull(Index);
   }
+  // With no window to push them on, elements are pulled through to their ends.
   for (unsigned N : seq<unsigned>(G.Nodes.size()))
-    pull(N);
+    if (!Wanted.empty() || G.Nodes[N].Succs.empty())
+      pull(N);
   return std::move(Result);
 }
 

@@ -24,9 +24,12 @@ struct Schedule {
     Kind What = Kind::Nodes;
     /// More than one node are the slices of a chunk.
     unsigned First = 0, Count = 0;
+    /// See assignArms.
+    unsigned Arm = 0;
   };
 
   std::vector<Item> Items;
+  unsigned NumWindows = 0;
 
   std::vector<unsigned> getNodeOrder() const {
     std::vector<unsigned> Order;

@@ -28,8 +28,7 @@ static void verify(const std::string &Label, const std::vector<float> &In,
 }
 
 static void testDrain(const char *Work, const char *Name, unsigned Blocks,
-                      size_t DynamicSmem, int Rounds, float Factor = 1,
-                      bool Rewritten = true) {
+                      size_t DynamicSmem, int Rounds, float Factor = 1) {
   std::vector<float> Values = randomTile(size_t(Blocks) * Threads * Width);
   Buffer In(Values), Out(Values.size() * 2);
   for (std::string Entry : {"nvcc", "clang"}) {
@@ -54,9 +53,8 @@ static void testDrain(const char *Work, const char *Name, unsigned Blocks,
         },
         Factor);
     // A rewrite that did not happen would pass too.
-    EXPECT(Rewritten ==
-           (Kernel("drains." + Entry + ".tilefit", Name).getLocalBytes() <
-            Kernel("drains." + Entry + ".stock", Name).getLocalBytes()));
+    EXPECT(Kernel("drains." + Entry + ".tilefit", Name).getLocalBytes() <
+           Kernel("drains." + Entry + ".stock", Name).getLocalBytes());
   }
 }
 
@@ -76,7 +74,7 @@ void testSharedDrains() {
 
 void testGlobalDrains() {
   unsigned Blocks = Env.Bench ? 8 * Env.NumSMs : 3;
-  testDrain("global drain", "fromGlobal", Blocks, 0, 1, 1, /*Rewritten=*/false);
+  testDrain("global drain", "fromGlobal", Blocks, 0, 1);
   testDrain("global drain with asserts", "fromGlobalChecked", Blocks, 0, 1);
 }
 

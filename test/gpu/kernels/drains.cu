@@ -124,7 +124,7 @@ extern "C" __global__ void __launch_bounds__(Threads, 1)
       [](uint32_t) {});
 }
 
-/// This one spills little, and tilefit leaves it alone.
+/// This one spills little, so it gains only if many loads stay in flight.
 extern "C" __global__ void __launch_bounds__(Threads, 1)
     fromGlobal(const float4 *In, uint4 *Out, int Rounds, int Size,
                uint32_t Factors) {

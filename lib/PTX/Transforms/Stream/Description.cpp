@@ -19,10 +19,12 @@ class Describer {
 public:
   explicit Describer(FunctionAnalyses &Analyses)
       : F(Analyses.getFunction()), Analyses(Analyses), Omitted(F.Body.size()),
-        Enclosed(F.Body.size()), Glued(F.Body.size() + 1) {}
-  DrainDescription run();
+        Enclosed(F.Body.size()), Glued(F.Body.size() + 1), ArmOf(F.Body.size()),
+        Blocks(Analyses.getControlFlow().Blocks) {}
+  DrainDescription run(ArrayRef<SplitBranch> Branches);
 
 private:
+  void omitBranch(const SplitBranch &B);
   void omitUnusedLabels();
   void classifyScopes();
   void glueToNext(unsigned Index);
@@ -38,6 +40,9 @@ private:
   BitVector Omitted, Enclosed, Glued;
   /// The variables that such scopes declare.
   SmallPtrSet<const Symbol *, 8> EnclosedVariables;
+  std::vector<unsigned> ArmOf;
+  /// Without the edges of the branches that are omitted.
+  std::vector<BasicBlock> Blocks;
   DrainDescription Result;
 };
 
@@ -53,14 +58,30 @@ LaunchBounds ptx::getLaunchBounds(const Function &F) {
           Get("minnctapersm")};
 }
 
+void Describer::omitBranch(const SplitBranch &B) {
+  std::vector<DrainArm> &Arms = Result.Model.Arms;
+  Arms.push_back({ArmOf[B.First], F.Body[B.First].Guard->Sym->Index});
+  Result.Branches.push_back(B);
+  std::fill(ArmOf.begin() + B.Begin, ArmOf.begin() + B.End, Arms.size() - 1);
+  Omitted.set(B.First, B.Begin);
+  for (unsigned Index : seq(B.First, B.Begin)) {
+    unsigned From = Analyses.getControlFlow().getBlockOf(Index);
+    for (unsigned To : std::exchange(Blocks[From].Succs, {}))
+      erase(Blocks[To].Preds, From);
+    addEdge(Blocks, From, From + 1);
+  }
+}
+
 void Describer::omitUnusedLabels() {
+  BitVector Used(F.Body.size());
   for (auto [Index, S] : enumerate(F.Body))
-    Omitted[Index] = S.What == Statement::Kind::Label;
-  for (const Statement &S : F.Body)
     for (const Operand &O : S.Operands)
-      if (S.What != Statement::Kind::Label && O.Sym &&
+      if (S.What != Statement::Kind::Label && !Omitted[Index] && O.Sym &&
           O.Sym->What == Symbol::Kind::Label)
-        Omitted.reset(O.Sym->Index);
+        Used.set(O.Sym->Index);
+  for (auto [Index, S] : enumerate(F.Body))
+    if (S.What == Statement::Kind::Label && !Used[Index])
+      Omitted.set(Index);
 }
 
 /// A scope that holds only instructions is no obstacle. Any other moves as a
@@ -183,6 +204,9 @@ DrainOp Describer::describeStatement(unsigned Index) {
     Op.Defs.assign(Defs.begin(), Defs.end());
   }
   Op.Glued = Glued[Index];
+  // Some threads may skip it, and keep an older value.
+  if ((Op.Arm = ArmOf[Index]))
+    Op.IsUniform = false;
   return Op;
 }
 
@@ -192,7 +216,7 @@ void Describer::addBlocks() {
   // the next one.
   std::vector<unsigned> Renumbered;
   SmallVector<const BasicBlock *> Kept;
-  for (const BasicBlock &B : Analyses.getControlFlow().Blocks) {
+  for (const BasicBlock &B : Blocks) {
     Renumbered.push_back(Kept.size());
     bool IsEmpty =
         B.Begin == B.End || Omitted.find_first_unset_in(B.Begin, B.End) < 0;
@@ -224,10 +248,14 @@ void Describer::addBlocks() {
   }
 }
 
-DrainDescription Describer::run() {
+DrainDescription Describer::run(ArrayRef<SplitBranch> Branches) {
   Result.Model.Bounds = getLaunchBounds(F);
   Result.Model.IsKernel = F.IsKernel;
   Result.Model.KeepLayout = true;
+  Result.Model.HasRegions = true;
+  Result.Model.SeparatesLoads = true;
+  for (const SplitBranch &B : Branches)
+    omitBranch(B);
   omitUnusedLabels();
   classifyScopes();
   addBlocks();
@@ -236,6 +264,7 @@ DrainDescription Describer::run() {
   return std::move(Result);
 }
 
-DrainDescription ptx::describeForDrains(FunctionAnalyses &Analyses) {
-  return Describer(Analyses).run();
+DrainDescription ptx::describeForDrains(FunctionAnalyses &Analyses,
+                                        ArrayRef<SplitBranch> Branches) {
+  return Describer(Analyses).run(Branches);
 }

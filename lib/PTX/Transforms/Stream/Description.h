@@ -3,8 +3,8 @@
 #ifndef TILEFIT_LIB_PTX_TRANSFORMS_STREAM_DESCRIPTION_H
 #define TILEFIT_LIB_PTX_TRANSFORMS_STREAM_DESCRIPTION_H
 
+#include "Branches.h"
 #include "Core/Schedule/DrainModel.h"
-#include "PTX/Analysis/FunctionAnalyses.h"
 
 namespace tilefit::ptx {
 
@@ -15,10 +15,13 @@ struct DrainDescription {
   std::vector<unsigned> StatementOf;
   /// How many pairs of such braces lie around each op.
   std::vector<unsigned> BracesAround;
+  /// The branch of each of Model.Arms but the first. It is no op either.
+  std::vector<SplitBranch> Branches;
 };
 
 /// Leaves Model.AreDisjoint empty.
-DrainDescription describeForDrains(FunctionAnalyses &Analyses);
+DrainDescription describeForDrains(FunctionAnalyses &Analyses,
+                                   llvm::ArrayRef<SplitBranch> Branches);
 
 } // namespace tilefit::ptx
 

@@ -5,37 +5,96 @@
 #include "Overlap.h"
 #include "PTX/IR/Instructions.h"
 #include "Reorder.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::ptx;
 
+/// A quick look, which spares most functions the analyses.
+static bool mayHaveWork(const Function &F) {
+  constexpr unsigned MinSigns = 8;
+  unsigned Signs = 0;
+  for (const Statement &S : F.Body) {
+    if (S.is("tcgen05.ld") || isNarrowing(S))
+      return true;
+    if (S.is("ld") && !S.has("param") && !S.Operands.empty())
+      Signs += std::max<size_t>(S.Operands[0].Elements.size(), 1);
+    else
+      Signs += S.Guard || hidesBranch(S);
+  }
+  return Signs >= MinSigns;
+}
+
+/// The branches of \p D whose arms, and all that they nest with, each lie in
+/// one of \p Plans, with no step that crosses their ends.
+static std::vector<SplitBranch> findRewritten(const DrainDescription &D,
+                                              ArrayRef<DrainPlan> Plans) {
+  const DrainFunction &Model = D.Model;
+  auto GetOutermost = [&](unsigned Arm) {
+    while (Model.Arms[Arm].Parent)
+      Arm = Model.Arms[Arm].Parent;
+    return Arm;
+  };
+  std::vector<unsigned> Sizes(Model.Arms.size());
+  for (const DrainOp &Op : Model.Ops)
+    ++Sizes[GetOutermost(Op.Arm)];
+  BitVector Whole(Sizes.size());
+  for (const DrainPlan &Plan : Plans) {
+    SmallDenseMap<unsigned, unsigned> Counts;
+    for (const DrainStep &Step : Plan.Before)
+      if (Step.Arm && !Step.Fixed &&
+          all_of(seq_inclusive(Step.First, Step.Last),
+                 [&](unsigned Op) { return Model.Ops[Op].Arm == Step.Arm; }))
+        Counts[GetOutermost(Step.Arm)] += Step.Last - Step.First + 1;
+    for (auto [Arm, Count] : Counts)
+      if (Count == Sizes[Arm])
+        Whole.set(Arm);
+  }
+  std::vector<SplitBranch> Rewritten;
+  for (auto [Index, B] : enumerate(D.Branches))
+    if (Whole[GetOutermost(Index + 1)])
+      Rewritten.push_back(B);
+  return Rewritten;
+}
+
 PassResult ptx::scheduleDrains(const Module &M, const Function &F,
                                const DrainOptions &Options) {
-  if (none_of(F.Body, [](const Statement &S) {
-        return S.is("tcgen05.ld") || isNarrowing(S);
-      }))
+  if (!mayHaveWork(F))
     return {};
   FunctionAnalyses Analyses(F);
   if (!Analyses.getControlFlow().IsComplete)
     return {};
-  DrainDescription D = describeForDrains(Analyses);
-  D.Model.Bounds = D.Model.Bounds.withDefault(Options.DefaultMaxRegisters);
 
   std::optional<OverlapAnalysis> Overlap;
-  D.Model.AreDisjoint = [&](unsigned A, unsigned B) {
-    if (!Overlap)
-      Overlap.emplace(M, Analyses);
-    return Overlap->areDisjoint(F.Body[D.StatementOf[A]],
-                                F.Body[D.StatementOf[B]]);
-  };
+  DrainDescription D;
+  std::vector<DrainPlan> Plans;
+  // The model is true only if each branch that it leaves out is written anew.
+  // Those that are not go back in, and after the second try all of them do.
+  std::vector<SplitBranch> Branches = findSplitBranches(Analyses);
+  for (bool IsFirst = true;; IsFirst = false) {
+    D = describeForDrains(Analyses, Branches);
+    D.Model.Bounds = D.Model.Bounds.withDefault(Options.DefaultMaxRegisters);
+    D.Model.AreDisjoint = [&](unsigned A, unsigned B) {
+      if (!Overlap)
+        Overlap.emplace(M, Analyses);
+      return Overlap->areDisjoint(F.Body[D.StatementOf[A]],
+                                  F.Body[D.StatementOf[B]]);
+    };
+    Plans = planDrains(D.Model, Options);
+    Branches = findRewritten(D, Plans);
+    if (Branches.size() == D.Branches.size())
+      break;
+    if (!IsFirst)
+      Branches.clear();
+  }
 
   PassResult Result;
-  std::vector<DrainPlan> Plans = planDrains(D.Model, Options);
   Editor E(M, F);
+  applyPlans(D, Plans, E);
   for (DrainPlan &Plan : Plans) {
-    applyPlan(D, Plan, E);
     Result.Findings.push_back(
         {std::move(Plan.Report), &F, &F.Body[D.StatementOf[Plan.FirstLoad]]});
   }

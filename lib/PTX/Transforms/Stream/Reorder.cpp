@@ -2,12 +2,14 @@
 //
 // The plan's fixed steps cut it into stretches, each of which is cleared and
 // filled with the steps that now belong there. A step takes the debug labels
-// before it along. Braces that scope nothing are dropped.
+// before it along. Braces that scope nothing are dropped. The branch of an arm
+// is written anew around each of its pieces.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Reorder.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -20,10 +22,27 @@ struct Stretch {
   Editor::Position End{};
 };
 
+/// Writes the branches that lead from one arm into another.
+class BranchWriter {
+public:
+  BranchWriter(const DrainDescription &D, Editor &E) : D(D), E(E) {}
+  void enter(unsigned Arm, Editor::Position At);
+
+private:
+  const DrainDescription &D;
+  Editor &E;
+  /// The arms around this place, outermost first, and the labels that end them.
+  SmallVector<std::pair<unsigned, std::string>> Open;
+  std::string Prefix;
+  unsigned NumLabels = 0;
+};
+
 class Reorderer {
 public:
-  Reorderer(const DrainDescription &D, const DrainPlan &Plan, Editor &E)
-      : Body(E.getFunction().Body), D(D), Plan(Plan), E(E) {}
+  Reorderer(const DrainDescription &D, const DrainPlan &Plan, Editor &E,
+            BranchWriter &Branches, StringRef Zero)
+      : Body(E.getFunction().Body), D(D), Plan(Plan), E(E), Branches(Branches),
+        Zero(Zero) {}
   void run();
 
 private:
@@ -43,11 +62,34 @@ private:
   const DrainDescription &D;
   const DrainPlan &Plan;
   Editor &E;
+  BranchWriter &Branches;
+  StringRef Zero;
   /// The debug labels in front of each op.
   DenseMap<unsigned, SmallVector<const Statement *, 1>> Labels;
 };
 
 } // namespace
+
+void BranchWriter::enter(unsigned Arm, Editor::Position At) {
+  SmallVector<unsigned> Path;
+  for (; Arm; Arm = D.Model.Arms[Arm].Parent)
+    Path.insert(Path.begin(), Arm);
+  while (!Open.empty() && !is_contained(Path, Open.back().first))
+    E.insert(At, Open.pop_back_val().second + ":");
+  for (unsigned Next : drop_begin(Path, Open.size())) {
+    if (Prefix.empty())
+      Prefix = makeUniquePrefix("$L__skip", E.getFunction().Text);
+    const SplitBranch &B = D.Branches[Next - 1];
+    const Statement &Old = E.getFunction().Body[B.First];
+    Open.emplace_back(Next, Prefix + std::to_string(NumLabels++));
+    E.insert(At,
+             Twine(Old.Guard->Negated == B.RunsIfGuarded ? "@" : "@!") +
+                 Old.Guard->Sym->Name +
+                 (Old.has("uni") ? " bra.uni " : " bra ") + Open.back().second +
+                 ";",
+             Old);
+  }
+}
 
 SmallVector<Stretch, 1> Reorderer::findStretches() const {
   auto IsFixed = [](const DrainStep &Step) { return Step.Fixed; };
@@ -109,6 +151,12 @@ void Reorderer::addStep(const DrainStep &Step, Editor::Position At) {
   case DrainStep::Kind::Ops:
     addLabelsOf(Step.First, At);
     E.moveRange(getRange(Step.First, Step.Last), At);
+    if (Step.Separates)
+      for (unsigned Reg : D.Model.Ops[Step.First].Defs)
+        E.insert(At,
+                 formatv("xor.b32 {0}, {0}, {1};",
+                         E.getFunction().Registers[Reg]->Name, Zero),
+                 getStatement(Step.First));
     return;
   }
 }
@@ -122,8 +170,11 @@ void Reorderer::run() {
     // The braces around its two ends would hide a label that moves there.
     if (!Part.Old.empty())
       addBraces("}", Part.Old.front().First, Part.End);
-    for (const DrainStep &Step : Part.New)
+    for (const DrainStep &Step : Part.New) {
+      Branches.enter(Step.Arm, Part.End);
       addStep(Step, Part.End);
+    }
+    Branches.enter(0, Part.End);
     // Debug info may still name the labels of the waits that were dropped.
     if (&Part == &Parts.back())
       for (const DrainStep &Step : Plan.Before)
@@ -133,8 +184,28 @@ void Reorderer::run() {
   }
 }
 
-void ptx::applyPlan(const DrainDescription &D, const DrainPlan &Plan,
-                    Editor &E) {
-  if (!Plan.Before.empty())
-    Reorderer(D, Plan, E).run();
+/// A zero that ptxas cannot know: a grid is at most 65535 blocks deep.
+static std::string addOpaqueZero(Editor &E) {
+  std::string Depth = E.addRegister("%zero", "b32");
+  std::string Zero = E.addRegister("%zero", "b32");
+  Editor::Position Entry = E.before(E.getFunction().Body.front());
+  E.insert(Entry, "mov.u32 " + Depth + ", %nctaid.z;");
+  E.insert(Entry, "shr.u32 " + Zero + ", " + Depth + ", 16;");
+  return Zero;
+}
+
+void ptx::applyPlans(const DrainDescription &D, ArrayRef<DrainPlan> Plans,
+                     Editor &E) {
+  std::string Zero;
+  for (const DrainPlan &Plan : Plans)
+    for (const DrainStep &Step : Plan.After)
+      if (Step.Separates && Zero.empty())
+        Zero = addOpaqueZero(E);
+  BranchWriter Branches(D, E);
+  for (const DrainPlan &Plan : Plans)
+    if (!Plan.Before.empty())
+      Reorderer(D, Plan, E, Branches, Zero).run();
+  for (const SplitBranch &B : D.Branches)
+    for (unsigned Index = B.First; Index != B.Begin; ++Index)
+      E.erase(E.getFunction().Body[Index]);
 }

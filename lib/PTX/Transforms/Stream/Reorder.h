@@ -9,8 +9,10 @@
 
 namespace tilefit::ptx {
 
-/// Carries out \p Plan. Its ops are those of \p D, which describes \p E's view.
-void applyPlan(const DrainDescription &D, const DrainPlan &Plan, Editor &E);
+/// Carries out \p Plans, which between them have every arm. Their ops are those
+/// of \p D, which describes \p E's view.
+void applyPlans(const DrainDescription &D, llvm::ArrayRef<DrainPlan> Plans,
+                Editor &E);
 
 } // namespace tilefit::ptx
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import releases, roles, stores
+from . import branches, releases, roles, stores
 from .kernel import Kernel
 from .tile import convert_tile, guard, load_biases, load_tile
 
@@ -42,6 +42,22 @@ def read_only_bias_overwritten(k: Kernel) -> None:
     """The same, as `const __restrict__` gives it when a kernel is called in place."""
     k.arguments["out"] = "@side+64"
     load_biases(k, "global.nc", k.row("inputs", "%side"))
+
+
+def region_overwritten(k: Kernel) -> None:
+    """The tile is in shared memory, and is not narrowed. After a barrier, warp 0 replaces it."""
+    table = k.define("inputs", "mov.u32", "table")
+    lane = k.define("inputs", "and.b32", "%thread, 15")
+    k.region = "shared", k.define("inputs", "mad.lo.u32", f"{lane}, 16, {table}")
+    k.emit("hazard", "bar.sync 0;")
+    place = k.define("finish", "mad.lo.u32", f"%thread, 16, {table}")
+    k.emit("finish", f"@%first st.shared.b32 [{place}], %thread;", "bar.sync 0;")
+
+
+def region_in_place(k: Kernel) -> None:
+    """The output lands on the next chunks of a tile in global memory."""
+    k.arguments["out"] = "@side+64"
+    k.region = "global", k.row("inputs", "%side")
 
 
 def guarded_stores(k: Kernel) -> None:
@@ -91,6 +107,8 @@ SETUPS: list[Setup] = [
     bias_overwritten_by_peer,
     bias_overwritten_by_output,
     read_only_bias_overwritten,
+    region_overwritten,
+    region_in_place,
     guarded_stores,
     stores_after_acquire,
 ]
@@ -105,7 +123,10 @@ STORES: list[Store] = [
     stores.read_before_barrier,
     stores.write_before_barrier,
     stores.bulk_rounds,
-    stores.divergent_stores,
+    branches.divergent_stores,
+    branches.branch_sets_value,
+    branches.branch_changes_condition,
+    branches.branch_with_second_entry,
     roles.roles_by_branch,
     roles.roles_out_of_step,
     roles.roles_by_trip_count,
@@ -122,7 +143,7 @@ def generate(hazard: str, seed: int) -> Kernel:
     setup, store = HAZARDS[hazard]
     setup(k)
     # A store hazard is only tempting if nothing else keeps the stores from rising.
-    if not k.biases and store is stores.store_rows and k.chance(0.25):
+    if not (k.biases or k.region) and store is stores.store_rows and k.chance(0.25):
         load_biases(k, "global.nc", "%side")
     store(k, convert_tile(k, load_tile(k)))
     if not k.frees_itself:

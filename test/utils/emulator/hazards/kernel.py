@@ -43,6 +43,8 @@ class Kernel:
         self.releases = 128  # Arrivals on `empty` in each trip.
         self.frees_itself = False
         self.biases: list[str] = []
+        # For a tile that is not narrowed: the state space and the address that it comes from.
+        self.region: tuple[str, str] | None = None
         # Emulator arguments for the normal run, and for a run that must trap.
         self.arguments: dict[str, str] = {}
         self.trap_arguments: dict[str, str] = {}

@@ -9,14 +9,14 @@ def groups(words: list[str], size: int) -> list[list[str]]:
     return [words[start : start + size] for start in range(0, len(words), size)]
 
 
-def store_rows(k: Kernel, words: list[str]) -> None:
+def store_rows(k: Kernel, words: list[str], offset: int = 0) -> None:
     row, steps, guard = k.row("stores", "%out"), k.chance(0.25), ""
     if k.chance(0.25):
         guard = f"@{k.define('stores', 'setp.ne.u32', '%thread, 77', 'p')} "
     for index, group in enumerate(groups(words, 4)):
         k.emit(
             "stores",
-            f"{guard}st.global.v4.b32 [{row}+{0 if steps else 16 * index}], {vector(group)};",
+            f"{guard}st.global.v4.b32 [{row}+{offset + (0 if steps else 16 * index)}], {vector(group)};",
         )
         if steps:
             k.emit("stores", f"add.u64 {row}, {row}, 16;")
@@ -166,12 +166,3 @@ def bulk_rounds(k: Kernel, words: list[str]) -> None:
             "cp.async.bulk.commit_group;",
             "cp.async.bulk.wait_group.read 0;",
         )
-
-
-def divergent_stores(k: Kernel, words: list[str]) -> None:
-    """Some lanes skip the conversions and the stores, so no load may join those."""
-    label, lane = k.new("L"), k.define("hazard", "and.b32", "%thread, 31")
-    skips = k.define("hazard", "setp.gt.u32", f"{lane}, 20", "p")
-    k.emit("hazard", f"@{skips} bra {label};")
-    store_rows(k, words)
-    k.emit("stores", f"{label}:")

@@ -23,7 +23,17 @@ def guard(k: Kernel, part: str, holds: str) -> None:
     k.emit(part, f"{label}:")
 
 
+def load_region(k: Kernel, space: str, address: str) -> list[str]:
+    values = [k.new() for _ in range(k.values)]
+    for at in range(0, k.values, 4):
+        registers = vector(values[at : at + 4])
+        k.emit("loads", f"ld.{space}.v4.b32 {registers}, [{address}+{4 * at}];")
+    return values
+
+
 def load_tile(k: Kernel) -> list[str]:
+    if k.region:
+        return load_region(k, *k.region)
     shape, packed = k.random.choice(SHAPES), k.chance(0.3)
     # In every shape but 32x32b, a register of each thread takes up two columns of 16 lanes.
     spread = (1 if shape == "32x32b" else 2) * (2 if packed else 1)
@@ -130,7 +140,9 @@ def convert_tile(k: Kernel, values: list[str]) -> list[str]:
         elif style == "sum":
             k.emit("convert", f"add.rn.f32 %sum, %sum, {pair[0]};")
         sources = f"{pair[1]}, {pair[0]}"
-        if target.startswith("e"):
+        if k.region:
+            words.append(k.define("convert", "max.f32", sources))
+        elif target.startswith("e"):
             byte_pair = k.define(
                 "convert", f"cvt.rn.satfinite.{target}.f32", sources, "h"
             )
