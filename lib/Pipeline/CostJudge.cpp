@@ -105,8 +105,8 @@ void CostJudge::expect(const Build &OldBuild, const Build &NewBuild,
                        const Scope &Functions) {
   NewBuild.forEachPair(OldBuild, Functions, [&](auto &, auto &Old, auto &New) {
     if (!Old.Code.empty() && !New.Code.empty()) {
-      Reader.expect(Old.Code);
-      Reader.expect(New.Code);
+      Reader.expect(Old.Code, OldBuild.getArchitecture().SM);
+      Reader.expect(New.Code, NewBuild.getArchitecture().SM);
     }
   });
 }

@@ -68,6 +68,15 @@ static std::vector<CFGBlock> buildGraph(const sass::Function &F) {
         (!Ends(Last) || Last.IsConditional || Last.What == Kind::Call))
       addEdge(Blocks, From, From + 1);
   }
+  // Code that nothing leads to is a case of the last indirect branch.
+  std::optional<unsigned> Switch;
+  for (unsigned Index : seq<unsigned>(Blocks.size())) {
+    if (Switch && Blocks[Index].Preds.empty())
+      addEdge(Blocks, *Switch, Index);
+    if (const sass::Instruction &Last = F[Blocks[Index].End - 1];
+        Last.What == Kind::Branch && !Last.Target)
+      Switch = Index;
+  }
   return Blocks;
 }
 
@@ -107,13 +116,6 @@ tilefit::getLoopDepths(const sass::Function &F) {
       Called[Next] = std::max(Called[Next], IsCall ? Depth : Called[Block]);
     }
   }
-  // An indirect branch may lead to all the code that nothing else leads to.
-  std::optional<unsigned> Indirect;
-  for (auto [I, Depth] : zip(F, Depths))
-    if (I.What == Kind::Branch && !I.Target)
-      Indirect = std::max(Indirect, Depth);
-    else if (!Depth)
-      Depth = Indirect;
   return Depths;
 }
 
@@ -309,7 +311,7 @@ Cost tilefit::estimateCost(const sass::Function &F, const Residents &SM,
       Alone += (Count - 1) * (Cycles - Latest[Index]);
     }
     Latest[Index] = Cycles;
-    if (I.What == Kind::Branch && I.Target && Count > 1 &&
+    if (I.What == Kind::Branch && I.Target && *I.Target <= Index && Count > 1 &&
         Rounds[*I.Target] == 1)
       Next = *I.Target;
   }

@@ -16,7 +16,7 @@ struct CostParameters {
   double LoadLatency = 400, CopyLatency = 900, L2Latency = 250;
   double GlobalRate = 24, L2Rate = 32;
   /// The shares of L1 that spills and loads in flight can have.
-  double SpillShare = 0.33, LoadShare = 0.75;
+  double SpillShare = 0.22, LoadShare = 0.75;
   /// The exponent of the norm that joins the bounds: 1 if nothing overlaps, and
   /// infinite if all does.
   double Overlap = 3;

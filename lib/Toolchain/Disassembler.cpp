@@ -71,10 +71,7 @@ static std::string takeInstructions(StringRef &Listing, size_t Count) {
 }
 
 Error Disassembler::readWaiting(unsigned SM) {
-  std::map<std::string, StringRef> Missing;
-  for (StringRef Code : std::exchange(Waiting, {}))
-    if (std::string Key = getKey(Code, SM); !load(Key, Code))
-      Missing[Key] = Code;
+  std::map<std::string, std::string> Missing = std::exchange(Waiting, {});
   Expected<std::string> Listing = run(join(make_second_range(Missing), ""), SM);
   if (!Listing)
     return Listing.takeError();
@@ -91,11 +88,17 @@ Error Disassembler::readWaiting(unsigned SM) {
   return Error::success();
 }
 
+void Disassembler::expect(StringRef Code, unsigned SM) {
+  if (std::string Key = getKey(Code, SM);
+      Failure.empty() && !Waiting.contains(Key) && !load(Key, Code))
+    Waiting[Key] = Code;
+}
+
 Expected<const sass::Function &> Disassembler::read(StringRef Code,
                                                     unsigned SM) {
+  expect(Code, SM);
   std::string Key = getKey(Code, SM);
-  if (!load(Key, Code) && Failure.empty()) {
-    expect(Code);
+  if (Waiting.contains(Key)) {
     if (Error E = readWaiting(SM))
       Failure =
           "'" + Program + "' cannot read the SASS: " + toString(std::move(E));

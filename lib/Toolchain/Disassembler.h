@@ -15,8 +15,8 @@ class Disassembler {
 public:
   explicit Disassembler(std::string Program) : Program(std::move(Program)) {}
 
-  /// Has \p Code join the next run, if there is one. It must last till then.
-  void expect(llvm::StringRef Code) { Waiting.push_back(Code); }
+  /// Has \p Code join the next run, if there is one.
+  void expect(llvm::StringRef Code, unsigned SM);
   /// All that is expected must be for sm_\p SM too.
   llvm::Expected<const sass::Function &> read(llvm::StringRef Code,
                                               unsigned SM);
@@ -29,7 +29,8 @@ private:
   std::string Program;
   bool IsCacheOpen = false;
   std::optional<PtxasCache> Cache;
-  std::vector<llvm::StringRef> Waiting;
+  /// Both are by a digest of the code.
+  std::map<std::string, std::string> Waiting;
   std::map<std::string, sass::Function> Known;
   /// After one failure, which may have taken long, it is not run again.
   std::string Failure;

@@ -1,3 +1,7 @@
+if(NOT TILEFIT_BUILD_TESTS)
+  return()
+endif()
+
 add_executable(tilefit-calibrate calibrate/Calibrate.cpp calibrate/Samples.cpp)
 target_link_libraries(tilefit-calibrate PRIVATE TileFitDriver LLVMSupport)
 set_target_properties(tilefit-calibrate PROPERTIES

@@ -52,6 +52,7 @@ static constexpr double Factor = 1.5, Loser = 0.97;
 static std::vector<double> predictSpeedups(const Kernel &K,
                                            const CostParameters &P) {
   std::vector<double> Times;
+  Times.reserve(K.Samples.size());
   for (const Sample &S : K.Samples)
     Times.push_back(estimateCost(*S.Code, S.SM, P).Time);
   transform(Times, Times.begin(),
@@ -126,8 +127,8 @@ public:
     Scope Functions = {K.Entry};
     const Sample *Stock = &K.Samples.front(), *Best = Stock;
     for (const Sample &S : drop_begin(K.Samples)) {
-      if (!K.spills() || !J.compare(*Stock->Built, *S.Built, Functions)
-                              .is(Verdict::Kind::Better))
+      if (!J.compare(*Stock->Built, *S.Built, Functions)
+               .is(Verdict::Kind::Better))
         continue;
       ++Preferred;
       PreferredLosers += S.Speedup < Loser;
@@ -135,14 +136,11 @@ public:
           J.estimate(*S.Built, Functions) < J.estimate(*Best->Built, Functions))
         Best = &S;
     }
-    add(K, *Best);
+    add(*Best);
     return *Best;
   }
 
-  void add(const Kernel &K, const Sample &Pick) {
-    if (K.spills())
-      Picks.push_back(Pick.Speedup);
-  }
+  void add(const Sample &Pick) { Picks.push_back(Pick.Speedup); }
 
   void print(StringRef Name) const {
     double Sum = 0;
@@ -150,7 +148,7 @@ public:
       Sum += std::log(Pick);
     if (Picks.empty())
       return;
-    outs() << formatv("{0}: {1:F3}x on {2} that spill, worst {3:F2}x, {4} lose",
+    outs() << formatv("{0}: {1:F3}x on {2} kernels, worst {3:F2}x, {4} lose",
                       Name, std::exp(Sum / double(Picks.size())), Picks.size(),
                       *min_element(Picks),
                       count_if(Picks, [](double P) { return P < Loser; }));
@@ -174,13 +172,19 @@ static void printParameters(const Twine &Title, const CostParameters &P) {
   outs() << "\n";
 }
 
-static void printBuilds(const Kernel &K, const CostParameters &P) {
-  std::vector<double> Predicted = predictSpeedups(K, P);
-  for (auto [S, Speedup] : zip(K.Samples, Predicted))
-    outs() << formatv("  {0}: measured {1:F2}x, predicted {2:F2}x, {3} spill "
-                      "bytes, {4} blocks\n",
-                      S.Name, S.Speedup, Speedup, K.get(S).Usage.SpillStores,
-                      S.SM.Blocks);
+static void printBuilds(const Kernel &K, Judge &J) {
+  const Build &Stock = *K.Samples.front().Built;
+  for (const Sample &S : drop_begin(K.Samples)) {
+    Verdict V = J.compare(Stock, *S.Built, {K.Entry});
+    outs() << formatv("  {0}: measured {1:F2}x, predicted {2:F2}x, {3}: {4}\n",
+                      S.Name, S.Speedup,
+                      J.estimate(Stock, {K.Entry}) /
+                          J.estimate(*S.Built, {K.Entry}),
+                      J.describe(*S.Built, {K.Entry}),
+                      V.is(Verdict::Kind::Better) ? "better"
+                      : V.is(Verdict::Kind::Same) ? "the same"
+                                                  : V.Reason);
+  }
 }
 
 int main(int Argc, char **Argv) {
@@ -202,33 +206,35 @@ int main(int Argc, char **Argv) {
   if (Fits)
     printParameters("with all", Fit.fitWithout(""));
 
-  Score ByModel, ByLog, BySpills, ByTime;
+  Score ByModel, Others, ByLog, BySpills, ByTime;
   double Error = 0;
   for (const Kernel &K : Kernels) {
     const CostParameters &P = ByWorkload[K.Workload];
     Options.DynamicShared = K.DynamicShared;
     CostJudge Model(*K.M, Options, P);
     PtxasJudge Log(*K.M, Options);
-    const Sample &Pick = ByModel.add(K, Model);
+    const Sample &Pick = (K.spills() ? ByModel : Others).add(K, Model);
     const Sample &Fastest = *max_element(
         K.Samples, [](auto &A, auto &B) { return A.Speedup < B.Speedup; });
-    ByLog.add(K, Log);
-    ByTime.add(K, Fastest);
-    BySpills.add(K, *min_element(K.Samples, [&](auto &A, auto &B) {
-                   return K.get(A).Usage.SpillStores <
-                          K.get(B).Usage.SpillStores;
-                 }));
+    if (K.spills()) {
+      ByLog.add(K, Log);
+      ByTime.add(Fastest);
+      BySpills.add(*min_element(K.Samples, [&](auto &A, auto &B) {
+        return K.get(A).Usage.SpillStores < K.get(B).Usage.SpillStores;
+      }));
+    }
     Error += getError(K, P) / double(Kernels.size());
     if (K.spills() || ListsBuilds)
       outs() << formatv("{0}/{1}: picks '{2}', {3:F2}x of {4:F2}x\n",
                         K.Workload, K.Name, Pick.Name, Pick.Speedup,
                         Fastest.Speedup);
     if (ListsBuilds)
-      printBuilds(K, P);
+      printBuilds(K, Model);
   }
   outs() << formatv("mean error: {0:P1}\n", Error);
   ByModel.print("the model");
   ByLog.print("the log alone");
   BySpills.print("fewest spills");
   ByTime.print("best by time");
+  Others.print("the model, if asked where nothing spills");
 }

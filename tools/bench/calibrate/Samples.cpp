@@ -93,7 +93,7 @@ Expected<std::deque<Kernel>> bench::readKernels(StringRef Folder,
       return createFileError(Index, Line.line_number(), std::move(E));
   for (Kernel &K : Kernels) {
     for (const Sample &S : K.Samples)
-      Reader.expect(K.get(S).Code);
+      Reader.expect(K.get(S).Code, S.Built->getArchitecture().SM);
     for (Sample &S : K.Samples) {
       Expected<const sass::Function &> Code =
           Reader.read(K.get(S).Code, S.Built->getArchitecture().SM);
