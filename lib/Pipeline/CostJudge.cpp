@@ -139,12 +139,12 @@ Verdict CostJudge::compare(const Build &OldBuild, const Build &NewBuild,
   // Where the model cannot tell, the log decides.
   bool SpillsLess =
       getSpills(NewBuild, Functions) < getSpills(OldBuild, Functions);
-  bool IsBetter =
-      Total.Loss <= Noise
-          ? Total.Gain >= ClearGain || ((SpillsLess || Total.DropsNote) &&
-                                        Total.Instructions <= MostInstructions)
-          : SpillsLess && !seesRoom(NewBuild, Functions) &&
-                Total.Instructions <= Noise;
+  bool IsBetter = Total.Loss <= Noise
+                      ? Total.Gain >= (SpillsLess ? ModelError : ClearGain) ||
+                            ((SpillsLess || Total.DropsNote) &&
+                             Total.Instructions <= MostInstructions)
+                      : SpillsLess && !seesRoom(NewBuild, Functions) &&
+                            Total.Instructions <= Noise;
   return {IsBetter ? Kind::Better : Kind::Same};
 }
 
