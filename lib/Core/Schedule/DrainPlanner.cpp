@@ -44,6 +44,8 @@ public:
   Planner(const DrainFunction &F, const Run &R, LazyLinks &Links,
           const DrainOptions &Options);
   std::optional<DrainPlan> plan();
+  /// Whether it is over the budget even if ptxas loads nothing ahead.
+  bool isOverBudget() const { return Before.total() + Reserve > Budget; }
 
 private:
   bool canLoad(unsigned Width) const {
@@ -54,6 +56,7 @@ private:
     unsigned Later = TileWidth - std::min(TileWidth, Before.Loaded);
     return Options.Fence ? std::min(Lookahead, Later) : 0;
   }
+  bool isWorthALook() const;
   bool fitsAsItStands() const;
   bool isOnlyConverted() const;
   bool hasClearMargin() const;
@@ -102,6 +105,14 @@ Planner::Planner(const DrainFunction &F, const Run &R, LazyLinks &Links,
              hasAny(F.Ops[Op].Effects, Effect::Read);
     });
   }
+}
+
+/// ptxas schedules a few ordinary loads well by itself, and straight code too.
+bool Planner::isWorthALook() const {
+  if (!R.IsRegion)
+    return FromTensorMemory || TileWidth >= Budget / 2;
+  return isOverBudget() &&
+         (Before.Loaded >= Budget / 2 || hasManyBranches(F, R.Units));
 }
 
 bool Planner::fitsAsItStands() const {
@@ -369,11 +380,7 @@ static unsigned findSite(const DrainFunction &F, const Run &R) {
 }
 
 std::optional<DrainPlan> Planner::plan() {
-  // ptxas schedules a few ordinary loads well by itself, and straight code too.
-  if (R.IsRegion
-          ? Before.total() + Reserve <= Budget ||
-                (Before.Loaded < Budget / 2 && !hasManyBranches(F, R.Units))
-          : !FromTensorMemory && TileWidth < Budget / 2)
+  if (!isWorthALook())
     return std::nullopt;
 
   DrainPlan Plan;
@@ -403,10 +410,14 @@ std::optional<DrainPlan> Planner::plan() {
 
   Candidate Best = searchAllWidths();
   bool Gains = Best.Peak.total() + Reserve <= Before.total();
+  bool HalvesExcess =
+      2 * Best.Peak.total() + Reserve <= Before.total() + Budget;
   // A region is worth a word, or a run of ptxas, only if it is the main cause.
-  if (R.IsRegion &&
-      (!Gains || 2 * Best.Peak.total() + Reserve > Before.total() + Budget))
+  if (R.IsRegion && (!Gains || !HalvesExcess || wouldStall(Best)))
     return std::nullopt;
+  // With ptxas at hand, its runs are better spent on other transforms.
+  if (Options.Effort && !HalvesExcess && Best.Peak.total() > Budget + Reserve)
+    Gains = false;
   // Keeping the fusion may have cost it every fence.
   bool FencesSuffice = Best.Peak.total() <= Budget &&
                        any_of(Best.Order.Items, [](const Schedule::Item &I) {
@@ -417,7 +428,7 @@ std::optional<DrainPlan> Planner::plan() {
                    "drain is left alone: a new order would change which "
                    "multiplies and adds ptxas fuses",
                    "write them as fma.rn, or as scalar mul.rn and add.rn"};
-  } else if ((R.IsRegion || Best.Cost <= Budget) && wouldStall(Best)) {
+  } else if (Best.Cost <= Budget && wouldStall(Best)) {
     Plan.Report = {
         Finding::Kind::Refused, "drain-would-stall",
         "drain is left alone: it fits only with so few loads from global "
@@ -469,9 +480,25 @@ std::vector<DrainPlan> tilefit::planDrains(const DrainFunction &F,
   // Most runs are found to fit before anything asks for these.
   LazyLinks Links;
   std::vector<DrainPlan> Plans;
-  for (const Run &R : Runs)
-    if (std::optional<DrainPlan> Plan = Planner(F, R, Links, Options).plan())
-      Plans.push_back(std::move(*Plan));
+  bool MendsCause = false, LeavesCause = false;
+  for (const Run &R : Runs) {
+    Planner P(F, R, Links, Options);
+    std::optional<DrainPlan> Plan = P.plan();
+    if (!Plan)
+      continue;
+    if (P.isOverBudget()) {
+      MendsCause |= !Plan->After.empty();
+      LeavesCause |= Plan->Report.Outcome == Finding::Kind::Refused;
+    }
+    Plans.push_back(std::move(*Plan));
+  }
+  // A drain that fits is a suspect only while nothing else explains the spill.
+  if (Options.Effort && LeavesCause && !MendsCause)
+    for (DrainPlan &Plan : Plans)
+      if (!Plan.After.empty())
+        Plan = {Plan.FirstLoad,
+                {Finding::Kind::Note, "drain-fits",
+                 "drain fits, and another one explains the spill"}};
   return Plans;
 }
 
