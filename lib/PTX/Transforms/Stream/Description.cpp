@@ -204,8 +204,9 @@ DrainOp Describer::describeStatement(unsigned Index) {
     Op.Defs.assign(Defs.begin(), Defs.end());
   }
   Op.Glued = Glued[Index];
+  Op.Arm = ArmOf[Index];
   // Some threads may skip it, and keep an older value.
-  if ((Op.Arm = ArmOf[Index]))
+  if (Op.Arm)
     Op.IsUniform = false;
   return Op;
 }
