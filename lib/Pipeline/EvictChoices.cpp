@@ -8,6 +8,7 @@
 #include "Choice.h"
 #include "PTX/IR/Editor.h"
 #include "PTX/IR/LaunchSize.h"
+#include "PTX/Transforms/Budget/BlockWaits.h"
 #include "PTX/Transforms/Budget/Cap.h"
 #include "PTX/Transforms/Park/Park.h"
 #include "PTX/Transforms/Recompute/Recompute.h"
@@ -75,6 +76,9 @@ uint64_t EvictChoice::getMaxLaunchSize(unsigned Registers) const {
   BlockUsage Block{ptx::getLaunchBounds(F).MaxThreads, Registers,
                    Start->Barriers, Start->StaticShared,
                    ptx::getLaunchSize(M, F, *Options.DynamicShared)};
+  // A smaller launch has more blocks on an SM, and may need them all.
+  if (!F.getAttribute("reqntid") && ptx::mayWaitForOtherBlocks(M, F))
+    Block.Threads = ThreadsPerWarp;
   unsigned Blocks = getOccupancy(*Device, Block).BlocksPerSM;
   if (!Blocks)
     return 0;
@@ -169,7 +173,7 @@ std::vector<ptx::SiteFinding> EvictChoice::explain(Decision Outcome) {
                                         : Reason),
          &F});
   }
-  if (!Obstacle.empty() && Outcome.HadRoom)
+  if (!Obstacle.empty() && (Outcome.HadRoom || Options.RegisterLimit))
     Findings.push_back(
         {Finding::refuse("park-refused", "no value is parked", Obstacle), &F});
   for (ptx::SiteFinding &Found : Findings)

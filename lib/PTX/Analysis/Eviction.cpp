@@ -23,11 +23,24 @@ bool ptx::hasPlainControlFlow(FunctionAnalyses &Analyses) {
   return true;
 }
 
-/// Whether ptxas may fuse \p S, a multiply or a sum, with its neighbour.
-static bool isUnrounded(const Statement &S) {
-  return any_of(S.Qualifiers, isFloatType) &&
-         (S.has("f32x2") ||
-          !(S.has("rn") || S.has("rz") || S.has("rm") || S.has("rp")));
+/// The registers from which Recompute has made a zero that ptxas cannot see.
+static BitVector findOpaqueZeros(const Function &F) {
+  BitVector Depths(F.Registers.size()), Zeros(F.Registers.size());
+  for (const Statement &S : F.Body) {
+    const Symbol *To =
+        S.Operands.size() > 1 ? S.Operands[0].getRegister() : nullptr;
+    if (!To)
+      continue;
+    if (const Symbol *From = S.Operands[1].getRegister(); !From) {
+      if (S.Operands[1].Text == "%nctaid.z")
+        Depths.set(To->Index);
+    } else if (S.is("shr")
+                   ? Depths[From->Index] && S.Operands.back().Value == 16
+                   : Zeros[From->Index]) {
+      Zeros.set(To->Index);
+    }
+  }
+  return Zeros;
 }
 
 BitVector ptx::findPinnedRegisters(FunctionAnalyses &Analyses) {
@@ -37,18 +50,22 @@ BitVector ptx::findPinnedRegisters(FunctionAnalyses &Analyses) {
   std::vector<SmallVector<unsigned, 1>> Targets(Size), Sources(Size),
       Twins(Size);
   std::vector<unsigned> Async, Products, Addends;
-  for (auto [Index, S] : enumerate(F.Body)) {
+  for (auto [Index, S, Info] : enumerate(F.Body, Analyses.getInfos())) {
     auto [Uses, Defs] = Analyses.getUsesAndDefs(Index);
+    FusionRole Role = any_of(S.Qualifiers, isFloatType)
+                          ? describeForDrains(S, Info).Fusion
+                          : FusionRole::None;
     if (S.is("wgmma.mma_async")) {
       for (const Operand &O : S.Operands)
         for (const Operand &Element : O.Elements)
           if (const Symbol *Reg = Element.getRegister())
             Async.push_back(Reg->Index);
-    } else if (S.is("mul") && isUnrounded(S)) {
+    } else if (hasAny(Role, FusionRole::Product)) {
       append_range(Products, Defs);
-    } else if ((S.is("add") || S.is("sub")) && isUnrounded(S)) {
+    } else if (hasAny(Role, FusionRole::Sum)) {
       append_range(Addends, Uses);
-    } else if (S.is("mov") || S.is("neg") || S.is("abs")) {
+    } else if (S.is("mov") || S.is("neg") || S.is("abs") ||
+               S.is("cvt.f32.f32")) {
       for (unsigned From : Uses)
         for (unsigned To : Defs) {
           Targets[From].push_back(To);
@@ -68,11 +85,11 @@ BitVector ptx::findPinnedRegisters(FunctionAnalyses &Analyses) {
   std::vector<bool> IsAsync = Spread(Async, Twins),
                     IsProduct = Spread(Products, Targets),
                     IsAddend = Spread(Addends, Sources);
-  BitVector Pinned(Size);
+  BitVector Pinned = findOpaqueZeros(F);
   for (auto [Index, Reg] : enumerate(F.Registers))
-    Pinned[Index] = IsAsync[Index] || (IsProduct[Index] && IsAddend[Index]) ||
-                    Reg->IsVector || is_contained(F.Params, Reg) ||
-                    is_contained(F.Results, Reg);
+    Pinned[Index] = Pinned[Index] || IsAsync[Index] ||
+                    (IsProduct[Index] && IsAddend[Index]) || Reg->IsVector ||
+                    is_contained(F.Params, Reg) || is_contained(F.Results, Reg);
   return Pinned;
 }
 

@@ -19,7 +19,9 @@ bool hasPlainControlFlow(FunctionAnalyses &Analyses);
 /// The registers whose reads and writes must stay just as they are:
 ///  - those that a wgmma uses after it has been issued, and their copies, which
 ///    ptxas keeps in the same place;
-///  - products that ptxas may fuse with a sum, which would round otherwise;
+///  - products and quotients that ptxas may fuse with a sum, which would round
+///    otherwise;
+///  - opaque zeros, which the validator knows by their writes;
 ///  - vectors, and a function's own parameters and results.
 llvm::BitVector findPinnedRegisters(FunctionAnalyses &Analyses);
 

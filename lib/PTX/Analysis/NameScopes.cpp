@@ -3,6 +3,7 @@
 #include "NameScopes.h"
 #include "PTX/IR/Lexer.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace tilefit::ptx;
@@ -22,9 +23,22 @@ NameScopes::NameScopes(const Function &F) : F(F) {
   for (auto [Index, ScopeEnd] : reverse(Found))
     for (Lexer Lex(F.Body[Index].Text, /*IsInlineAsm=*/!F.Sym); !Lex.atEnd();)
       if (Token T = Lex.take(); T.is(Token::Kind::Word)) {
-        auto &List = ByWord[T.Text];
+        auto &[List, Nest] = (Lex.peek().is('<') ? ByStem : ByWord)[T.Text];
         List.push_back({Index, ScopeEnd, findInForce(List, Index)});
+        Nest |= List.back().Hidden != None;
       }
+}
+
+SmallVector<const NameScopes::Namesakes *, 2>
+NameScopes::find(const Symbol &Name) const {
+  SmallVector<const Namesakes *, 2> Found;
+  StringRef Word = Name.Name.split('.').first;
+  if (auto It = ByWord.find(Word); It != ByWord.end())
+    Found.push_back(&It->second);
+  for (StringRef Stem = Word; !Stem.empty() && isDigit(Stem.back());)
+    if (auto It = ByStem.find(Stem = Stem.drop_back()); It != ByStem.end())
+      Found.push_back(&It->second);
+  return Found;
 }
 
 unsigned NameScopes::findInForce(ArrayRef<Declaration> List, unsigned At) {
@@ -38,13 +52,23 @@ unsigned NameScopes::findInForce(ArrayRef<Declaration> List, unsigned At) {
 
 bool NameScopes::meansSame(const Symbol &Name, unsigned From,
                            unsigned To) const {
-  StringRef Word = Name.Name.split('.').first;
-  for (StringRef Declared : {Word, Word.rtrim("0123456789")})
-    if (auto It = ByWord.find(Declared);
-        It != ByWord.end() &&
-        findInForce(It->second, From) != findInForce(It->second, To))
+  for (const Namesakes *Same : find(Name))
+    if (findInForce(Same->List, From) != findInForce(Same->List, To))
       return false;
   return Name.What != Symbol::Kind::Label;
+}
+
+bool NameScopes::mayBeHidden(const Symbol &Name) const {
+  auto Found = find(Name);
+  return Found.size() != 1 || Found.front()->Nest;
+}
+
+unsigned NameScopes::getDeclaration(const Symbol &Name, unsigned At) const {
+  unsigned Innermost = 0;
+  for (const Namesakes *Same : find(Name))
+    if (unsigned I = findInForce(Same->List, At); I != None)
+      Innermost = std::max(Innermost, Same->List[I].Index);
+  return Innermost;
 }
 
 bool NameScopes::meansSame(unsigned From, unsigned To) const {

@@ -18,6 +18,10 @@ public:
   bool meansSame(unsigned From, unsigned To) const;
   /// The same for one name that is in force before Body[\p From].
   bool meansSame(const Symbol &Name, unsigned From, unsigned To) const;
+  /// Whether another declaration may take the name of \p Name somewhere.
+  bool mayBeHidden(const Symbol &Name) const;
+  /// The statement that declares \p Name, which Body[\p At] mentions.
+  unsigned getDeclaration(const Symbol &Name, unsigned At) const;
 
 private:
   static constexpr unsigned None = ~0U;
@@ -28,12 +32,17 @@ private:
     /// The one that it hides, in the same list.
     unsigned Hidden;
   };
+  struct Namesakes {
+    /// In text order.
+    llvm::SmallVector<Declaration, 1> List;
+    bool Nest = false;
+  };
+  llvm::SmallVector<const Namesakes *, 2> find(const Symbol &Name) const;
   static unsigned findInForce(llvm::ArrayRef<Declaration> List, unsigned At);
 
   const Function &F;
-  /// For each word of a declaration, in text order. That of a range is its
-  /// stem.
-  llvm::DenseMap<llvm::StringRef, llvm::SmallVector<Declaration, 1>> ByWord;
+  /// For each word of a declaration, and for the stem of each range.
+  llvm::DenseMap<llvm::StringRef, Namesakes> ByWord, ByStem;
 };
 
 } // namespace tilefit::ptx

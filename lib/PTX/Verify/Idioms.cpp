@@ -79,8 +79,12 @@ void Idioms::findZeros(const ControlFlow &CFG) {
   for (const Statement &S : F.Body)
     if (givesZero(S) && S.Operands[0].getRegister())
       Zeros.set(S.Operands[0].Sym->Index);
-  for (size_t Count = 0;
-       std::exchange(Count, Zeros.count()) != Zeros.count();) {
+  // Each round takes time in proportion to the function.
+  constexpr unsigned MaxRounds = 8;
+  for (size_t Count = 0, Round = 0;
+       std::exchange(Count, Zeros.count()) != Zeros.count(); ++Round) {
+    if (Round == MaxRounds)
+      Zeros.reset();
     // By register: the block that is sure to have written it by now.
     std::vector<unsigned> WrittenIn(F.Registers.size(), ~0U);
     for (auto [Block, Range] : enumerate(CFG.Blocks))

@@ -144,7 +144,7 @@ void Executor::define(const Statement &S, const Symbol &Reg, TermId Value,
 
 /// Returns false unless \p S only copies or converts an address or a register.
 bool Executor::executeMove(const Statement &S) {
-  if (S.Operands.size() != 2 || S.Qualifiers.empty())
+  if (S.Operands.size() != 2 || S.Qualifiers.empty() || !Pragmas.empty())
     return false;
   const Symbol *To = S.Operands[0].getRegister();
   const Operand &From = S.Operands[1];
@@ -178,7 +178,7 @@ bool Executor::executeIdiom(const Statement &S) {
                  return O.getRegister() && !O.Sym->IsVector &&
                         O.Sym->Bits == getTypeBits(S.Qualifiers[0]);
                });
-  if ((Cells.empty() && !Hides) || touchesAsync(S.Operands))
+  if ((Cells.empty() && !Hides) || !Pragmas.empty() || touchesAsync(S.Operands))
     return false;
   auto Copy = [&](const Symbol &To, const Symbol &From) {
     TermId Value = State.read(From, Node);
@@ -373,9 +373,12 @@ TermId Executor::executePure(const Statement &S, const InstructionInfo &Info) {
   T.Varies = S.has("local");
   findCarriers(S, T);
   findIntegerRole(S, T);
-  if (S.is("mul") && mayBeFused(S))
+  // A division ends in a multiply, and so does an rcp that handles subnormals.
+  if ((S.is("mul") || S.is("div") || (S.is("rcp") && !S.has("ftz"))) &&
+      mayBeFused(S))
     T.Stretch = Stretch;
-  else if (S.is("neg") && T.Operands.size() == 1)
+  else if ((S.is("neg") || S.is("abs") || S.is("cvt.f32.f32")) &&
+           T.Operands.size() == 1)
     T.Stretch = All[T.Operands[0]].Stretch;
   else if ((S.is("add") || S.is("sub")) && mayBeFused(S))
     for (auto [I, Operand] : enumerate(ArrayRef(T.Operands).take_front(2)))

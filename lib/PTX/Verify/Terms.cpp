@@ -38,6 +38,17 @@ static uint64_t mix(uint64_t Hash, uint64_t More) {
   return (rotl(Hash, 27) ^ More) * 0x9E3779B97F4A7C15;
 }
 
+/// Its operands are its loop, its first value and its next.
+static bool isPhi(const Term &T) {
+  return T.IsCyclic && T.Operands.size() == 3;
+}
+
+/// The last operands of \p T that add to its hash, where others are mixed in.
+/// That way a rebased induction has the hash that it had.
+static unsigned getNumAddends(const Term &T) {
+  return T.SumBits ? T.Operands.size() : isPhi(T);
+}
+
 uint64_t Terms::getHash(TermId Root) {
   Hashes.resize(All.size());
   Root = resolve(Root);
@@ -45,16 +56,21 @@ uint64_t Terms::getHash(TermId Root) {
     const Term &T = All[Stack.back()];
     size_t Depth = Stack.size();
     if (!Hashes[Stack.back()]) {
-      uint64_t Hash = mix(1, T.Key);
-      for (TermId Operand : ArrayRef(T.Operands).drop_back(T.IsCyclic)) {
-        Operand = resolve(Operand);
-        Hash = mix(Hash, Hashes[Operand]);
+      ArrayRef<TermId> Operands = ArrayRef(T.Operands).drop_back(T.IsCyclic);
+      unsigned Addends = getNumAddends(T);
+      uint64_t Hash = T.ZeroBits || Addends == 2 ? 0 : mix(1, T.Key), Sum = 0;
+      for (auto [I, Given] : enumerate(Operands)) {
+        TermId Operand = resolve(Given);
+        if (I + Addends < Operands.size())
+          Hash = mix(Hash, Hashes[Operand]);
+        else
+          Sum += Hashes[Operand] - 1;
         if (!Hashes[Operand])
           Stack.push_back(Operand);
       }
       if (Stack.size() != Depth)
         continue;
-      Hashes[Stack.back()] = Hash | 1;
+      Hashes[Stack.back()] = (Hash | 1) + Sum;
     }
     Stack.pop_back();
   }
@@ -69,7 +85,7 @@ TermId Terms::findLeader(TermId T) {
 
 std::optional<Terms::Induction> Terms::getInduction(TermId T) const {
   auto Match = [&](TermId Phi) -> std::optional<Induction> {
-    if (!All[Phi].IsCyclic || All[Phi].Operands.size() != 3)
+    if (!isPhi(All[Phi]))
       return std::nullopt;
     TermId Next = resolve(All[Phi].Operands[2]);
     if (All[Next].SumBits && (T == Phi || T == Next))
@@ -91,19 +107,32 @@ std::optional<Terms::Induction> Terms::getInduction(TermId T) const {
 /// the same steps from zero. If \p After has that form, gives what must hold.
 Terms::Equations Terms::matchRebased(TermId Before, TermId After) const {
   const Term &Sum = All[After];
-  if (!Sum.SumBits || Sum.Operands.size() != 2 || getInduction(After))
+  std::optional<Induction> Old;
+  if (!Sum.SumBits || Sum.Operands.size() != 2 || !(Old = getInduction(Before)))
     return {};
-  std::optional<Induction> Old = getInduction(Before),
-                           Count = getInduction(resolve(Sum.Operands[1]));
-  if (!Old || !Count || Old->IsAdvanced != Count->IsAdvanced ||
-      Old->Own != Count->Own || All[Count->First].ZeroBits != Sum.SumBits)
+  Equations Needed;
+  // What T adds the old step to. That sum may be computed in several places.
+  auto TakeStep = [&](TermId T) {
+    const Term &X = All[Old->Next], &Y = All[T];
+    if (X.Key != Y.Key || Y.SumBits != Sum.SumBits)
+      return NoTerm;
+    if (X.Operands.size() == 2)
+      Needed.emplace_back(X.Operands[!Old->Own], Y.Operands[!Old->Own]);
+    return resolve(Y.Operands[Old->Own]);
+  };
+  TermId Counter = resolve(Sum.Operands[1]);
+  if (Old->IsAdvanced)
+    Counter = TakeStep(Counter);
+  if (Counter == NoTerm || !isPhi(All[Counter]))
     return {};
-  const Term &X = All[Old->Next], &Y = All[Count->Next];
-  if (X.Key != Y.Key || X.SumBits != Sum.SumBits)
+  ArrayRef<TermId> Phi = All[Counter].Operands;
+  // Not an induction that is as it was, and whose step comes from a counter.
+  if (const Term &First = All[resolve(Sum.Operands[0])];
+      (isPhi(First) && First.Operands[0] == Phi[0]) ||
+      All[resolve(Phi[1])].ZeroBits != Sum.SumBits ||
+      TakeStep(resolve(Phi[2])) != Counter)
     return {};
-  Equations Needed{{Old->Loop, Count->Loop}, {Old->First, Sum.Operands[0]}};
-  if (X.Operands.size() == 2)
-    Needed.emplace_back(X.Operands[!Old->Own], Y.Operands[!Old->Own]);
+  Needed.append({{Old->Loop, Phi[0]}, {Old->First, Sum.Operands[0]}});
   return Needed;
 }
 

@@ -141,6 +141,8 @@ private:
   std::vector<FunctionPair> Pairs;
   DenseMap<std::pair<const Function *, const Function *>, unsigned> Indices;
   std::vector<Mismatch> Found;
+  /// Empty until a launch size has changed.
+  BitVector Named;
 };
 
 } // namespace
@@ -245,22 +247,52 @@ static bool maySeeLaunchSize(const Module &M, unsigned Index) {
       if (Callee && Callee->Sym->What == Symbol::Kind::Function)
         Visit(Callee->Sym->Index);
       else
-        Sees |= S.is("call") || (S.isInstruction() && S.Text.contains('%') &&
-                                 S.Text.contains("_smem_size"));
+        Sees |= S.is("call");
+      for (const Operand &O : S.Operands)
+        O.forEachName([&](const Operand &Name) {
+          Sees |= Name.Sym->What == Symbol::Kind::Undeclared &&
+                  Name.Sym->Name.ends_with("_smem_size");
+        });
     }
   });
   return Sees;
 }
 
+/// By function: whether code or data of \p M has its address.
+static BitVector findNamedFunctions(const Module &M) {
+  BitVector Named(M.Functions.size());
+  for (const Function &F : M.Functions) {
+    if (F.Sym->InInitializer)
+      Named.set(F.Sym->Index);
+    for (const Statement &S : F.Body)
+      for (const Operand &O : S.Operands)
+        O.forEachName([&](const Operand &Name) {
+          if (Name.Sym->What == Symbol::Kind::Function)
+            Named.set(Name.Sym->Index);
+        });
+  }
+  return Named;
+}
+
 void ModuleVerifier::compareLaunchSizes(const Function &Old,
                                         const Function &New) {
+  // Past this, a shared address is no longer one of the block's own.
+  constexpr uint64_t Window = 1 << 24;
   auto [Was, Is] = getSpare(Old, New);
+  if (Is == Was)
+    return;
+  if (Named.empty())
+    Named = findNamedFunctions(After);
   StringRef Reason;
   if (Is < Was)
     Reason = "less shared memory than it did";
-  else if (Is > Was && !Options.DynamicShared)
+  else if (!Options.DynamicShared)
     Reason = "more shared memory, which needs --dynamic-smem";
-  else if (Is > Was && maySeeLaunchSize(After, New.Sym->Index))
+  else if (Is >= Window)
+    Reason = "more shared memory than can be addressed";
+  else if (Named[New.Sym->Index])
+    Reason = "more shared memory, and the GPU may launch it with the old size";
+  else if (maySeeLaunchSize(After, New.Sym->Index))
     Reason = "more shared memory, and may read how much it has";
   if (!Reason.empty())
     Found.push_back(

@@ -120,6 +120,11 @@ static std::optional<Bundle> merge(FunctionAnalyses &Analyses,
     if (Earlier.Last >= Later.First)
       return std::nullopt;
   const NameScopes &Names = Analyses.getNameScopes();
+  // The elements of a vector must have one type.
+  if (!all_equal(map_range(Parts, [&](const Bundle &Part) {
+        return Names.getDeclaration(*Part.Registers[0], Part.Visits[0].First);
+      })))
+    return std::nullopt;
   for (const Bundle &Part : Parts)
     for (auto [Hull, V] : zip_equal(Whole.Visits, Part.Visits)) {
       const Symbol &Reg = *Part.Registers.front();
@@ -152,7 +157,6 @@ static void findIdle(FunctionAnalyses &Analyses, Bundle &B) {
 std::vector<Bundle> park::findBundles(FunctionAnalyses &Analyses,
                                       const BitVector &IsHeld,
                                       function_ref<bool(unsigned)> IsTight) {
-  // The elements of a vector must have one type, as those of a range do.
   std::map<std::pair<StringRef, std::vector<unsigned>>, std::vector<Bundle>>
       Alike;
   for (Bundle &Single : findVisits(Analyses, IsHeld, IsTight)) {

@@ -86,7 +86,8 @@ std::optional<unsigned> Rebaser::getLatch(unsigned Loop) const {
 std::optional<Induction> Rebaser::match(const Symbol &Reg,
                                         ArrayRef<unsigned> Writes,
                                         ArrayRef<unsigned> Reads) {
-  if (Writes.size() != 2 || !getStep(F.Body[Writes[1]], Reg))
+  if (Writes.size() != 2 || !getStep(F.Body[Writes[1]], Reg) ||
+      getInsertionPoint(F, Writes[1]) != Writes[1])
     return std::nullopt;
   unsigned Start = CFG.getBlockOf(Writes[0]), Body = CFG.getBlockOf(Writes[1]),
            Loop = Loops.getLoop(Body);
@@ -111,7 +112,7 @@ std::optional<Induction> Rebaser::match(const Symbol &Reg,
         Found.Before.push_back(Read);
     } else if (What == Kind::Statement && Index == Found.Update) {
       Found.After.push_back(Read);
-    } else if (What != Kind::Statement || Read >= CFG.Blocks[Loop].Begin) {
+    } else if (What != Kind::Statement || !Dominators.dominates(Block, Loop)) {
       return std::nullopt;
     }
   }
@@ -179,8 +180,8 @@ void Rebaser::run(function_ref<bool(unsigned)> IsTight) {
     }
   }
 
-  // By block, type, and the step with its place and its version.
-  std::map<std::tuple<unsigned, StringRef, bool, unsigned, unsigned, int64_t>,
+  // By block, type, and the step with its place, its version and its spelling.
+  std::map<std::tuple<unsigned, StringRef, bool, unsigned, unsigned, StringRef>,
            std::vector<Induction>>
       Families;
   for (auto [Index, Reg] : enumerate(F.Registers)) {
@@ -197,7 +198,7 @@ void Rebaser::run(function_ref<bool(unsigned)> IsTight) {
                 Step.Sym ? Analyses.getReachingDefs().getWriteNumber(*Step.Sym,
                                                                      I->Update)
                          : 0,
-                Step.Value}]
+                Step.Text}]
           .push_back(std::move(*I));
   }
   SmallVector<unsigned> Updates;

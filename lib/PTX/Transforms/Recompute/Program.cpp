@@ -1,6 +1,7 @@
 //===- Program.cpp - A function as values that can be computed again ------===//
 
 #include "Program.h"
+#include "Core/Analysis/Flow.h"
 #include "PTX/Analysis/Eviction.h"
 #include "PTX/IR/Qualifiers.h"
 #include "llvm/ADT/Sequence.h"
@@ -90,11 +91,16 @@ void Program::findSingleWrites() {
   const DominatorTree &Dominators = Analyses.getDominators();
   OnlyWrite.assign(Values.size(), None);
   BitVector Ruled(Values.size());
+  Writers.resize(Values.size());
   for (const Op &O : Ops)
-    for (unsigned Reg : O.Defs)
-      if (std::exchange(OnlyWrite[Reg], O.At) != None ||
-          !Dominators.isReachable(O.Block))
+    for (unsigned Reg : O.Defs) {
+      bool IsReachable = Dominators.isReachable(O.Block);
+      if (std::exchange(OnlyWrite[Reg], O.At) != None || !IsReachable)
         Ruled.set(Reg);
+      if (IsReachable &&
+          (Writers[Reg].empty() || Writers[Reg].back() != O.Block))
+        Writers[Reg].push_back(O.Block);
+    }
   for (ArrayRef<unsigned> Block : Blocks)
     for (unsigned Id : Block)
       for (const Use &U : Ops[Id].Uses)
@@ -227,6 +233,9 @@ bool Program::isAvailable(unsigned Id, const Use &U, unsigned Block,
   if (U.Value >= OnlyWrite.size())
     return true;
   const Symbol &Reg = *Analyses.getFunction().Registers[U.Value];
+  // Then it is available between any two places of a block at which it is.
+  if (Analyses.getNameScopes().mayBeHidden(Reg))
+    return false;
   // With one write, which dominates the op, no path to At can repeat it without
   // passing the op too.
   if (unsigned Write = OnlyWrite[U.Value]; Write != None)
@@ -234,14 +243,38 @@ bool Program::isAvailable(unsigned Id, const Use &U, unsigned Block,
 
   const Op &O = Ops[Id];
   ReachingDefs &Defs = Analyses.getReachingDefs();
-  // A write in between, even on another path, is more than the validator sees
-  // through.
+  // Not needed for a proof, but the prices were timed without such clones.
   if (Defs.getWriteNumber(Reg, O.At) != Defs.getWriteNumber(Reg, At))
     return false;
   ReachingDefs::Def Then = Defs.find(Reg, O.Block, O.At),
                     Now = Defs.find(Reg, Block, At);
   return Then.What == Now.What && Then.Index == Now.Index &&
-         Analyses.getNameScopes().meansSame(Reg, O.At, At);
+         Analyses.getNameScopes().meansSame(Reg, O.At, At) &&
+         (O.Block == Block || !isWrittenAside(U.Value, O.Block, Block));
+}
+
+/// A write on another path is more than the validator sees through.
+bool Program::isWrittenAside(unsigned Reg, unsigned From, unsigned To) {
+  constexpr unsigned MaxWriters = 16;
+  return Writers[Reg].size() > MaxWriters ||
+         any_of(Writers[Reg], [&](unsigned Writer) {
+           return !leadsTo(Writer, From) && !leadsTo(To, Writer);
+         });
+}
+
+/// Whether a path that takes no back edge joins the two blocks.
+bool Program::leadsTo(unsigned From, unsigned To) {
+  const DominatorTree &Dominators = Analyses.getDominators();
+  if (Dominators.dominates(From, To))
+    return true;
+  std::vector<bool> &Earlier = Ancestors[To];
+  if (Earlier.empty())
+    Earlier = markReachable(Blocks.size(), To, [&](unsigned Block, auto Visit) {
+      for (unsigned Pred : Analyses.getControlFlow().Blocks[Block].Preds)
+        if (Dominators.isReachable(Pred) && !Dominators.dominates(Block, Pred))
+          Visit(Pred);
+    });
+  return Earlier[From];
 }
 
 bool Program::isDead(unsigned Id) const {
@@ -280,6 +313,8 @@ void Program::replaceUses(unsigned User, unsigned Old, unsigned New) {
   for (Use &U : Ops[User].Uses)
     if (U.Value == Old) {
       U = {U.Register, New, /*IsRenamed=*/true};
+      if (isDead(User))
+        continue;
       countUse(New, /*IsAdded=*/true);
       countUse(Old, /*IsAdded=*/false);
     }

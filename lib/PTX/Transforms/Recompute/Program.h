@@ -69,7 +69,7 @@ public:
   /// A clone of \p Id that reads \p Operands. The caller lists it in its block.
   unsigned addClone(unsigned Id, llvm::ArrayRef<unsigned> Operands,
                     unsigned Block, unsigned At);
-  /// Makes \p User, which is not dead, read \p New instead of \p Old.
+  /// Makes \p User read \p New instead of \p Old.
   void replaceUses(unsigned User, unsigned Old, unsigned New);
 
   FunctionAnalyses &Analyses;
@@ -84,11 +84,17 @@ private:
   void dropUnwrittenUses();
   void findClonableOps();
   void numberValues();
+  bool isWrittenAside(unsigned Reg, unsigned From, unsigned To);
+  bool leadsTo(unsigned From, unsigned To);
   void countUse(unsigned V, bool IsAdded);
 
   unsigned NumStatements;
   /// By register: the statement that alone writes it, before all its uses.
   std::vector<unsigned> OnlyWrite;
+  /// By register: the reachable blocks that write it.
+  std::vector<llvm::SmallVector<unsigned, 2>> Writers;
+  /// By block, for those that leadsTo() has needed.
+  llvm::DenseMap<unsigned, std::vector<bool>> Ancestors;
   /// By statement.
   std::vector<unsigned> FencesBefore;
 };
