@@ -28,9 +28,12 @@ MODULES = {
     "clusters": {"nvcc": FLAVORS[:2], "clang": FLAVORS[:2]},
     "drains": {"nvcc": FLAVORS, "clang": FLAVORS},
     "budgets": {"nvcc": FLAVORS[:2]},
+    "evictions": {"nvcc": FLAVORS[:2]},
     "tensor_drains": {"nvcc": FLAVORS[:2], "clang": FLAVORS[:2]},
     "wmma": {"nvcc": ["stock"], "clang": FLAVORS},
 }
+# The dynamic shared memory that launches pass, where the host will pass more if asked.
+LAUNCH_SIZES = {"evictions": 1024}
 
 
 class BuildError(Exception):
@@ -73,7 +76,13 @@ class Builder:
     def through_nvcc(self, name: str, flavor: str, arch: str, ptx: Path) -> None:
         tuned = ["-DTUNED"] if flavor == "tuned" else []
         source = KERNELS / f"{name}.cu"
-        run(*self.nvcc(flavor), *tuned, "-ptx", f"-arch={arch}", source, "-o", ptx)
+        flags = [*tuned, "-ptx", f"-arch={arch}"]
+        if flavor == "tilefit" and name in LAUNCH_SIZES:
+            run(*self.nvcc("stock"), *flags, source, "-o", ptx)
+            size = f"--dynamic-smem={LAUNCH_SIZES[name]}"
+            run(self.build / "bin" / "tilefit", "opt", size, ptx, "-o", ptx)
+        else:
+            run(*self.nvcc(flavor), *flags, source, "-o", ptx)
 
     def through_clang(self, name: str, flavor: str, arch: str, ptx: Path) -> None:
         plugin = self.build / "lib" / "TileFitLLVM.so"

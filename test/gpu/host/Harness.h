@@ -131,6 +131,8 @@ void testSharedDrains();
 void testGlobalDrains();
 void testTensorDrains();
 void testSplits();
+void testRecompute();
+void testPark();
 void testDispatch();
 
 #endif // TILEFIT_TEST_GPU_HARNESS_H

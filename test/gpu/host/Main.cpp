@@ -35,6 +35,8 @@ const Test Tests[] = {
     {"global-drains", testGlobalDrains},
     {"tensor-drains", testTensorDrains, false},
     {"splits", testSplits},
+    {"recompute", testRecompute},
+    {"park", testPark},
     {"tcgen05-gemm", testTcgen05Gemm},
     {"syscall-memory", testSyscallMemory, false, true},
     {"dispatch", testDispatch, true, true},
