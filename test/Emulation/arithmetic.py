@@ -21,6 +21,8 @@ TRUTH = "selp.b32 %r0, 1, 0, %p0"
     ("code", "expected"),
     [
         ("sub.s32 %r0, 3, 5", 0xFFFFFFFE),
+        ("add.cc.u32 %r0, -1, 2; addc.u32 %r0, %r0, 4", 6),
+        ("add.cc.u32 %r0, 1, 2; addc.u32 %r0, %r0, 4", 7),
         ("div.s32 %r0, -7, 2", 0xFFFFFFFD),
         ("rem.s32 %r0, -7, 2", 0xFFFFFFFF),
         ("div.u32 %r0, -7, 2", 0x7FFFFFFC),

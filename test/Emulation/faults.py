@@ -59,7 +59,7 @@ def test_fault(body, message):
     ("body", "message"),
     [
         ("frob.b32 %r0, 1;", r"<text>:20: .*frob.b32: unknown instruction"),
-        ("add.cc.u32 %r0, 1, 2;", "no modifier '.cc'"),
+        ("sub.cc.u32 %r0, 1, 2;", "no modifier '.cc'"),
         ("mov.b32 %r0, %r99;", "unknown name '%r99'"),
         ("bra nowhere;", "undefined label"),
         ("add.u32 %r0, 1 2;", "<text>:20: expected ';'"),

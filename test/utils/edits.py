@@ -1,7 +1,8 @@
 """Runs `tilefit verify` on the edits of a PTX file that its comments describe.
 
 `// SAME: EDITS` must be accepted. `// DIFFERS: EDITS => TEXT` must be rejected with TEXT in the
-message. EDITS is a script for sed.
+message. EDITS is a script for sed, and those of `// EACH: EDITS` come before it. Further arguments
+go to the validator.
 """
 
 import re
@@ -11,18 +12,25 @@ import tempfile
 from pathlib import Path
 
 
-def main(path):
+def main(path, *flags):
     before = Path(path).read_text()
     cases = re.findall(r"^// (SAME|DIFFERS): (.*?)(?: => (.*))?$", before, re.M)
     assert cases
-    failed = 0
+    each = "\n".join(re.findall(r"^// EACH: (.*)$", before, re.M))
+
+    def edit(edits):
+        script = ["sed", "-E", "-e", r"\|^//|b", "-e", each, "-e", edits, path]
+        return subprocess.check_output(script, text=True)
+
+    failed, start = 0, edit("")
     with tempfile.NamedTemporaryFile("w", suffix=".ptx") as file:
         for verdict, edits, message in cases:
-            script = ["sed", "-E", "-e", r"\|^//|b", "-e", edits, path]
-            after = subprocess.check_output(script, text=True)
-            assert after != before, f"this changes nothing: {edits}"
+            after = edit(edits)
+            assert after != start or (each and edits == "b"), (
+                f"this changes nothing: {edits}"
+            )
             Path(file.name).write_text(after)
-            command = ["tilefit", "verify", path, file.name]
+            command = ["tilefit", "verify", *flags, path, file.name]
             done = subprocess.run(command, capture_output=True, text=True)
             if done.returncode != (verdict == "DIFFERS") or message not in done.stderr:
                 print(
@@ -33,4 +41,4 @@ def main(path):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

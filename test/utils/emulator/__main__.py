@@ -28,6 +28,10 @@ def positive(text: str) -> int:
     return value
 
 
+def natural(text: str) -> int:
+    return 0 if text == "0" else positive(text)
+
+
 def dimensions(text: str) -> tuple[int, ...]:
     return shape([positive(part) for part in text.split(",")])
 
@@ -54,7 +58,7 @@ def command_line() -> argparse.ArgumentParser:
     add("--buffer-bytes", type=positive, default=Options.buffer_bytes)
     add(
         "--dynamic-shared",
-        type=positive,
+        type=natural,
         default=Options.dynamic_shared,
         metavar="BYTES",
     )

@@ -18,6 +18,8 @@ from .values import Bytes, random_bytes
 
 FIRST_SHARED = 1024
 TENSOR_MAP_BYTES = 128
+# The dynamic shared memory that a kernel has only because it asks for more.
+SLOTS = "parking slots"
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class Launch:
             arguments=arguments,
             boxes={"": defaults.box(module), **options.boxes},
         )
+        self.dynamic_shared = max(options.dynamic_shared, self.kernel.launch_size)
         self.regions: list[Region] = []
         self.addresses: dict[Variable, int] = {}
         self.function_addresses = {
@@ -206,4 +209,9 @@ class Launch:
                 )
                 where = rank << RANK_SHIFT | address
                 self.regions.append(Region(f"{name}@{rank}", "shared", where, data))
+                if is_dynamic and (spare := self.dynamic_shared - len(data)):
+                    slots = self.random(spare, SLOTS, rank)
+                    self.regions.append(
+                        Region(f"{SLOTS}@{rank}", "shared", where + len(data), slots)
+                    )
             address += variable.size

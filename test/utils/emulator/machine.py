@@ -7,7 +7,7 @@ import numpy as np
 
 from .errors import Fault
 from .executor import Executor
-from .launch import Launch
+from .launch import SLOTS, Launch
 from .memory import STACK_BYTES, Memory
 from .state import CTA, Cluster, Warp
 from .tensor_memory import TensorMemory
@@ -19,7 +19,7 @@ PATIENCE = 200
 
 @dataclass
 class Outcome:
-    """The final contents of everything in global and shared memory that was written."""
+    """The final contents of everything in global and shared memory that was written, but slots."""
 
     contents: dict[str, Bytes]
     shared: set[str]  # The names in `contents` that are in shared memory.
@@ -86,7 +86,11 @@ def run(launch: Launch, schedule: int = 0) -> Outcome:
         for copies in warp.copies.values():
             copies.finish()
     memory = cluster.memory
-    written = [region for region in launch.regions if memory.written[region.span].any()]
+    written = [
+        region
+        for region in launch.regions
+        if memory.written[region.span].any() and not region.name.startswith(SLOTS)
+    ]
     contents = {region.name: memory.data[region.span].copy() for region in written}
     contents |= {
         name: np.frombuffer(data, np.uint8) for name, data in cluster.outputs.items()

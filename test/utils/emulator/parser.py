@@ -28,6 +28,7 @@ TOKEN = re.compile(
         | \S )""",
     re.VERBOSE | re.DOTALL,
 )
+LAUNCH_SIZE = re.compile(r"// tilefit: dynamic-smem=(\d+)")
 SPACES = (".reg", ".param", ".local", ".shared", ".global", ".const")
 LINKAGE = (".visible", ".extern", ".weak", ".common")
 CLOSING = {"{": "}", "(": ")", "[": "]"}
@@ -68,6 +69,11 @@ class Parser:
         self.position = 0
         self.module = Module(path)
         self.scope = Scope()
+        # By line: those that no kernel has taken yet.
+        self.launch_sizes = {
+            text.count("\n", 0, match.start()) + 1: int(match[1])
+            for match in LAUNCH_SIZE.finditer(text)
+        }
 
     @property
     def line(self) -> int:
@@ -137,6 +143,9 @@ class Parser:
             self.module.functions.setdefault(function.name, function)
         else:
             self.module.functions[function.name] = function
+            if is_kernel:
+                ahead = [line for line in self.launch_sizes if line < self.line]
+                function.launch_size = max(map(self.launch_sizes.pop, ahead), default=0)
             self.expect("{")
             while self.scope is not outer:
                 self.parse_statement(function)

@@ -39,7 +39,7 @@ def special_register(warp: Warp, name: str) -> Bits:
         "%cluster_nctarank": launch.ctas,
         "%nclusterid": 1,
         **dict.fromkeys(("%clusterid", "%clock", "%clock64", "%globaltimer"), 0),
-        "%dynamic_smem_size": launch.options.dynamic_shared,
+        "%dynamic_smem_size": launch.dynamic_shared,
         **launch.function_addresses,
     }
     if base not in values:

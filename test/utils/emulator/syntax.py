@@ -171,6 +171,8 @@ class Function:
     directives: dict[str, list[int]] = field(default_factory=dict)
     body: list[Instruction] = field(default_factory=list)
     frame_size: int = 0
+    # The dynamic shared memory that a comment ahead of a kernel asks for.
+    launch_size: int = 0
 
     def successors(self, pc: int) -> list[int]:
         instruction = self.body[pc]

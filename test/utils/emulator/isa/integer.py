@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..strand import Strand
-from ..syntax import Instruction, elements
+from ..syntax import Instruction, Register, elements
 from ..values import Bits, Mask, ones
 from .registry import instruction
 
 Array = NDArray[Any]
+CARRY = Register("carry flag", 1)
 
 ELEMENTWISE: dict[str, Callable[..., Array]] = {
     "add": np.add,
@@ -60,6 +61,16 @@ def move(t: Strand, op: Instruction) -> None:
 def elementwise(t: Strand, op: Instruction) -> None:
     sources = [t.extended(source, op.type) for source in op.operands[1:]]
     t.write(op.operands[0], ELEMENTWISE[op.parts[0]](*sources))
+
+
+@instruction("add.cc.u32 addc.u32 addc.cc.u32")
+def add_with_carry(t: Strand, op: Instruction) -> None:
+    total = t.read(op.operands[1], "u32") + t.read(op.operands[2], "u32")
+    if op.has("addc"):
+        total = total + t.read(CARRY)
+    t.write(op.operands[0], total)
+    if op.has("cc"):
+        t.write(CARRY, total >> 32)
 
 
 @instruction("mul mad", "lo hi wide")
