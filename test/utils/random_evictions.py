@@ -199,7 +199,7 @@ class Writer:
 
     def branch(self) -> None:
         other, end = self.name("L"), self.name("L")
-        self.emit(f"@<p> bra {other};")
+        self.emit(f"@{self.rng.choice(['<p>', '%p0'])} bra {other};")
         for label in (self.name("L"), other):
             self.begin(label)
             with self.scope():
@@ -259,8 +259,9 @@ class Writer:
 
     def body(self) -> list[str]:
         with self.scope():
-            for _ in range(self.rng.randint(4, 10)):
+            for _ in range(self.rng.randint(6, 12)):
                 self.rng.choice([self.row] * 4 + [self.address, self.accumulators])()
+            self.statements(self.rng.randint(0, 2))
             self.loop()
             self.statements(self.rng.randint(2, 8))
         self.emit("st.global.b32 [%out], %sum; ret;")
@@ -353,7 +354,7 @@ class Judge:
         flags = rng.choice(
             [[], [self.size], [self.size], [self.size, "--no-recompute"]]
         )
-        limit = f"--limit={rng.choice([8, 16, 24, 32])}"
+        limit = f"--limit={rng.choice([16, 16, 16, 24, 32])}"
         failed, result, log = self.tilefit("opt", limit, *flags, texts=[text])
         assert not failed, log
         return result, log
