@@ -67,7 +67,7 @@ TileFitResult *tilefitOptimizePTX(const char *PTX, size_t Size,
     Result->Findings.push_back(wrap(D, Result->Storage));
   StringSaver Saver(Result->Storage);
   for (const auto &[Kernel, Bytes] : Done->LaunchSizes)
-    Result->LaunchSizes.push_back({Saver.save(Kernel).data(), Bytes});
+    Result->LaunchSizes.push_back({Saver.save(Kernel).begin(), Bytes});
   return Result.release();
 }
 
