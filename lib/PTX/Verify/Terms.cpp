@@ -33,6 +33,31 @@ TermId Terms::resolve(TermId T) const {
   return T;
 }
 
+TermId Terms::getOriginal(TermId Root) {
+  Root = resolve(Root);
+  for (SmallVector<TermId> Stack{Root}; !Stack.empty();) {
+    TermId Id = Stack.back();
+    const Term &T = All[Id];
+    if (T.Serial || T.IsCyclic)
+      Originals[Id] = Id;
+    if (!Originals.contains(Id)) {
+      SmallVector<unsigned> Operation{T.Key, T.Fusible};
+      for (TermId Operand : T.Operands)
+        if (auto It = Originals.find(resolve(Operand)); It != Originals.end())
+          Operation.push_back(It->second);
+        else
+          Stack.push_back(resolve(Operand));
+      if (Stack.back() != Id)
+        continue;
+      StringRef Bytes(reinterpret_cast<const char *>(Operation.data()),
+                      Operation.size_in_bytes());
+      Originals[Id] = ByOperation.try_emplace(Bytes, Id).first->second;
+    }
+    Stack.pop_back();
+  }
+  return Originals.at(Root);
+}
+
 /// Much cheaper than hash_combine, and a collision only makes a bad guess.
 static uint64_t mix(uint64_t Hash, uint64_t More) {
   return (rotl(Hash, 27) ^ More) * 0x9E3779B97F4A7C15;

@@ -61,6 +61,10 @@ public:
                    const Statement *Source);
   TermId resolve(TermId T) const;
 
+  /// The same term for all those of one text that apply the same operations to
+  /// the results of the same effects.
+  TermId getOriginal(TermId T);
+
   /// Equal for terms that are equal, if their effects can be paired.
   uint64_t getHash(TermId T);
 
@@ -94,6 +98,9 @@ private:
 
   std::vector<Term> All;
   llvm::StringMap<unsigned> Keys;
+  llvm::DenseMap<TermId, TermId> Originals;
+  /// By the bytes of the key and of the operands' originals.
+  llvm::StringMap<TermId> ByOperation;
   std::vector<uint64_t> Hashes;
   std::vector<TermId> Leaders;
 };

@@ -42,6 +42,8 @@ Event &Executor::addEvent(Event::Kind What, TermId Value,
                                      .Path = Path,
                                      .Node = Node,
                                      .Gap = unsigned(Into.Anchors.size())});
+  // Pairing will give it the number of its partner.
+  All[Value].Serial = Into.Events.size();
   if (E.isAnchor())
     Into.Anchors.push_back(Into.Events.size() - 1);
   return E;
@@ -162,7 +164,8 @@ void Executor::branch() {
     bool Jumps =
         Into.Blocks.Nodes[To].Block != Into.Blocks.Nodes[Node].Block + 1;
     if (Test)
-      State.Repeats.addPart(P, Path, State.read(*Test->Sym, Node),
+      State.Repeats.addPart(P, Path,
+                            All.getOriginal(State.read(*Test->Sym, Node)),
                             Jumps != Test->Negated);
     route(P, To);
   }
