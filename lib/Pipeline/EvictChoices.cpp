@@ -36,9 +36,9 @@ constexpr Recipe WithoutSlots[] = {{30, 6}, {30, 16}, {50, 16}};
 class EvictChoice final : public Choice {
 public:
   EvictChoice(Scope Functions, const ptx::Module &M,
-              const OptimizeOptions &Options)
+              const OptimizeOptions &Options, bool IsNamed)
       : Choice(std::move(Functions)), M(M), F(*this->Functions.front()),
-        Options(Options) {}
+        Options(Options), IsNamed(IsNamed) {}
 
   void observe(const Build &Current) override;
   unsigned size(bool IsJudged) const override {
@@ -54,6 +54,7 @@ private:
   const ptx::Module &M;
   const ptx::Function &F;
   const OptimizeOptions &Options;
+  const bool IsNamed;
   /// What ptxas made of the function before this stage.
   std::optional<FunctionUsage> Start;
   const DeviceLimits *Device = nullptr;
@@ -67,7 +68,7 @@ private:
 bool EvictChoice::mayPark() {
   if (!Options.Park || !Options.DynamicShared || !F.IsKernel || !Device)
     return false;
-  Obstacle = ptx::findParkingObstacle(M, F);
+  Obstacle = ptx::findParkingObstacle(M, F, IsNamed);
   return Obstacle.empty();
 }
 
@@ -188,9 +189,11 @@ Proposal tilefit::proposeEvictions(const ptx::Module &M,
   constexpr unsigned LeastToSpill = 12;
   Proposal Result{Proposal::Goal::Gain};
   CallGraph Calls(M);
+  BitVector Named = ptx::findNamedFunctions(M);
   for (auto [Index, F] : enumerate(M.Functions))
     if (F.Registers.size() >= LeastToSpill && !M.IsDebug)
       Result.Choices.push_back(std::make_unique<EvictChoice>(
-          Calls.getScope(Calls.withCallers(unsigned(Index))), M, Options));
+          Calls.getScope(Calls.withCallers(unsigned(Index))), M, Options,
+          Named[Index]));
   return Result;
 }

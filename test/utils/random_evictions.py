@@ -370,6 +370,11 @@ class Judge:
         return bool(difference(self.launch, self.expected, outcome))
 
 
+def assembles(text: str) -> bool:
+    command = ["ptxas", "-O0", "-arch=sm_90a", "-o", "/dev/null", "-"]
+    return not subprocess.run(command, input=text.encode()).returncode
+
+
 def check(seed: int, folder: Path, args: argparse.Namespace) -> Counter[str]:
     rng = random.Random(seed)
     judge = Judge(draw(rng), folder)
@@ -382,7 +387,8 @@ def check(seed: int, folder: Path, args: argparse.Namespace) -> Counter[str]:
             print(f"seed {seed}: {log}")
         if result != texts[-1]:
             texts.append(result)
-            found.update(rewrites=1, wrong=judge.differs(result))
+            is_wrong = judge.differs(result) or (args.ptxas and not assembles(result))
+            found.update(rewrites=1, wrong=is_wrong)
     for name, sign in [
         ("with clones", "%again"),
         ("with opaque zeros", "%zero"),
@@ -412,6 +418,7 @@ def main() -> int:
     add("--seeds", type=int, default=24)
     add("--mutants", type=int, default=6, help="for each kernel")
     add("--count", action="store_true", help="emulate the rejected mutants too")
+    add("--ptxas", action="store_true", help="each result must also assemble")
     add("--print", action="store_true", help="only write the first seed's kernel")
     args = parser.parse_args()
     if args.print:

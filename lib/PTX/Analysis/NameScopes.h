@@ -20,7 +20,7 @@ public:
   bool meansSame(const Symbol &Name, unsigned From, unsigned To) const;
   /// Whether another declaration may take the name of \p Name somewhere.
   bool mayBeHidden(const Symbol &Name) const;
-  /// The statement that declares \p Name, which Body[\p At] mentions.
+  /// The statement that declares \p Name, which is in force before Body[\p At].
   unsigned getDeclaration(const Symbol &Name, unsigned At) const;
 
 private:

@@ -37,12 +37,22 @@ static bool names(const Function &F, function_ref<bool(const Symbol &)> Is) {
   return Found;
 }
 
-StringRef ptx::findParkingObstacle(const Module &M, const Function &F) {
+BitVector ptx::findNamedFunctions(const Module &M) {
+  BitVector Named(M.Functions.size());
+  for (const Function &F : M.Functions)
+    names(F, [&](const Symbol &S) {
+      if (S.What == Symbol::Kind::Function)
+        Named.set(S.Index);
+      return false;
+    });
+  return Named;
+}
+
+StringRef ptx::findParkingObstacle(const Module &M, const Function &F,
+                                   bool IsNamed) {
   if (!F.IsKernel || !getLaunchBounds(F).MaxThreads)
     return "it states no block size";
-  if (F.Sym->InInitializer || any_of(M.Functions, [&](const Function &Other) {
-        return names(Other, [&](const Symbol &S) { return &S == F.Sym; });
-      }))
+  if (F.Sym->InInitializer || IsNamed)
     return "the GPU may launch it, with the old size";
   for (const Function *Reached : findCallees(M, F)) {
     if (names(*Reached, [](const Symbol &S) {

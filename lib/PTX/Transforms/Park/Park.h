@@ -14,8 +14,12 @@ struct ParkOptions {
   uint64_t LaunchSize = 0, MaxLaunchSize = 0;
 };
 
+/// By function: whether an instruction of \p M names it.
+llvm::BitVector findNamedFunctions(const Module &M);
+
 /// Why \p F must not ask for more shared memory. Empty if it may.
-llvm::StringRef findParkingObstacle(const Module &M, const Function &F);
+llvm::StringRef findParkingObstacle(const Module &M, const Function &F,
+                                    bool IsNamed);
 
 /// No less than the static shared memory that ptxas will give \p F.
 uint64_t boundStaticShared(const Module &M, const Function &F);

@@ -210,6 +210,20 @@ void Emitter::emitClone(const Op &O) {
         if (IsInDanger())
           Operands[*Root] = hide(O, O.Uses[*Root].Value, Afresh);
 
+  // A copy's source may be declared with a type that the text does not take.
+  const NameScopes &Names = P.Analyses.getNameScopes();
+  for (auto [U, Operand] : zip(O.Uses, Operands))
+    if (U.Value < F.Registers.size() && U.Value != U.Register &&
+        Operand.Name == Views[U.Value].Name && getBits(P, U.Value) != 1 &&
+        Names.getDeclaration(*F.Registers[U.Value], O.At) !=
+            Names.getDeclaration(*F.Registers[U.Register], O.Source)) {
+      Operand.Name = addRegister(U.Value);
+      E.insert(getPosition(O),
+               formatv("mov.b{0} {1}, {2};", getBits(P, U.Value), Operand.Name,
+                       Views[U.Value].Name),
+               F.Body[O.Source]);
+    }
+
   StatementId Clone = E.clone(F.Body[O.Source], getPosition(O));
   for (auto [U, Operand] : zip(O.Uses, Operands))
     E.renameInputs(Clone, *F.Registers[U.Register], Operand.Name);
