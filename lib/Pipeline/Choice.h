@@ -28,6 +28,8 @@ public:
 
   /// For a Gain, sees the best build so far before each round of trials.
   virtual void observe(const Build &Current) {}
+  /// Whether there is a gain to try for, although the judge sees no room.
+  virtual bool seesRoom() const { return false; }
   /// Candidates are numbered from the most preferred. Without a judge, the
   /// first that is verified wins.
   virtual unsigned size(bool IsJudged) const = 0;

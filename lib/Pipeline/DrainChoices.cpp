@@ -17,8 +17,9 @@ public:
       : Choice(std::move(Functions)), M(M), Options(Options),
         Model(std::move(Model)) {}
 
+  void observe(const Build &Current) override;
   unsigned size(bool IsJudged) const override {
-    return IsJudged ? DrainOptions::MaxEffort : 1;
+    return IsJudged && !IsVain ? DrainOptions::MaxEffort : 1;
   }
   ptx::PassResult make(unsigned Index, bool IsJudged) override {
     if (!IsJudged)
@@ -32,9 +33,20 @@ private:
   const ptx::Module &M;
   DrainOptions Options;
   ptx::PassResult Model;
+  std::optional<uint64_t> FirstSpill;
+  bool IsVain = false;
 };
 
 } // namespace
+
+/// If the first schedule gains nothing, the spills have another cause. Only a
+/// tile from tensor memory is wide enough to be worth a tighter one even so.
+void DrainChoice::observe(const Build &Current) {
+  const ptx::Function &F = *Functions.front();
+  uint64_t Spill = Current.get(F.Name).Usage.SpillStores;
+  IsVain = Spill && FirstSpill == Spill && !F.Text.contains("tcgen05.ld");
+  FirstSpill = FirstSpill.value_or(Spill);
+}
 
 static Finding explainRefusal(const Decision &Outcome) {
   constexpr StringLiteral LeftAlone = "drain is left alone";

@@ -13,6 +13,7 @@
 #include "PTX/Transforms/Park/Park.h"
 #include "PTX/Transforms/Recompute/Recompute.h"
 #include "PTX/Transforms/Stream/Drain.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -22,16 +23,17 @@ namespace {
 /// Margins are in percent of the budget. They are wide, since ptxas needs more
 /// than the model sees: it starts loads early, and hoists from loops.
 struct Recipe {
-  unsigned RecomputeMargin, MaxPrice;
+  /// With a price of 0, nothing is recomputed.
+  unsigned RecomputeMargin = 0, MaxPrice = 0;
   std::optional<unsigned> ParkMargin;
-  /// Give a thread all the registers that its block's size allows.
-  bool TakesWholeBudget = false;
+  /// The blocks per SM to cap the registers for; 0 leaves the cap alone.
+  unsigned Blocks = 0;
 };
 
 // A reload costs about as much as four instructions, so with a slot at hand the
-// first recipe pays no more.
-constexpr Recipe WithSlots[] = {{30, 4, 15}, {30, 16, 20}, {50, 6}};
-constexpr Recipe WithoutSlots[] = {{30, 6}, {30, 16}, {50, 16}};
+// usual recipe pays no more.
+constexpr Recipe Usual{30, 4, 15}, UsualWithoutSlots{30, 6};
+constexpr Recipe Thorough{30, 16, 20}, Light{10, 6};
 
 class EvictChoice final : public Choice {
 public:
@@ -41,6 +43,7 @@ public:
         Options(Options), IsNamed(IsNamed) {}
 
   void observe(const Build &Current) override;
+  bool seesRoom() const override { return GainsBlock; }
   unsigned size(bool IsJudged) const override {
     return IsJudged ? Recipes.size() : Options.RegisterLimit != 0;
   }
@@ -49,7 +52,10 @@ public:
 
 private:
   bool mayPark();
+  BlockUsage getBlock(unsigned Registers) const;
   uint64_t getMaxLaunchSize(unsigned Registers) const;
+  void planForSpills();
+  void planForBlock();
 
   const ptx::Module &M;
   const ptx::Function &F;
@@ -59,6 +65,7 @@ private:
   std::optional<FunctionUsage> Start;
   const DeviceLimits *Device = nullptr;
   SmallVector<Recipe, 3> Recipes;
+  bool GainsBlock = false;
   /// Why the function cannot park, although its caller would let it.
   StringRef Obstacle;
 };
@@ -72,11 +79,15 @@ bool EvictChoice::mayPark() {
   return Obstacle.empty();
 }
 
+BlockUsage EvictChoice::getBlock(unsigned Registers) const {
+  return {ptx::getLaunchBounds(F).MaxThreads, Registers, Start->Barriers,
+          Start->StaticShared,
+          ptx::getLaunchSize(M, F, Options.DynamicShared.value_or(0))};
+}
+
 /// The most dynamic shared memory that costs no block.
 uint64_t EvictChoice::getMaxLaunchSize(unsigned Registers) const {
-  BlockUsage Block{ptx::getLaunchBounds(F).MaxThreads, Registers,
-                   Start->Barriers, Start->StaticShared,
-                   ptx::getLaunchSize(M, F, *Options.DynamicShared)};
+  BlockUsage Block = getBlock(Registers);
   // A smaller launch has more blocks on an SM, and may need them all.
   if (!F.getAttribute("reqntid") && ptx::mayWaitForOtherBlocks(M, F))
     Block.Threads = ThreadsPerWarp;
@@ -91,29 +102,70 @@ uint64_t EvictChoice::getMaxLaunchSize(unsigned Registers) const {
   return Most - std::min(Most, alignTo(Start->StaticShared, Alignment));
 }
 
+static unsigned getBudget(const ptx::Function &F, unsigned Blocks) {
+  LaunchBounds Bounds = ptx::getLaunchBounds(F);
+  Bounds.MinBlocks = Blocks;
+  return getRegisterBudget(Bounds);
+}
+
+void EvictChoice::planForSpills() {
+  Recipes = {mayPark() ? Usual : UsualWithoutSlots, Light};
+  if (!Device || Options.FlagsStateBounds ||
+      Start->Registers + RegisterUnit > getBudget(F, 1) ||
+      !ptx::canSetBlocksPerSM(M, F, 1, /*StockBlocks=*/1))
+    return;
+  // ptxas has settled for a fraction. If it spills more than it holds, no
+  // eviction will do; otherwise the blocks may be worth keeping.
+  Recipes.push_back(Recipes.front());
+  bool IsFarOff = Start->SpillStores > 4 * uint64_t(Start->Registers);
+  for (Recipe &R : Recipes)
+    R.Blocks = IsFarOff != (&R == &Recipes.back());
+}
+
+/// A few registers fewer are seldom missed, and may make room for a block.
+void EvictChoice::planForBlock() {
+  constexpr unsigned MostPercent = 5;
+  if (!Device || !F.IsKernel || !ptx::getLaunchBounds(F).MaxThreads ||
+      Options.FlagsStateBounds)
+    return;
+  auto Count = [&](unsigned Registers) {
+    return getOccupancy(*Device, getBlock(Registers)).BlocksPerSM;
+  };
+  bool KnowsLaunch =
+      Options.DynamicShared || none_of(M.Variables, [](const ptx::Symbol *V) {
+        return V->Space == MemorySpace::Shared && !V->Size;
+      });
+  unsigned Now = Count(Start->Registers), Budget = getBudget(F, Now + 1);
+  GainsBlock = Now && Budget < Start->Registers &&
+               100 * Start->Registers <= (100 + MostPercent) * Budget &&
+               Count(Budget) > Now && KnowsLaunch &&
+               ptx::canSetBlocksPerSM(M, F, Now + 1, Now);
+  if (GainsBlock)
+    Recipes = {{.Blocks = Now + 1}};
+}
+
 void EvictChoice::observe(const Build &Current) {
-  if (Start)
+  const FunctionUsage &Usage = Current.get(F.Name).Usage;
+  if (Start) {
+    // Where the first recipe has removed most of the spill, more of the same
+    // may remove the rest. Otherwise it has likely paid too much.
+    GainsBlock = false;
+    if (Recipes.size() > 1 && 3 * Usage.SpillStores <= Start->SpillStores)
+      Recipes[1] = {Thorough.RecomputeMargin, Thorough.MaxPrice,
+                    Recipes[0].ParkMargin ? Thorough.ParkMargin : std::nullopt,
+                    Recipes[0].Blocks};
     return;
-  Start = Current.get(F.Name).Usage;
+  }
+  Start = Usage;
   Device = getDeviceLimits(Current.getArchitecture());
-  if (!Start->SpillStores)
-    return;
   // A device function has the registers of the kernels that call it.
   for (const ptx::Function *Caller : Functions)
     Start->Registers =
         std::max(Start->Registers, Current.get(Caller->Name).Usage.Registers);
-  append_range(Recipes, mayPark() ? WithSlots : WithoutSlots);
-
-  LaunchBounds Bounds = ptx::getLaunchBounds(F);
-  if (!Device || Options.FlagsStateBounds ||
-      Start->Registers + RegisterUnit > getRegisterBudget(Bounds) ||
-      !ptx::canSetBlocksPerSM(M, F, 1, /*StockBlocks=*/1))
-    return;
-  // ptxas has settled for a fraction. If it spills more than it holds, no
-  // eviction will do; otherwise the blocks are worth keeping.
-  bool IsFarOff = Start->SpillStores > 4 * uint64_t(Start->Registers);
-  for (Recipe &R : Recipes)
-    R.TakesWholeBudget = IsFarOff != (&R == &Recipes.back());
+  if (Start->SpillStores)
+    planForSpills();
+  else
+    planForBlock();
 }
 
 ptx::PassResult EvictChoice::make(unsigned Index, bool IsJudged) {
@@ -124,11 +176,9 @@ ptx::PassResult EvictChoice::make(unsigned Index, bool IsJudged) {
              .StaticShared = ptx::boundStaticShared(M, F)};
   }
   Recipe R = IsJudged    ? Recipes[Index]
-             : mayPark() ? Recipe{0, WithSlots[0].MaxPrice, 0}
-                         : Recipe{0, WithoutSlots[1].MaxPrice};
-  unsigned Budget = R.TakesWholeBudget
-                        ? getRegisterBudget(ptx::getLaunchBounds(F))
-                        : Start->Registers;
+             : mayPark() ? Recipe{0, Usual.MaxPrice, 0}
+                         : Recipe{0, Thorough.MaxPrice};
+  unsigned Budget = R.Blocks ? getBudget(F, R.Blocks) : Start->Registers;
   ptx::PassResult Result;
   auto Report = [&](std::optional<ptx::SiteFinding> Found) {
     if (Found)
@@ -136,7 +186,7 @@ ptx::PassResult EvictChoice::make(unsigned Index, bool IsJudged) {
   };
   ptx::Editor E(M, F);
   ptx::FunctionAnalyses Analyses(F);
-  if (Options.Recompute)
+  if (Options.Recompute && R.MaxPrice)
     Report(ptx::recomputeValues(E, Analyses,
                                 {{Budget, R.RecomputeMargin}, R.MaxPrice}));
   if (R.ParkMargin) {
@@ -147,12 +197,19 @@ ptx::PassResult EvictChoice::make(unsigned Index, bool IsJudged) {
                             ptx::getLaunchSize(M, F, *Options.DynamicShared),
                             getMaxLaunchSize(Budget)}));
   }
-  if (R.TakesWholeBudget) {
-    ptx::setBlocksPerSM(E, 1);
-    Report(ptx::SiteFinding{{Finding::Kind::Rewritten, "cap-raised",
-                             "a thread may now have " + std::to_string(Budget) +
-                                 " registers, where ptxas settled for " +
-                                 std::to_string(Start->Registers)}});
+  if (R.Blocks) {
+    ptx::setBlocksPerSM(E, R.Blocks);
+    bool IsRaised = Budget > Start->Registers;
+    Report(ptx::SiteFinding{
+        {Finding::Kind::Rewritten, IsRaised ? "cap-raised" : "cap-lowered",
+         IsRaised ? formatv("a thread may now have {0} registers, where ptxas "
+                            "settled for {1}",
+                            Budget, Start->Registers)
+                        .str()
+                  : formatv("with {0} registers instead of {1}, an SM holds "
+                            "{2} blocks",
+                            Budget, Start->Registers, R.Blocks)
+                        .str()}});
   }
   if (!Result.Findings.empty())
     E.print(Result.Edits);
@@ -163,10 +220,10 @@ std::vector<ptx::SiteFinding> EvictChoice::explain(Decision Outcome) {
   std::vector<ptx::SiteFinding> Findings;
   if (Outcome.Best) {
     Findings = std::move(Outcome.Best->Findings);
-    if (!Outcome.Before.empty())
+    if (Outcome.After != Outcome.Before)
       Findings.back().Report.append("; ptxas reports " + Outcome.After +
                                     ", down from " + Outcome.Before);
-  } else if (!Outcome.PassedOver.empty()) {
+  } else if (!Outcome.PassedOver.empty() && Start && Start->SpillStores) {
     StringRef Reason = Outcome.PassedOver.front().Reason;
     Findings.push_back(
         {Finding::refuse("evict-no-gain", "values are left in their registers",

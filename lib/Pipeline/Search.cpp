@@ -118,7 +118,8 @@ Expected<std::vector<unsigned>> Stage::findOpenChoices() {
     if (Current->isAccepted()) {
       Offer.Choices[Owner]->observe(*Current);
       S.Outcome.After = J->describe(*Current, Functions);
-      S.IsOpen = HasRoom = J->seesRoom(*Current, Functions);
+      S.IsOpen = HasRoom =
+          J->seesRoom(*Current, Functions) || Offer.Choices[Owner]->seesRoom();
     } else if (Starved && (Starved->empty() ? States.size() == 1
                                             : any_of(Functions, [&](auto *F) {
                                                 return F->Name == *Starved;

@@ -145,7 +145,7 @@ unsigned Idioms::getStride(const Operand &Base, const Statement &Access) const {
       Array.Partial || Array.Sym->Space != MemorySpace::Shared ||
       Array.Sym->Link != Linkage::Extern || Array.Sym->Size)
     return 0;
-  for (unsigned Stride : {4, 8, 16})
+  for (unsigned Stride : {2, 4, 8, 16})
     if (isInteger(Sum->Operands[2], Stride) && Array.Sym->Align >= Stride)
       return Stride;
   return 0;
@@ -165,6 +165,7 @@ static std::pair<unsigned, unsigned> getShape(const Statement &S) {
                              .Case("v4", 4)
                              .Default(0);
   unsigned Bits = StringSwitch<unsigned>(S.Qualifiers.back())
+                      .Case("b16", 16)
                       .Case("b32", 32)
                       .Case("b64", 64)
                       .Default(0);

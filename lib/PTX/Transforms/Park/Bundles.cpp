@@ -20,7 +20,7 @@ using namespace tilefit::ptx::park;
 static constexpr unsigned LeastGap = 48;
 /// How many statements a visit may grow by, when registers join in a bundle.
 static constexpr unsigned MaxSpread = 96;
-static constexpr unsigned WidestAccess = 16;
+static constexpr unsigned WidestAccess = 16, MaxLanes = 4;
 
 static BitVector findParkable(FunctionAnalyses &Analyses,
                               const BitVector &IsHeld) {
@@ -30,8 +30,8 @@ static BitVector findParkable(FunctionAnalyses &Analyses,
   // A uniform value would come back as one that is not.
   for (auto [Index, Reg, Weight] :
        enumerate(F.Registers, getEvictionWeights(Analyses)))
-    if ((Reg->Bits != 32 && Reg->Bits != 64) ||
-        Weight != FullWeight * Reg->Bits / 32)
+    if (!is_contained({16U, 32U, 64U}, Reg->Bits) ||
+        Weight != FullWeight * divideCeil(Reg->Bits, 32))
       Parkable.reset(Index);
   // A load from tensor memory writes its results some time after it retires.
   for (auto [Index, Info] : enumerate(Analyses.getInfos()))
@@ -185,7 +185,7 @@ std::vector<Bundle> park::findBundles(FunctionAnalyses &Analyses,
              std::pair(B.Visits[Hottest].First, B.Registers[0]->Index);
     });
     for (ArrayRef<Bundle> Rest = Singles; !Rest.empty();) {
-      size_t Count = WidestAccess / Rest.front().getBytes();
+      size_t Count = std::min(WidestAccess / Rest.front().getBytes(), MaxLanes);
       std::optional<Bundle> Wide;
       if (Count <= Rest.size())
         Wide = merge(Analyses, Rest.take_front(Count));

@@ -25,6 +25,10 @@ struct Bundle {
   /// The statements [first, second) after which parking frees the registers.
   llvm::SmallVector<std::pair<unsigned, unsigned>, 4> Idle;
 
+  /// The registers that it frees. One of 16 bits takes a whole one.
+  unsigned getWords() const {
+    return Registers.size() * llvm::divideCeil(Registers[0]->Bits, 32);
+  }
   unsigned getBytes() const {
     return Registers.size() * Registers[0]->Bits / 8;
   }

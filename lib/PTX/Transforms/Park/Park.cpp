@@ -99,7 +99,7 @@ static uint64_t getCost(const Bundle &B, const LoopNest &Loops) {
   for (const Visit &V : B.Visits)
     Accesses +=
         (V.Loads + V.StoreAfter.has_value()) * getFrequency(Loops, V.Block);
-  return Accesses * (4 + B.getBytes());
+  return Accesses * 4 * (1 + B.getWords());
 }
 
 /// Greedily, by the pressure that each relieves for its cost.
@@ -135,7 +135,7 @@ static std::vector<Bundle> choose(FunctionAnalyses &Analyses,
         Relief += TightBefore[End] - TightBefore[Begin];
       if (!Relief || B.getBytes() > Bytes)
         continue;
-      if (double Gain = double(Relief * B.getBytes()) / getCost(B, Loops);
+      if (double Gain = double(Relief * 4 * B.getWords()) / getCost(B, Loops);
           Gain > BestGain) {
         BestGain = Gain;
         Best = &B;
@@ -146,7 +146,7 @@ static std::vector<Bundle> choose(FunctionAnalyses &Analyses,
     Bytes -= Best->getBytes();
     for (auto [Begin, End] : std::exchange(Best->Idle, {}))
       for (unsigned Index : seq(Begin, End))
-        Excess[Index] -= int(FullWeight * Best->getBytes() / 4);
+        Excess[Index] -= int(FullWeight * Best->getWords());
     Chosen.push_back(*Best);
   }
 }
@@ -249,7 +249,7 @@ std::optional<SiteFinding> ptx::parkValues(const Module &M, Editor &E,
                                   Type, Data, Cell, Offset)});
     }
     Offset += Stride * Threads;
-    Words += Stride / 4;
+    Words += B.getWords();
   }
   // Between two statements, what the first has written is stored first.
   for (const Access &A : concat<Access>(Stores, Loads))

@@ -61,9 +61,9 @@ ptx::recomputeValues(Editor &E, FunctionAnalyses &Analyses,
     /// What was left over the limit when nothing more could be done.
     int Accepted = 0;
   };
-  // Blocks are in text order, so no two share a window.
-  std::vector<Window> Windows(F.Body.size() / Width +
-                              Analyses.getControlFlow().Blocks.size());
+  // By stretch of text, and by depth of loop.
+  constexpr unsigned Depths = 4;
+  std::vector<Window> Windows((F.Body.size() / Width + 1) * Depths);
 
   Program P(Analyses);
   std::optional<Snapshot> Now;
@@ -78,8 +78,9 @@ ptx::recomputeValues(Editor &E, FunctionAnalyses &Analyses,
       const Op &O = P.Ops[Id];
       int Excess =
           Options.Limit.getExcess(Live.General, Budgets.get({O.Block, O.At}));
-      Window &W = Windows[O.At / Width + O.Block];
-      std::tuple Rank(Loops.getDepth(O.Block), Excess, unsigned(Place));
+      unsigned Depth = Loops.getDepth(O.Block);
+      Window &W = Windows[O.At / Width * Depths + Depth % Depths];
+      std::tuple Rank(Depth, Excess, unsigned(Place));
       if (Excess > W.Accepted && W.Visits < MaxVisits && Rank > Best) {
         Best = Rank;
         Chosen = &W;
