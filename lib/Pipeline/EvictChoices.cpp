@@ -54,6 +54,7 @@ private:
   bool mayPark();
   BlockUsage getBlock(unsigned Registers) const;
   uint64_t getMaxLaunchSize(unsigned Registers) const;
+  Recipe getThorough();
   void planForSpills();
   void planForBlock();
 
@@ -108,18 +109,33 @@ static unsigned getBudget(const ptx::Function &F, unsigned Blocks) {
   return getRegisterBudget(Bounds);
 }
 
+Recipe EvictChoice::getThorough() {
+  Recipe R = Thorough;
+  if (!mayPark())
+    R.ParkMargin.reset();
+  return R;
+}
+
+/// Whether more is spilled than held.
+static bool isFarOff(const FunctionUsage &Usage) {
+  return Usage.SpillStores > 4 * uint64_t(Usage.Registers);
+}
+
 void EvictChoice::planForSpills() {
-  Recipes = {mayPark() ? Usual : UsualWithoutSlots, Light};
+  // A wgmma needs all of shared memory's bandwidth, and leaves few issue slots.
+  if (F.Text.contains("wgmma.mma_async"))
+    Recipes = {Light, getThorough()};
+  else
+    Recipes = {mayPark() ? Usual : UsualWithoutSlots, Light};
   if (!Device || Options.FlagsStateBounds ||
       Start->Registers + RegisterUnit > getBudget(F, 1) ||
       !ptx::canSetBlocksPerSM(M, F, 1, /*StockBlocks=*/1))
     return;
-  // ptxas has settled for a fraction. If it spills more than it holds, no
-  // eviction will do; otherwise the blocks may be worth keeping.
+  // ptxas has settled for a fraction. Unless it is far off, the blocks that it
+  // gains may be worth keeping.
   Recipes.push_back(Recipes.front());
-  bool IsFarOff = Start->SpillStores > 4 * uint64_t(Start->Registers);
   for (Recipe &R : Recipes)
-    R.Blocks = IsFarOff != (&R == &Recipes.back());
+    R.Blocks = isFarOff(*Start) != (&R == &Recipes.back());
 }
 
 /// A few registers fewer are seldom missed, and may make room for a block.
@@ -147,13 +163,19 @@ void EvictChoice::planForBlock() {
 void EvictChoice::observe(const Build &Current) {
   const FunctionUsage &Usage = Current.get(F.Name).Usage;
   if (Start) {
-    // Where the first recipe has removed most of the spill, more of the same
-    // may remove the rest. Otherwise it has likely paid too much.
     GainsBlock = false;
-    if (Recipes.size() > 1 && 3 * Usage.SpillStores <= Start->SpillStores)
-      Recipes[1] = {Thorough.RecomputeMargin, Thorough.MaxPrice,
-                    Recipes[0].ParkMargin ? Thorough.ParkMargin : std::nullopt,
-                    Recipes[0].Blocks};
+    if (Recipes.size() < 2)
+      return;
+    // Where the first recipe has removed most of the spill, more of the same
+    // may remove the rest. Where it has gained but is still far off, the rest
+    // is out of any recipe's reach.
+    if (3 * Usage.SpillStores <= Start->SpillStores) {
+      unsigned Blocks = Recipes[0].Blocks;
+      Recipes[1] = getThorough();
+      Recipes[1].Blocks = Blocks;
+    } else if (Usage.SpillStores < Start->SpillStores && isFarOff(Usage)) {
+      Recipes.truncate(1);
+    }
     return;
   }
   Start = Usage;
