@@ -23,14 +23,19 @@ add_tilefit_library(TileFitDriver
   Toolchain/Sass.cpp
   Pipeline/Build.cpp
   Pipeline/CallGraph.cpp
+  Pipeline/Candidates.cpp
   Pipeline/CostJudge.cpp
   Pipeline/CostModel.cpp
   Pipeline/Diagnostic.cpp
   Pipeline/DrainChoices.cpp
   Pipeline/EvictChoices.cpp
+  Pipeline/Evictor.cpp
   Pipeline/LocalizeChoices.cpp
   Pipeline/Optimize.cpp
+  Pipeline/Profile.cpp
   Pipeline/PtxasJudge.cpp
+  Pipeline/Recipe.cpp
+  Pipeline/RecipeChoices.cpp
   Pipeline/Search.cpp
   Pipeline/SplitChoices.cpp
   Pipeline/Trials.cpp

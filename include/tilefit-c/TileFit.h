@@ -49,6 +49,21 @@ typedef struct TileFitLaunchSize {
   size_t DynamicShared;
 } TileFitLaunchSize;
 
+/// One verified build of a module. Later versions may add members at the end.
+typedef struct TileFitCandidate {
+  /// Such as "stock", "default" or "recompute=30/6,blocks=+1".
+  const char *Recipe;
+  /// Its text, findings and launch sizes. It is freed with the list.
+  const TileFitResult *Result;
+  const char *Cubin;
+  size_t CubinSize;
+  /// What ptxas got beside the caller's flags. It ends with a null pointer.
+  const char *const *PtxasFlags;
+  /// The most registers of any kernel, and the spill stores of all functions.
+  unsigned Registers;
+  size_t SpillBytes;
+} TileFitCandidate;
+
 /// Such as "0.1.0".
 const char *tilefitGetVersion(void);
 
@@ -82,6 +97,28 @@ size_t tilefitGetNumLaunchSizes(const TileFitResult *Result);
 /// Null if \p Index is out of range.
 const TileFitLaunchSize *tilefitGetLaunchSize(const TileFitResult *Result,
                                               size_t Index);
+
+/// Builds \p Recipes, or if that is null or empty the builds most worth timing,
+/// with "stock" first. \p PtxasFlags, which may be null, go to every run of
+/// ptxas. Both lists end with a null pointer. The rest is as for
+/// tilefitOptimizePTX, but the result's own text is the input.
+TileFitResult *tilefitMakeCandidates(const char *PTX, size_t Size,
+                                     const char *Name,
+                                     const char *const *Options,
+                                     const char *const *PtxasFlags,
+                                     const char *const *Recipes);
+
+size_t tilefitGetNumCandidates(const TileFitResult *Result);
+
+/// Null if \p Index is out of range.
+const TileFitCandidate *tilefitGetCandidate(const TileFitResult *Result,
+                                            size_t Index);
+
+enum { TileFitProfileKeySize = 33 };
+
+/// Writes the key under which a profile lists this text, with a final NUL.
+void tilefitGetProfileKey(const char *PTX, size_t Size,
+                          char Key[TileFitProfileKeySize]);
 
 #ifdef __cplusplus
 }

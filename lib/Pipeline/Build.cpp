@@ -70,3 +70,17 @@ void Build::forEachPair(const Build &Old, const Scope &Functions,
         Visit(*F, Old.get(F->Name), get(Name));
   }
 }
+
+bool Build::roundsLike(const Build &Old, const Scope &Functions) const {
+  bool Alike = true;
+  forEachPair(Old, Functions, [&](auto &, auto &A, auto &B) {
+    Alike &= A.Rounding == B.Rounding;
+  });
+  return Alike;
+}
+
+std::string tilefit::getAssemblyTarget(const ptx::Module &M) {
+  // For a `.target` such as compute_90a, ptxas would only check the text.
+  std::optional<Architecture> Arch = Architecture::parse(M.Target);
+  return Arch ? Arch->str() : M.Target.str();
+}

@@ -48,6 +48,8 @@ public:
   /// each new clone.
   void forEachPair(const Build &Old, const Scope &Functions,
                    PairFn Visit) const;
+  /// Whether \p Functions have the floating-point instructions of \p Old.
+  bool roundsLike(const Build &Old, const Scope &Functions) const;
 
 private:
   Assembly Result;
@@ -56,6 +58,9 @@ private:
   /// By the name of their original.
   llvm::StringMap<llvm::SmallVector<std::string, 1>> Clones;
 };
+
+/// The GPU to assemble \p M for.
+std::string getAssemblyTarget(const ptx::Module &M);
 
 } // namespace tilefit
 

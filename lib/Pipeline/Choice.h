@@ -56,6 +56,8 @@ struct Proposal {
   std::vector<ptx::SiteFinding> Findings;
   /// The functions on which the transform crashed.
   std::vector<const ptx::Function *> Crashed;
+  /// If set, it takes the place of the usual judge.
+  std::unique_ptr<Judge> OwnJudge;
 };
 
 struct Transform {

@@ -2,7 +2,6 @@
 
 #include "CostJudge.h"
 #include "Optimize.h"
-#include "PTX/Verify/Residency.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 
@@ -69,36 +68,6 @@ Error CostJudge::addChange(const Build &B, const ptx::Function &F,
       std::max(Total.Instructions, Is.Instructions / Was.Instructions);
   Total.DropsNote |= New.Notes.size() < Old.Notes.size();
   return Error::success();
-}
-
-bool CostJudge::mayLoseBlocks(const ptx::Function &Kernel) {
-  SmallVector<const ptx::Function *> Reached;
-  for (unsigned Index : findReachable(getSummaries(), Kernel.Sym->Index))
-    Reached.push_back(&M.Functions[Index]);
-  return getStatedThreads(Kernel) && ptx::verify::hasIndependentBlocks(Reached);
-}
-
-/// A loss that no gain makes up for, as a launch might fail or hang by it, or
-/// another function pay for it.
-std::optional<Verdict> CostJudge::findVeto(const Build &OldBuild,
-                                           const Build &NewBuild,
-                                           const Scope &Functions) {
-  const DeviceLimits &Device = *getDeviceLimits(NewBuild.getArchitecture());
-  std::optional<Verdict> Veto;
-  NewBuild.forEachPair(OldBuild, Functions, [&](auto &F, auto &Old, auto &New) {
-    if (!F.IsKernel)
-      return;
-    if (std::string Lost = findLostBlock(F, Device, Old, New);
-        !Lost.empty() &&
-        !(mayLoseBlocks(F) &&
-          getOccupancy(Device, getBlock(F, New, getStatedThreads(F)))
-              .BlocksPerSM))
-      Veto = {Kind::Worse, Lost};
-  });
-  if (std::string Note = findNewNote(OldBuild.get(""), NewBuild.get(""));
-      !Veto && !Note.empty())
-    Veto = {Kind::Worse, Note, /*IsModuleWide=*/true};
-  return Veto;
 }
 
 void CostJudge::expect(const Build &OldBuild, const Build &NewBuild,

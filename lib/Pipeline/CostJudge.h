@@ -28,9 +28,6 @@ private:
     bool DropsNote = false;
   };
 
-  std::optional<Verdict> findVeto(const Build &Old, const Build &New,
-                                  const Scope &Functions);
-  bool mayLoseBlocks(const ptx::Function &Kernel);
   Residents getResidents(const Build &B, const ptx::Function &F,
                          const FunctionFigures &Figures,
                          unsigned MaxBlocks = ~0U);

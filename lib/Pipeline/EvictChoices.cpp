@@ -6,34 +6,19 @@
 //===----------------------------------------------------------------------===//
 
 #include "Choice.h"
-#include "PTX/IR/Editor.h"
-#include "PTX/IR/LaunchSize.h"
-#include "PTX/Transforms/Budget/BlockWaits.h"
-#include "PTX/Transforms/Budget/Cap.h"
+#include "Evictor.h"
 #include "PTX/Transforms/Park/Park.h"
-#include "PTX/Transforms/Recompute/Recompute.h"
-#include "PTX/Transforms/Stream/Drain.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace tilefit;
 
+// The margins are wide, since ptxas needs more than the model sees: it starts
+// loads early, and hoists from loops. A reload costs about as much as four
+// instructions, so with a slot at hand the usual recipe pays no more.
+static constexpr Recipe Light{10, 6}, Usual{30, 4, 15},
+    UsualWithoutSlots{30, 6}, Thorough{30, 16, 20};
+
 namespace {
-
-/// Margins are in percent of the budget. They are wide, since ptxas needs more
-/// than the model sees: it starts loads early, and hoists from loops.
-struct Recipe {
-  /// With a price of 0, nothing is recomputed.
-  unsigned RecomputeMargin = 0, MaxPrice = 0;
-  std::optional<unsigned> ParkMargin;
-  /// The blocks per SM to cap the registers for; 0 leaves the cap alone.
-  unsigned Blocks = 0;
-};
-
-// A reload costs about as much as four instructions, so with a slot at hand the
-// usual recipe pays no more.
-constexpr Recipe Usual{30, 4, 15}, UsualWithoutSlots{30, 6};
-constexpr Recipe Thorough{30, 16, 20}, Light{10, 6};
 
 class EvictChoice final : public Choice {
 public:
@@ -51,70 +36,20 @@ public:
   std::vector<ptx::SiteFinding> explain(Decision Outcome) override;
 
 private:
-  bool mayPark();
-  BlockUsage getBlock(unsigned Registers) const;
-  uint64_t getMaxLaunchSize(unsigned Registers) const;
-  Recipe getThorough();
   void planForSpills();
   void planForBlock();
+  void replan(const FunctionUsage &Now);
 
   const ptx::Module &M;
   const ptx::Function &F;
   const OptimizeOptions &Options;
   const bool IsNamed;
-  /// What ptxas made of the function before this stage.
-  std::optional<FunctionUsage> Start;
-  const DeviceLimits *Device = nullptr;
+  std::optional<Evictor> Transforms;
   SmallVector<Recipe, 3> Recipes;
   bool GainsBlock = false;
-  /// Why the function cannot park, although its caller would let it.
-  StringRef Obstacle;
 };
 
 } // namespace
-
-bool EvictChoice::mayPark() {
-  if (!Options.Park || !Options.DynamicShared || !F.IsKernel || !Device)
-    return false;
-  Obstacle = ptx::findParkingObstacle(M, F, IsNamed);
-  return Obstacle.empty();
-}
-
-BlockUsage EvictChoice::getBlock(unsigned Registers) const {
-  return {ptx::getLaunchBounds(F).MaxThreads, Registers, Start->Barriers,
-          Start->StaticShared,
-          ptx::getLaunchSize(M, F, Options.DynamicShared.value_or(0))};
-}
-
-/// The most dynamic shared memory that costs no block.
-uint64_t EvictChoice::getMaxLaunchSize(unsigned Registers) const {
-  BlockUsage Block = getBlock(Registers);
-  // A smaller launch has more blocks on an SM, and may need them all.
-  if (!F.getAttribute("reqntid") && ptx::mayWaitForOtherBlocks(M, F))
-    Block.Threads = ThreadsPerWarp;
-  unsigned Blocks = getOccupancy(*Device, Block).BlocksPerSM;
-  if (!Blocks)
-    return 0;
-  uint64_t Share = alignDown(Device->SharedPerSM / Blocks, Device->SharedUnit);
-  uint64_t Most =
-      std::min<uint64_t>(Share - Device->SharedReserved, Device->SharedOptIn);
-  // A new array may be padded from the static ones.
-  constexpr unsigned Alignment = 16;
-  return Most - std::min(Most, alignTo(Start->StaticShared, Alignment));
-}
-
-static unsigned getBudget(const ptx::Function &F, unsigned Blocks) {
-  LaunchBounds Bounds = ptx::getLaunchBounds(F);
-  Bounds.MinBlocks = Blocks;
-  return getRegisterBudget(Bounds);
-}
-
-Recipe EvictChoice::getThorough() {
-  Recipe R = Thorough;
-  if (!mayPark())
-    R.ParkMargin.reset();
-  return R;
-}
 
 /// Whether more is spilled than held.
 static bool isFarOff(const FunctionUsage &Usage) {
@@ -124,141 +59,97 @@ static bool isFarOff(const FunctionUsage &Usage) {
 void EvictChoice::planForSpills() {
   // A wgmma needs all of shared memory's bandwidth, and leaves few issue slots.
   if (F.Text.contains("wgmma.mma_async"))
-    Recipes = {Light, getThorough()};
+    Recipes = {Light, Thorough};
   else
-    Recipes = {mayPark() ? Usual : UsualWithoutSlots, Light};
-  if (!Device || Options.FlagsStateBounds ||
-      Start->Registers + RegisterUnit > getBudget(F, 1) ||
-      !ptx::canSetBlocksPerSM(M, F, 1, /*StockBlocks=*/1))
+    Recipes = {Transforms->mayPark() ? Usual : UsualWithoutSlots, Light};
+  if (!Transforms->findCap(-Recipe::MaxSteps))
     return;
   // ptxas has settled for a fraction. Unless it is far off, the blocks that it
   // gains may be worth keeping.
-  Recipes.push_back(Recipes.front());
+  Recipes.push_back(Recipe(Recipes.front()));
   for (Recipe &R : Recipes)
-    R.Blocks = isFarOff(*Start) != (&R == &Recipes.back());
+    if (isFarOff(Transforms->getStart()) != (&R == &Recipes.back()))
+      R.BlockSteps = -Recipe::MaxSteps;
 }
 
 /// A few registers fewer are seldom missed, and may make room for a block.
 void EvictChoice::planForBlock() {
   constexpr unsigned MostPercent = 5;
-  if (!Device || !F.IsKernel || !ptx::getLaunchBounds(F).MaxThreads ||
-      Options.FlagsStateBounds)
-    return;
-  auto Count = [&](unsigned Registers) {
-    return getOccupancy(*Device, getBlock(Registers)).BlocksPerSM;
-  };
   bool KnowsLaunch =
       Options.DynamicShared || none_of(M.Variables, [](const ptx::Symbol *V) {
         return V->Space == MemorySpace::Shared && !V->Size;
       });
-  unsigned Now = Count(Start->Registers), Budget = getBudget(F, Now + 1);
-  GainsBlock = Now && Budget < Start->Registers &&
-               100 * Start->Registers <= (100 + MostPercent) * Budget &&
-               Count(Budget) > Now && KnowsLaunch &&
-               ptx::canSetBlocksPerSM(M, F, Now + 1, Now);
+  unsigned Least =
+      divideCeil(100 * Transforms->getStart().Registers, 100 + MostPercent);
+  GainsBlock = KnowsLaunch && Transforms->findCap(1, Least);
   if (GainsBlock)
-    Recipes = {{.Blocks = Now + 1}};
+    Recipes = {{.BlockSteps = 1}};
+}
+
+/// Where the first recipe has removed most of the spill, more of the same may
+/// remove the rest. Where it has gained but is still far off, the rest is out
+/// of any recipe's reach.
+void EvictChoice::replan(const FunctionUsage &Now) {
+  GainsBlock = false;
+  if (Recipes.size() < 2)
+    return;
+  uint64_t Before = Transforms->getStart().SpillStores;
+  if (3 * Now.SpillStores <= Before) {
+    Recipes[1] = Thorough;
+    Recipes[1].BlockSteps = Recipes[0].BlockSteps;
+  } else if (Now.SpillStores < Before && isFarOff(Now)) {
+    Recipes.truncate(1);
+  }
 }
 
 void EvictChoice::observe(const Build &Current) {
-  const FunctionUsage &Usage = Current.get(F.Name).Usage;
-  if (Start) {
-    GainsBlock = false;
-    if (Recipes.size() < 2)
-      return;
-    // Where the first recipe has removed most of the spill, more of the same
-    // may remove the rest. Where it has gained but is still far off, the rest
-    // is out of any recipe's reach.
-    if (3 * Usage.SpillStores <= Start->SpillStores) {
-      unsigned Blocks = Recipes[0].Blocks;
-      Recipes[1] = getThorough();
-      Recipes[1].Blocks = Blocks;
-    } else if (Usage.SpillStores < Start->SpillStores && isFarOff(Usage)) {
-      Recipes.truncate(1);
-    }
-    return;
-  }
-  Start = Usage;
-  Device = getDeviceLimits(Current.getArchitecture());
+  FunctionUsage Usage = Current.get(F.Name).Usage;
+  if (Transforms)
+    return replan(Usage);
   // A device function has the registers of the kernels that call it.
   for (const ptx::Function *Caller : Functions)
-    Start->Registers =
-        std::max(Start->Registers, Current.get(Caller->Name).Usage.Registers);
-  if (Start->SpillStores)
+    Usage.Registers =
+        std::max(Usage.Registers, Current.get(Caller->Name).Usage.Registers);
+  Transforms.emplace(M, F, Options, Usage, Current.getArchitecture(), IsNamed);
+  if (Usage.SpillStores)
     planForSpills();
   else
     planForBlock();
 }
 
 ptx::PassResult EvictChoice::make(unsigned Index, bool IsJudged) {
-  if (!IsJudged) {
-    Device =
-        getDeviceLimits(Architecture::parse(M.Target).value_or(Architecture()));
-    Start = {.Registers = Options.RegisterLimit,
-             .StaticShared = ptx::boundStaticShared(M, F)};
-  }
-  Recipe R = IsJudged    ? Recipes[Index]
-             : mayPark() ? Recipe{0, Usual.MaxPrice, 0}
-                         : Recipe{0, Thorough.MaxPrice};
-  unsigned Budget = R.Blocks ? getBudget(F, R.Blocks) : Start->Registers;
-  ptx::PassResult Result;
-  auto Report = [&](std::optional<ptx::SiteFinding> Found) {
-    if (Found)
-      Result.Findings.emplace_back(std::move(*Found)).Parent = &F;
-  };
-  ptx::Editor E(M, F);
-  ptx::FunctionAnalyses Analyses(F);
-  if (Options.Recompute && R.MaxPrice)
-    Report(ptx::recomputeValues(E, Analyses,
-                                {{Budget, R.RecomputeMargin}, R.MaxPrice}));
-  if (R.ParkMargin) {
-    if (errorToBool(Analyses.update(E)))
-      return {};
-    Report(ptx::parkValues(M, E, Analyses,
-                           {{Budget, *R.ParkMargin},
-                            ptx::getLaunchSize(M, F, *Options.DynamicShared),
-                            getMaxLaunchSize(Budget)}));
-  }
-  if (R.Blocks) {
-    ptx::setBlocksPerSM(E, R.Blocks);
-    bool IsRaised = Budget > Start->Registers;
-    Report(ptx::SiteFinding{
-        {Finding::Kind::Rewritten, IsRaised ? "cap-raised" : "cap-lowered",
-         IsRaised ? formatv("a thread may now have {0} registers, where ptxas "
-                            "settled for {1}",
-                            Budget, Start->Registers)
-                        .str()
-                  : formatv("with {0} registers instead of {1}, an SM holds "
-                            "{2} blocks",
-                            Budget, Start->Registers, R.Blocks)
-                        .str()}});
-  }
-  if (!Result.Findings.empty())
-    E.print(Result.Edits);
-  return Result;
+  if (IsJudged)
+    return Transforms->apply(Recipes[Index]);
+  Transforms.emplace(
+      M, F, Options,
+      FunctionUsage{.Registers = Options.RegisterLimit,
+                    .StaticShared = ptx::boundStaticShared(M, F)},
+      Architecture::parse(M.Target).value_or(Architecture()), IsNamed);
+  return Transforms->apply(Transforms->mayPark()
+                               ? Recipe{0, Usual.MaxPrice, 0}
+                               : Recipe{0, Thorough.MaxPrice});
 }
 
 std::vector<ptx::SiteFinding> EvictChoice::explain(Decision Outcome) {
   std::vector<ptx::SiteFinding> Findings;
+  auto Refuse = [&](StringRef Code, StringRef Decision, StringRef Reason) {
+    Findings.push_back({Finding::refuse(Code, Decision, Reason), &F,
+                        &F.Body[ptx::getEntryPoint(F)]});
+  };
+  bool Spills = Transforms && Transforms->getStart().SpillStores;
   if (Outcome.Best) {
     Findings = std::move(Outcome.Best->Findings);
     if (Outcome.After != Outcome.Before)
       Findings.back().Report.append("; ptxas reports " + Outcome.After +
                                     ", down from " + Outcome.Before);
-  } else if (!Outcome.PassedOver.empty() && Start && Start->SpillStores) {
+  } else if (Spills && !Outcome.PassedOver.empty()) {
     StringRef Reason = Outcome.PassedOver.front().Reason;
-    Findings.push_back(
-        {Finding::refuse("evict-no-gain", "values are left in their registers",
-                         Reason.empty() ? "no candidate is clearly faster"
-                                        : Reason),
-         &F});
+    Refuse("evict-no-gain", "values are left in their registers",
+           Reason.empty() ? "no candidate is clearly faster" : Reason);
   }
-  if (!Obstacle.empty() && (Outcome.HadRoom || Options.RegisterLimit))
-    Findings.push_back(
-        {Finding::refuse("park-refused", "no value is parked", Obstacle), &F});
-  for (ptx::SiteFinding &Found : Findings)
-    if (!Found.Site)
-      Found.Site = &F.Body[ptx::getEntryPoint(F)];
+  if ((Spills || Options.RegisterLimit) && Transforms &&
+      !Transforms->getObstacle().empty())
+    Refuse("park-refused", "no value is parked", Transforms->getObstacle());
   return Findings;
 }
 

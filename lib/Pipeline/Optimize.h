@@ -7,13 +7,16 @@
 #include "Core/Schedule/DrainPlanner.h"
 #include "Judge.h"
 #include "Locator.h"
+#include "Recipe.h"
 #include <functional>
 
 namespace tilefit {
 
-/// Assembles a candidate text for the target that it names. Thread-safe.
+/// Assembles a candidate text for the target that it names, with \p Flags
+/// beside the user's own. Thread-safe.
 using MeasureFn = std::function<llvm::Expected<Assembly>(
-    llvm::StringRef PTX, llvm::StringRef Target)>;
+    llvm::StringRef PTX, llvm::StringRef Target,
+    llvm::ArrayRef<std::string> Flags)>;
 
 struct OptimizeOptions {
   bool Localize = true;
@@ -21,6 +24,8 @@ struct OptimizeOptions {
   bool Drain = true;
   bool Recompute = true;
   bool Park = true;
+  /// Whether the search may choose among those two for itself.
+  bool Evict = true;
   /// No launch of a kernel of the module passes more dynamic shared memory, and
   /// the caller will pass what the result asks for. Only this allows parking,
   /// past ptx::getLaunchSize.
@@ -36,6 +41,8 @@ struct OptimizeOptions {
   /// called for a module with nothing to rewrite. Without it, the models
   /// decide.
   MeasureFn Measure;
+  /// If set, gives the recipes to follow for an input. They need Measure.
+  std::function<RecipeMap(llvm::StringRef PTX)> GetRecipes;
   /// The program that reads the cubins of Measure; empty if there is none.
   std::string Nvdisasm;
   /// For the transforms whose goal is a gain.
@@ -62,6 +69,10 @@ struct OptimizeResult {
   std::vector<Diagnostic> Diagnostics;
   /// Of the kernels that ask for a size. The others keep their launch.
   std::vector<LaunchSize> LaunchSizes;
+  /// The kernels that have been evicted by a given recipe.
+  unsigned NumRecipesFollowed = 0;
+  /// What a recipe adds to ptxas's flags. The text is right without them too.
+  std::vector<std::string> PtxasFlags;
 };
 
 /// Fails, with a located message, only if \p Input is not PTX.

@@ -3,6 +3,7 @@
 #include "PtxasJudge.h"
 #include "Optimize.h"
 #include "PTX/Analysis/Check.h"
+#include "PTX/Verify/Residency.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -119,6 +120,42 @@ static std::string findMoreSpills(const FunctionUsage &Old,
     return formatv("ptxas would reload {0} spilled bytes instead of {1}",
                    New.SpillLoads, Old.SpillLoads);
   return "";
+}
+
+bool PtxasJudge::mayLoseBlocks(const ptx::Function &Kernel) {
+  SmallVector<const ptx::Function *> Reached;
+  for (unsigned Index : findReachable(getSummaries(), Kernel.Sym->Index))
+    Reached.push_back(&M.Functions[Index]);
+  return getStatedThreads(Kernel) && ptx::verify::hasIndependentBlocks(Reached);
+}
+
+/// A loss that no gain makes up for, as a launch might fail or hang by it, or
+/// another function pay for it.
+std::optional<Verdict> PtxasJudge::findVeto(const Build &OldBuild,
+                                            const Build &NewBuild,
+                                            const Scope &Functions) {
+  const DeviceLimits *Device = getDeviceLimits(NewBuild.getArchitecture());
+  std::optional<Verdict> Veto;
+  NewBuild.forEachPair(OldBuild, Functions, [&](auto &F, auto &Old, auto &New) {
+    if (!F.IsKernel)
+      return;
+    if (!Device) {
+      if (New.Usage.Registers > Old.Usage.Registers)
+        Veto = {Verdict::Kind::Worse,
+                "it takes more registers, on a GPU that is not known"};
+      return;
+    }
+    if (std::string Lost = findLostBlock(F, *Device, Old, New);
+        !Lost.empty() &&
+        !(mayLoseBlocks(F) &&
+          getOccupancy(*Device, getBlock(F, New, getStatedThreads(F)))
+              .BlocksPerSM))
+      Veto = {Verdict::Kind::Worse, Lost};
+  });
+  if (std::string Note = findNewNote(OldBuild.get(""), NewBuild.get(""));
+      !Veto && !Note.empty())
+    Veto = {Verdict::Kind::Worse, Note, /*IsModuleWide=*/true};
+  return Veto;
 }
 
 Verdict PtxasJudge::compare(const Build &OldBuild, const Build &NewBuild,

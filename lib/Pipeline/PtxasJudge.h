@@ -34,11 +34,14 @@ protected:
                             const FunctionFigures &New);
   static std::string findNewNote(const FunctionFigures &Old,
                                  const FunctionFigures &New);
+  std::optional<Verdict> findVeto(const Build &Old, const Build &New,
+                                  const Scope &Functions);
   llvm::ArrayRef<CheckFunction> getSummaries();
 
   const ptx::Module &M;
 
 private:
+  bool mayLoseBlocks(const ptx::Function &Kernel);
   uint64_t getSharedSpill(const ptx::Function &F, const FunctionUsage &Usage);
 
   /// The dynamic shared memory of the input's launch, if that is known.

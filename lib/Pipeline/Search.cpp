@@ -157,7 +157,7 @@ void Stage::addTrials(unsigned Owner, std::deque<Trial> &Trials) {
   unsigned Size = C.size(J);
   unsigned &Spent = Runner.getNumTrials(C.Functions.front()->Name);
   while (S.Next < Size) {
-    if (wantsGain() && Spent >= MaxTrials) {
+    if (wantsGain() && !Offer.OwnJudge && Spent >= MaxTrials) {
       S.Next = Size;
       break;
     }
@@ -296,11 +296,11 @@ private:
 std::vector<Decision> Search::decide(const ptx::Module &M,
                                      const Proposal &Offer) {
   if (Options.Measure && !Offer.Choices.empty()) {
-    std::unique_ptr<Judge> J = Offer.Aim == Proposal::Goal::Gain
-                                   ? Options.MakeJudge(M, Options)
-                                   : makePtxasJudge(M, Options);
-    Expected<std::vector<Decision>> Judged =
-        Stage(M, Offer, Runner, J.get()).run();
+    std::unique_ptr<Judge> Usual = Offer.Aim == Proposal::Goal::Gain
+                                       ? Options.MakeJudge(M, Options)
+                                       : makePtxasJudge(M, Options);
+    Judge *J = (Offer.OwnJudge ? Offer.OwnJudge : Usual).get();
+    Expected<std::vector<Decision>> Judged = Stage(M, Offer, Runner, J).run();
     if (Judged)
       return std::move(*Judged);
     std::string Why = toString(Judged.takeError());

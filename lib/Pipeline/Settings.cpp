@@ -2,12 +2,14 @@
 
 #include "Settings.h"
 #include "Core/Target/Registers.h"
+#include "Profile.h"
 #include "Support/Process.h"
 #include "Toolchain/Nvdisasm.h"
 #include "Toolchain/PtxasLog.h"
 #include "Toolchain/PtxasRunner.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
@@ -19,6 +21,7 @@ static constexpr OptionSpec Specs[] = {
     {"chunk", "registers", "Load this many at a time: 8, 16, 32, 64 or 128"},
     {"dynamic-smem", "bytes",
      "Launches pass this much, and will pass what the result asks for"},
+    {"gpu", "name", "Follow the profile's entries for this GPU"},
     {"limit", "registers",
      "Recompute and park down to this many; implies --no-measure"},
     {"no-drain", "", "Leave drains alone"},
@@ -29,8 +32,10 @@ static constexpr OptionSpec Specs[] = {
     {"no-recompute", "", "Compute no value again where it is used"},
     {"nvdisasm", "program", "Read the SASS with this nvdisasm"},
     {"no-split", "", "Leave setmaxnreg's counts alone, and add no entry bound"},
+    {"profile", "file", "Follow the recipes that tuning has written here"},
     {"ptxas", "program", "Measure with this ptxas"},
     {"quiet", "", "Print only warnings and errors"},
+    {"recipe", "name", "Build each kernel by this recipe"},
     {"strict", "",
      "Call an address local only if its offset's range is proved"},
     {"verbose", "", "Print every finding, unless --quiet is given too"},
@@ -112,6 +117,12 @@ Expected<OptimizeOptions> Settings::getPassOptions() const {
                         Options.RegisterLimit > MaxRegistersPerThread))
     return createStringError("--limit must be from 16 to 255, not " +
                              get("limit"));
+  if (isOn("recipe")) {
+    Expected<Recipe> R = Recipe::parse(get("recipe"));
+    if (!R)
+      return R.takeError();
+    Options.GetRecipes = [Own = *R](StringRef) { return RecipeMap{{"", Own}}; };
+  }
   if (Error E = Options.ForDrains.verify())
     return E;
   if (std::string Jobs = getVariable("TILEFIT_JOBS");
@@ -120,18 +131,43 @@ Expected<OptimizeOptions> Settings::getPassOptions() const {
   return Options;
 }
 
+std::string Settings::getProfilePath() const {
+  if (isOn("profile"))
+    return get("profile") == "off" ? "" : get("profile").str();
+  // Tuning writes the file once it has something to say.
+  std::string Path = getVariable("TILEFIT_PROFILE");
+  return Path != "off" && sys::fs::exists(Path) ? Path : "";
+}
+
+Error Settings::followProfile(StringRef Ptxas, OptimizeOptions &Options) const {
+  std::string Path = getProfilePath();
+  if (Path.empty() || Options.GetRecipes)
+    return Error::success();
+  Expected<Profile> Read = Profile::read(Path);
+  if (!Read)
+    return Read.takeError();
+  Options.GetRecipes = [Own = std::move(*Read), Program = Ptxas.str(),
+                        GPU = get("gpu").str()](StringRef PTX) {
+    return Own.find(PTX, Program, GPU);
+  };
+  return Error::success();
+}
+
 /// PTX does not say whether it was compiled with -rdc, but ptxas can tell.
 static Expected<Assembly> assembleAsNeeded(PtxasRunner &Ptxas, StringRef PTX,
-                                           StringRef Target) {
+                                           StringRef Target,
+                                           std::vector<std::string> Flags) {
   unsigned Timeout = Assembler().TimeoutSeconds;
-  Expected<Assembly> Whole = Ptxas.assemble(PTX, Target, {}, Timeout);
+  Expected<Assembly> Whole = Ptxas.assemble(PTX, Target, Flags, Timeout);
   if (!Whole || none_of(findComplaints(Whole->Log),
                         [](const Complaint &C) { return C.asksForLinking(); }))
     return Whole;
-  return Ptxas.assemble(PTX, Target, {"-c"}, Timeout);
+  Flags.emplace_back("-c");
+  return Ptxas.assemble(PTX, Target, Flags, Timeout);
 }
 
-Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
+Expected<OptimizeOptions>
+Settings::getOptimizeOptions(ArrayRef<std::string> PtxasFlags) const {
   Expected<OptimizeOptions> Options = getPassOptions();
   if (!Options)
     return Options;
@@ -144,10 +180,17 @@ Expected<OptimizeOptions> Settings::getOptimizeOptions() const {
   if (Error E = findNvdisasm(get("nvdisasm"), Ptxas->Program)
                     .moveInto(Options->Nvdisasm))
     return E;
-  Options->Measure = [Runner = std::make_shared<PtxasRunner>(Ptxas->Program)](
-                         StringRef PTX, StringRef Target) {
-    return assembleAsNeeded(*Runner, PTX, Target);
+  if (Error E = followProfile(Ptxas->Program, *Options))
+    return E;
+  Options->Measure = [Runner = std::make_shared<PtxasRunner>(Ptxas->Program),
+                      Own = PtxasFlags.vec()](StringRef PTX, StringRef Target,
+                                              ArrayRef<std::string> More) {
+    std::vector<std::string> Flags = Own;
+    append_range(Flags, More);
+    return assembleAsNeeded(*Runner, PTX, Target, std::move(Flags));
   };
+  if (!PtxasFlags.empty())
+    PtxasCommand::parse(PtxasFlags, Ptxas->Program).adapt(*Options);
   return Options;
 }
 

@@ -36,7 +36,14 @@ public:
   /// The options of the passes, without a way to measure.
   llvm::Expected<OptimizeOptions> getPassOptions() const;
   /// The same, measuring with the ptxas that is named or found, if any.
-  llvm::Expected<OptimizeOptions> getOptimizeOptions() const;
+  llvm::Expected<OptimizeOptions>
+  getOptimizeOptions(llvm::ArrayRef<std::string> PtxasFlags = {}) const;
+
+  /// Empty if no profile is named.
+  std::string getProfilePath() const;
+  /// Makes \p Options follow that profile, under the program \p Ptxas.
+  llvm::Error followProfile(llvm::StringRef Ptxas,
+                            OptimizeOptions &Options) const;
 
   /// All options but --ptxas, in a fixed order.
   std::string str() const;

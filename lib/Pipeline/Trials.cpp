@@ -21,11 +21,7 @@ static constexpr unsigned MaxHalvings = 16;
 
 TrialRunner::TrialRunner(const ptx::Module &Input,
                          const OptimizeOptions &Options)
-    : Input(Input), Options(Options) {
-  // For a `.target` such as compute_90a, ptxas would only check the text.
-  std::optional<Architecture> Arch = Architecture::parse(Input.Target);
-  Target = Arch ? Arch->str() : Input.Target.str();
-}
+    : Input(Input), Options(Options), Target(getAssemblyTarget(Input)) {}
 
 void TrialRunner::buildAll(ArrayRef<StringRef> Texts) {
   SmallVector<StringMapEntry<Attempt> *> Missing;
@@ -33,7 +29,7 @@ void TrialRunner::buildAll(ArrayRef<StringRef> Texts) {
     if (auto [It, IsNew] = Attempts.try_emplace(Text); IsNew)
       Missing.push_back(&*It);
   auto Assemble = [&](StringMapEntry<Attempt> *Entry) {
-    if (Expected<Assembly> Result = Options.Measure(Entry->first(), Target))
+    if (Expected<Assembly> Result = Options.Measure(Entry->first(), Target, {}))
       Entry->second.Built.emplace(Entry->first(), std::move(*Result), Target);
     else
       Entry->second.Failure = toString(Result.takeError());
@@ -136,11 +132,8 @@ Verdict TrialRunner::decide(Trial &T, const Attempt &Old, const Attempt &New,
             /*IsModuleWide=*/true};
 
   Verdict Result = J.compare(*Old.Built, *New.Built, *T.Functions);
-  bool Rounds = false;
-  New.Built->forEachPair(
-      *Old.Built, *T.Functions,
-      [&](auto &, auto &A, auto &B) { Rounds |= A.Rounding != B.Rounding; });
-  if (Rounds && !Result.is(Kind::Worse))
+  if (!Result.is(Kind::Worse) &&
+      !New.Built->roundsLike(*Old.Built, *T.Functions))
     return {Kind::Rounds,
             "ptxas fuses other multiplies and adds in the new code"};
   return Result;

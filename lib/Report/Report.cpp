@@ -186,7 +186,7 @@ Expected<std::vector<KernelReport>> Reporter::run() {
 
   OptimizeOptions Passes;
   if (Ptxas) {
-    Passes.Measure = [&](StringRef PTX, StringRef) {
+    Passes.Measure = [&](StringRef PTX, StringRef, ArrayRef<std::string>) {
       return Ptxas->assemble(PTX);
     };
     Ptxas->getCommand().adapt(Passes);

@@ -76,8 +76,7 @@ static Expected<std::string> makeLastingLink(StringRef Tool, StringRef Nvcc) {
 /// The arguments that pass on \p Options, and that change with this build of
 /// tilefit and with \p Identity.
 static Words getHashedArguments(const Settings &Options, StringRef Identity) {
-  Words Args = {CacheKeyFlag.str() +
-                getDigest(readOrEmpty(getOwnPath()) + Identity.str())};
+  Words Args = {CacheKeyFlag.str() + getBuildDigest(Options, Identity)};
   for (StringRef Option : splitWords(Options.str()))
     Args.push_back("--tilefit-" + Option.drop_front(2).str());
   return Args;

@@ -46,8 +46,10 @@ Error PtxasJob::rewrite(Input &In) {
                              "bounds that the proofs rest on");
   OptimizeOptions Passes = cantFail(Options.getPassOptions());
   if (Options.wantsMeasuring())
-    Passes.Measure = [&](StringRef PTX, StringRef Target) {
+    Passes.Measure = [&](StringRef PTX, StringRef Target,
+                         ArrayRef<std::string> Flags) {
       PtxasRequest Request = forMeasuring(getRequest());
+      append_range(Request.Command.Flags, Flags);
       if (Command.isVirtual())
         Request.Command.Arch = Target;
       PtxasRequest::Source &Own = Request.Sources[&In - Inputs.data()];
@@ -59,6 +61,9 @@ Error PtxasJob::rewrite(Input &In) {
   if (Error E = findNvdisasm(Options.get("nvdisasm"), Ptxas.getProgram())
                     .moveInto(Passes.Nvdisasm))
     return E;
+  if (Error E = Options.followProfile(Ptxas.getProgram(), Passes))
+    warn(join(split(toString(std::move(E)), ": error: "), ": ") +
+         "; no profile is followed");
   Command.adapt(Passes);
 
   In.HasOddBytes = toPlainASCII(In.Text) != In.Text;
@@ -76,6 +81,8 @@ Error PtxasJob::rewrite(Input &In) {
   In.Text = std::move((*Result)->PTX);
   append_range(Diagnostics, (*Result)->Diagnostics);
   append_range(LaunchSizes, (*Result)->LaunchSizes);
+  if (Inputs.size() == 1)
+    append_range(Command.Flags, (*Result)->PtxasFlags);
   return Error::success();
 }
 

@@ -42,14 +42,18 @@ std::string tilefit::getDigest(StringRef Text) {
   return utohexstr(xxh3_64bits(Text), /*LowerCase=*/true, /*Width=*/16);
 }
 
+std::string tilefit::getBuildDigest(const Settings &Options, StringRef More) {
+  return getDigest(readOrEmpty(getOwnPath()) +
+                   readOrEmpty(Options.getProfilePath()) + More.str());
+}
+
 Expected<int> tilefit::printVersion(const Invocation &Tool,
                                     const Settings &Options) {
   Expected<int> Status = Tool.run();
   if (!Status || *Status != 0)
     return Status;
   std::string Given = Options.str();
-  outs() << "tilefit " << getVersion() << " (build "
-         << getDigest(readOrEmpty(getOwnPath()))
+  outs() << "tilefit " << getVersion() << " (build " << getBuildDigest(Options)
          << "), options: " << (Given.empty() ? "none" : Given) << '\n';
   return 0;
 }

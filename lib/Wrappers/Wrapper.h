@@ -22,6 +22,9 @@ void warnUnchanged(llvm::Error Why, llvm::StringRef What);
 
 /// A short digest of \p Text, for cache keys.
 std::string getDigest(llvm::StringRef Text);
+/// Changes with this program, with the profile that it follows, and with \p
+/// More.
+std::string getBuildDigest(const Settings &Options, llvm::StringRef More = "");
 
 /// Runs \p Tool's `--version` and adds a line. Compiler caches hash that text,
 /// so the line changes with the build of tilefit and with the options.

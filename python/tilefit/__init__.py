@@ -1,6 +1,7 @@
 """Compiler passes that let NVIDIA tile kernels keep their registers."""
 
 from . import triton
+from ._candidates import Candidate, candidates
 from ._files import Error, llvm_plugin_path, mlir_plugin_path, tool_path
 from ._options import Options, PassOptions
 from ._plugins import OptimizedIR, optimize_llvm, optimize_mlir
@@ -10,6 +11,7 @@ from ._report import KernelReport, Report, report
 __version__ = get_version()
 
 __all__ = [
+    "Candidate",
     "Error",
     "Finding",
     "KernelReport",
@@ -19,6 +21,7 @@ __all__ = [
     "Options",
     "PassOptions",
     "Report",
+    "candidates",
     "llvm_plugin_path",
     "mlir_plugin_path",
     "optimize_llvm",

@@ -1,8 +1,10 @@
 """PTX in, PTX and findings out, through the C API."""
 
+import contextlib
 import ctypes
 import functools
 import os
+from collections.abc import Iterable, Iterator
 from ctypes import POINTER, c_char_p, c_size_t, c_uint, c_void_p
 from dataclasses import dataclass
 from typing import Literal, Unpack, cast
@@ -85,11 +87,11 @@ class _CLaunchSize(ctypes.Structure):
 
 
 @functools.cache
-def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(library_path()))
+def library() -> ctypes.CDLL:
+    api = ctypes.CDLL(str(library_path()))
 
     def declare(name: str, result: type | None, *parameters: type) -> None:
-        function = getattr(library, name)
+        function = getattr(api, name)
         function.restype, function.argtypes = result, parameters
 
     declare("tilefitGetVersion", c_char_p)
@@ -103,11 +105,55 @@ def _library() -> ctypes.CDLL:
     declare("tilefitGetFinding", POINTER(_CFinding), c_void_p, c_size_t)
     declare("tilefitGetNumLaunchSizes", c_size_t, c_void_p)
     declare("tilefitGetLaunchSize", POINTER(_CLaunchSize), c_void_p, c_size_t)
-    return library
+    lists = [POINTER(c_char_p)] * 3
+    declare("tilefitMakeCandidates", c_void_p, c_char_p, c_size_t, c_char_p, *lists)
+    declare("tilefitGetNumCandidates", c_size_t, c_void_p)
+    declare("tilefitGetCandidate", c_void_p, c_void_p, c_size_t)
+    declare("tilefitGetProfileKey", None, c_char_p, c_size_t, c_char_p)
+    return api
 
 
 def get_version() -> str:
-    return decode(_library().tilefitGetVersion())
+    return decode(library().tilefitGetVersion())
+
+
+def list_words(words: Iterable[str]) -> "ctypes.Array[c_char_p]":
+    encoded = [encode(word) for word in words]
+    # ctypes leaves the last entry null.
+    return (c_char_p * (len(encoded) + 1))(*encoded)
+
+
+def list_options(options: ModuleOptions) -> "ctypes.Array[c_char_p]":
+    # The library cannot know which environment this Python runs in.
+    if not options.get("nvdisasm") and not os.environ.get("TILEFIT_NVDISASM"):
+        options["nvdisasm"] = _nvdisasm.find_installed()
+    return list_words(f"--{word}" for word in format_options(options, ModuleOptions))
+
+
+@contextlib.contextmanager
+def disposing(handle: int) -> Iterator[None]:
+    """Raises the result's error, if it has one."""
+    try:
+        if (error := library().tilefitGetError(handle)) is not None:
+            raise Error(decode(error))
+        yield
+    finally:
+        library().tilefitDisposeResult(handle)
+
+
+def read_result(handle: int) -> OptimizedPTX:
+    api, size = library(), c_size_t()
+    start = api.tilefitGetPTX(handle, ctypes.byref(size))
+    result = OptimizedPTX(decode(ctypes.string_at(start, size.value)))
+    result.findings = tuple(
+        api.tilefitGetFinding(handle, index).contents.read()
+        for index in range(api.tilefitGetNumFindings(handle))
+    )
+    result.dynamic_smem = {}
+    for index in range(api.tilefitGetNumLaunchSizes(handle)):
+        entry = api.tilefitGetLaunchSize(handle, index).contents
+        result.dynamic_smem[decode(entry.kernel)] = entry.dynamic_shared
+    return result
 
 
 def optimize_ptx(
@@ -121,29 +167,9 @@ def optimize_ptx(
     Raises Error if the text is not PTX or an option's value is wrong. Other
     threads run meanwhile.
     """
-    library = _library()
     data = encode(ptx)
-    # The library cannot know which environment this Python runs in.
-    if not options.get("nvdisasm") and not os.environ.get("TILEFIT_NVDISASM"):
-        options["nvdisasm"] = _nvdisasm.find_installed()
-    flags = [encode(f"--{word}") for word in format_options(options, ModuleOptions)]
-    # ctypes leaves the last entry null.
-    c_flags = (c_char_p * (len(flags) + 1))(*flags)
-    handle = library.tilefitOptimizePTX(data, len(data), os.fsencode(name), c_flags)
-    try:
-        if (error := library.tilefitGetError(handle)) is not None:
-            raise Error(decode(error))
-        size = c_size_t()
-        start = library.tilefitGetPTX(handle, ctypes.byref(size))
-        result = OptimizedPTX(decode(ctypes.string_at(start, size.value)))
-        result.findings = tuple(
-            library.tilefitGetFinding(handle, index).contents.read()
-            for index in range(library.tilefitGetNumFindings(handle))
-        )
-        result.dynamic_smem = {}
-        for index in range(library.tilefitGetNumLaunchSizes(handle)):
-            entry = library.tilefitGetLaunchSize(handle, index).contents
-            result.dynamic_smem[decode(entry.kernel)] = entry.dynamic_shared
-        return result
-    finally:
-        library.tilefitDisposeResult(handle)
+    handle = library().tilefitOptimizePTX(
+        data, len(data), os.fsencode(name), list_options(options)
+    )
+    with disposing(handle):
+        return read_result(handle)

@@ -38,7 +38,9 @@ private:
 class SearchTest : public testing::Test {
 protected:
   SearchTest() {
-    Options.Measure = [this](StringRef PTX, StringRef) { return play(PTX); };
+    Options.Measure = [this](StringRef PTX, StringRef, ArrayRef<std::string>) {
+      return play(PTX);
+    };
   }
 
   /// A ptxas that goes by each kernel's word. A number is its spill.

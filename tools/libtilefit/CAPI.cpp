@@ -1,5 +1,7 @@
 //===- CAPI.cpp - The C API -----------------------------------------------===//
 
+#include "Pipeline/Candidates.h"
+#include "Pipeline/Profile.h"
 #include "Pipeline/Settings.h"
 #include "Support/Files.h"
 #include "tilefit-c/TileFit.h"
@@ -13,6 +15,8 @@ struct TileFitResult {
   std::optional<std::string> Error;
   std::vector<TileFitFinding> Findings;
   std::vector<TileFitLaunchSize> LaunchSizes;
+  std::vector<TileFitCandidate> Candidates;
+  std::vector<std::unique_ptr<TileFitResult>> CandidateResults;
   /// Owns their strings.
   BumpPtrAllocator Storage;
 };
@@ -35,17 +39,58 @@ static TileFitFinding wrap(const Diagnostic &D, StringSaver Saver) {
           .Text = Save(Text)};
 }
 
-static Expected<OptimizeResult> optimize(MemoryBufferRef Input,
-                                         const char *const *Options) {
+static std::vector<std::string> readList(const char *const *List) {
+  std::vector<std::string> Words;
+  for (; List && *List; ++List)
+    Words.emplace_back(*List);
+  return Words;
+}
+
+static Expected<OptimizeOptions> readOptions(const char *const *Options,
+                                             const char *const *PtxasFlags) {
   Settings Given;
-  for (; Options && *Options; ++Options)
-    if (Error E = Given.add(*Options))
+  for (StringRef Option : readList(Options))
+    if (Error E = Given.add(Option))
       return E;
-  Expected<OptimizeOptions> Passes = Given.getOptimizeOptions();
-  if (!Passes)
-    return Passes.takeError();
   ScratchFile::leaveSignalsAlone();
-  return optimizePTX(Input, *Passes);
+  return Given.getOptimizeOptions(readList(PtxasFlags));
+}
+
+static MemoryBufferRef getInput(const char *PTX, size_t Size,
+                                const char *Name) {
+  return {PTX ? StringRef(PTX, Size) : "", Name ? Name : "<ptx>"};
+}
+
+static TileFitResult *fail(MemoryBufferRef Input, Error Why) {
+  return new TileFitResult{Input.getBuffer().str(), toString(std::move(Why))};
+}
+
+static std::unique_ptr<TileFitResult> wrap(OptimizeResult Done) {
+  auto Result = std::make_unique<TileFitResult>();
+  Result->PTX = std::move(Done.PTX);
+  for (const Diagnostic &D : Done.Diagnostics)
+    Result->Findings.push_back(wrap(D, Result->Storage));
+  StringSaver Saver(Result->Storage);
+  for (const auto &[Kernel, Bytes] : Done.LaunchSizes)
+    Result->LaunchSizes.push_back({Saver.save(Kernel).data(), Bytes});
+  return Result;
+}
+
+static void addCandidate(Candidate C, TileFitResult &Into) {
+  StringSaver Saver(Into.Storage);
+  size_t NumFlags = C.Text.PtxasFlags.size();
+  const char **Flags = Into.Storage.Allocate<const char *>(NumFlags + 1);
+  for (auto [I, Flag] : enumerate(C.Text.PtxasFlags))
+    Flags[I] = Saver.save(Flag).data();
+  Flags[NumFlags] = nullptr;
+  TileFitCandidate &Added = Into.Candidates.emplace_back(TileFitCandidate{
+      Saver.save(C.RecipeName).data(),
+      Into.CandidateResults.emplace_back(wrap(std::move(C.Text))).get(),
+      Saver.save(C.Assembled.Binary).data(), C.Assembled.Binary.size(), Flags});
+  for (const FunctionUsage &Usage : C.Assembled.Functions) {
+    Added.Registers = std::max(Added.Registers, Usage.Registers);
+    Added.SpillBytes += Usage.SpillStores;
+  }
 }
 
 const char *tilefitGetVersion() { return getVersion().data(); }
@@ -53,21 +98,35 @@ const char *tilefitGetVersion() { return getVersion().data(); }
 TileFitResult *tilefitOptimizePTX(const char *PTX, size_t Size,
                                   const char *Name,
                                   const char *const *Options) {
-  auto Result = std::make_unique<TileFitResult>();
-  StringRef Input = PTX ? StringRef(PTX, Size) : "";
-  Expected<OptimizeResult> Done =
-      optimize({Input, Name ? Name : "<ptx>"}, Options);
-  if (!Done) {
-    Result->PTX = Input;
-    Result->Error = toString(Done.takeError());
-    return Result.release();
-  }
-  Result->PTX = std::move(Done->PTX);
-  for (const Diagnostic &D : Done->Diagnostics)
-    Result->Findings.push_back(wrap(D, Result->Storage));
-  StringSaver Saver(Result->Storage);
-  for (const auto &[Kernel, Bytes] : Done->LaunchSizes)
-    Result->LaunchSizes.push_back({Saver.save(Kernel).begin(), Bytes});
+  MemoryBufferRef Input = getInput(PTX, Size, Name);
+  Expected<OptimizeOptions> Passes = readOptions(Options, nullptr);
+  if (!Passes)
+    return fail(Input, Passes.takeError());
+  Expected<OptimizeResult> Done = optimizePTX(Input, *Passes);
+  return Done ? wrap(std::move(*Done)).release()
+              : fail(Input, Done.takeError());
+}
+
+TileFitResult *tilefitMakeCandidates(const char *PTX, size_t Size,
+                                     const char *Name,
+                                     const char *const *Options,
+                                     const char *const *PtxasFlags,
+                                     const char *const *Recipes) {
+  MemoryBufferRef Input = getInput(PTX, Size, Name);
+  Expected<OptimizeOptions> Passes = readOptions(Options, PtxasFlags);
+  if (!Passes)
+    return fail(Input, Passes.takeError());
+  std::vector<Recipe> Asked;
+  for (StringRef Spelling : readList(Recipes))
+    if (Error E = Recipe::parse(Spelling).moveInto(Asked.emplace_back()))
+      return fail(Input, std::move(E));
+  Expected<std::vector<Candidate>> Made = makeCandidates(Input, *Passes, Asked);
+  if (!Made)
+    return fail(Input, Made.takeError());
+  std::unique_ptr<TileFitResult> Result =
+      wrap(OptimizeResult{Input.getBuffer().str()});
+  for (Candidate &C : *Made)
+    addCandidate(std::move(C), *Result);
   return Result.release();
 }
 
@@ -100,4 +159,21 @@ const TileFitLaunchSize *tilefitGetLaunchSize(const TileFitResult *Result,
                                               size_t Index) {
   return Index < Result->LaunchSizes.size() ? &Result->LaunchSizes[Index]
                                             : nullptr;
+}
+
+size_t tilefitGetNumCandidates(const TileFitResult *Result) {
+  return Result->Candidates.size();
+}
+
+const TileFitCandidate *tilefitGetCandidate(const TileFitResult *Result,
+                                            size_t Index) {
+  return Index < Result->Candidates.size() ? &Result->Candidates[Index]
+                                           : nullptr;
+}
+
+void tilefitGetProfileKey(const char *PTX, size_t Size,
+                          char Key[TileFitProfileKeySize]) {
+  std::string Digest = getProfileKey(getInput(PTX, Size, nullptr).getBuffer());
+  assert(Digest.size() + 1 == TileFitProfileKeySize);
+  std::copy_n(Digest.c_str(), TileFitProfileKeySize, Key);
 }
