@@ -15,6 +15,8 @@ static constexpr double ClearGain = 1.05, OverrulingGain = 1.10;
 static constexpr double Noise = 1.01, ModelError = 1.03;
 /// The model is too kind to builds that issue much more than this.
 static constexpr double MostInstructions = 1.10;
+/// And to those with under this share of the loads in flight.
+static constexpr double FewerLoads = 0.75;
 /// No loop may lose, however long it turns out to run.
 static constexpr double ManyTrips = 64;
 
@@ -66,6 +68,11 @@ Error CostJudge::addChange(const Build &B, const ptx::Function &F,
                              estimateCost(*OldCode, Before, Long).Time});
   Total.Instructions =
       std::max(Total.Instructions, Is.Instructions / Was.Instructions);
+  Total.HasFewerLoads |=
+      Is.InFlight * After.Blocks < FewerLoads * Was.InFlight * Before.Blocks;
+  Total.HasWgmma |= any_of(*OldCode, [](const sass::Instruction &I) {
+    return I.What == sass::Kind::AsyncMatrix;
+  });
   Total.DropsNote |= New.Notes.size() < Old.Notes.size();
   return Error::success();
 }
@@ -99,12 +106,19 @@ Verdict CostJudge::compare(const Build &OldBuild, const Build &NewBuild,
   if (!Failure.empty())
     return ByLog.is(Kind::Better) ? ByLog : Verdict{Kind::NotMeasured, Failure};
 
+  if (!ByLog.is(Kind::Worse) && Total.HasFewerLoads)
+    ByLog = {Kind::Worse, "it has fewer loads in flight"};
   if (ByLog.is(Kind::Worse))
     return Total.Loss <= Noise && Total.Gain >= OverrulingGain
                ? Verdict{Kind::Better}
                : ByLog;
   if (Total.Loss > ModelError)
     return {Kind::Worse, formatv("it may take {0:P0} longer", Total.Loss - 1)};
+  // The time between two wgmmas turns on ptxas's schedule, by more than a small
+  // spill costs.
+  if (Total.HasWgmma && Total.Instructions > Noise && Total.Gain < ClearGain &&
+      !Total.DropsNote)
+    return {Kind::Same};
   // Where the model cannot tell, the log decides.
   bool SpillsLess =
       getSpills(NewBuild, Functions) < getSpills(OldBuild, Functions);

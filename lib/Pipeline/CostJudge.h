@@ -25,7 +25,7 @@ private:
   /// Ratios between two builds, each the greatest of any function.
   struct Change {
     double Gain = 0, Loss = 0, Instructions = 0;
-    bool DropsNote = false;
+    bool DropsNote = false, HasFewerLoads = false, HasWgmma = false;
   };
 
   Residents getResidents(const Build &B, const ptx::Function &F,

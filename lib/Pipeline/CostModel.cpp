@@ -150,6 +150,7 @@ class Timeline {
 public:
   /// The cycles that pass until the next instruction may issue.
   double play(const sass::Instruction &I, const Demand &Needs);
+  unsigned getMostInFlight() const { return MostInFlight; }
 
 private:
   double Now = 0;
@@ -157,6 +158,9 @@ private:
   std::array<double, sass::NumScoreboards> ReadyAt{};
   /// When the loads so far are back, and the wgmmas before the last wait.
   double Loads = 0, EarlierMatrices = 0;
+  /// The loads that may still be in flight: when each is back, and its bytes.
+  SmallVector<std::pair<double, unsigned>> Pending;
+  unsigned MostInFlight = 0;
 };
 
 } // namespace
@@ -254,6 +258,12 @@ double Timeline::play(const sass::Instruction &I, const Demand &Needs) {
     Done = std::max(Done, Loads);
   else if (I.What == Kind::GlobalLoad || I.What == Kind::AsyncCopy)
     Loads = std::max(Loads, Done);
+  if (I.What == Kind::GlobalLoad) {
+    erase_if(Pending, [&](auto Load) { return Load.first <= Now; });
+    Pending.emplace_back(Done, I.Size);
+    MostInFlight =
+        std::max(MostInFlight, sum_of(make_second_range(Pending), 0U));
+  }
   if (I.Signals) {
     double &Ready = ReadyAt[countr_zero(I.Signals)];
     Ready = std::max(Ready, Done);
@@ -321,5 +331,5 @@ Cost tilefit::estimateCost(const sass::Function &F, const Residents &SM,
     Sum += std::pow(Cycles, P.Overlap);
   Work = std::max(Work, 1.0);
   return {std::max(std::pow(Sum, 1 / P.Overlap), 1.0) / Work,
-          std::max(Instructions, 1.0) / Work};
+          std::max(Instructions, 1.0) / Work, Clock.getMostInFlight()};
 }

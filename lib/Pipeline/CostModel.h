@@ -42,6 +42,8 @@ Residents getResidents(const DeviceLimits &Device, const BlockUsage &Block,
 struct Cost {
   double Time = 1;
   double Instructions = 1;
+  /// The most bytes that a thread is loading from global memory at once.
+  unsigned InFlight = 0;
 };
 
 /// How many loops hold each instruction of \p F, or none if it never runs. A
