@@ -10,24 +10,25 @@ using namespace tilefit;
 
 // Each list has the recipes that won on some real kernel, the likeliest first.
 static constexpr StringLiteral ForSpills[] = {
-    "recompute=10/6",
-    "recompute=30/4,park=15",
+    "recompute=10/4",
+    "recompute=60/6",
+    "recompute=0/6",
     "recompute=30/6,park=15",
-    "recompute=50/6",
-    "recompute=30/6",
     "recompute=10/2,park=10",
+    "recompute=10/16",
+    "recompute=10/6,park=0",
     "recompute=30/16,park=20",
-    "recompute=40/16,park=30",
     "recompute=30/4,park=15,blocks=-1"};
 static constexpr StringLiteral ForBlocks[] = {
+    "recompute=10/2,park=10,blocks=+1",
     "blocks=+1",
     "recompute=10/6,blocks=+1",
+    "recompute=0/1,park=0,blocks=+1",
     "recompute=30/4,park=15,blocks=+1",
-    "park=0,blocks=+1",
-    "recompute=10/2,park=10,blocks=+1",
-    "recompute=30/6,blocks=+1"};
-static constexpr StringLiteral ForAny[] = {"default,level=0",
-                                           "default,level=10"};
+    "recompute=10/2,park=10,blocks=+2",
+    "blocks=+1,level=0"};
+static constexpr StringLiteral ForAny[] = {"recompute=50/6", "default,level=0",
+                                           "default,level=10", "blocks=-1"};
 
 static std::vector<Recipe> listRecipes(const ptx::Module &M,
                                        const OptimizeOptions &Options,
