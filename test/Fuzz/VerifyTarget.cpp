@@ -1,8 +1,10 @@
 //===- VerifyTarget.cpp - Fuzz the validator ------------------------------===//
 
 #include "VerifyTarget.h"
+#include "PTX/IR/LaunchSize.h"
 #include "PTX/IR/Reader.h"
 #include "PTX/Verify/Verify.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 #include <random>
 
@@ -18,13 +20,27 @@ static std::string replace(StringRef Text, StringRef Part, const Twine &New) {
       .str();
 }
 
+/// The validator's tests keep the new lines of a rewrite behind `///`. This is
+/// \p Text with those, and with room for the slots that they may use.
+static std::string addHiddenLines(StringRef Text) {
+  std::string Result;
+  for (StringRef Line : split(Text, '\n')) {
+    if (Line.starts_with(".visible .entry"))
+      Result += printLaunchSize(4096) + '\n';
+    Line.consume_front("  /// ");
+    (Result += Line) += '\n';
+  }
+  return Result;
+}
+
 /// The mismatches of \p Text, which may not be PTX, with \p Before.
 static std::optional<std::vector<Mismatch>> verify(const Module &Before,
                                                    StringRef Text) {
   Expected<std::unique_ptr<Module>> After = readModule(Text);
   if (errorToBool(After.takeError()))
     return std::nullopt;
-  std::vector<Mismatch> Found = verifyModule(Before, **After);
+  std::vector<Mismatch> Found =
+      verifyModule(Before, **After, {.DynamicShared = 64});
   for (const Mismatch &M : Found)
     require((M.Before.data() || M.After.data()) && !M.Reason.empty(),
             "a mismatch has a place and a reason");
@@ -51,6 +67,9 @@ Outcome fuzz::runValidator(StringRef Input) {
   for (const std::string &New :
        {std::string(), Other.str(), (One + Other).str()})
     verify(**M, replace(Input, One, New));
+
+  if (Input.contains("  /// "))
+    verify(**M, addHiddenLines(Input));
 
   // A space changes nothing, but has the function compared in full.
   std::optional<std::vector<Mismatch>> Found =
