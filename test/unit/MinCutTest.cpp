@@ -25,8 +25,8 @@ static uint64_t getPrice(const std::vector<Edge> &Edges, unsigned SinkSide) {
 }
 
 TEST(MinCut, FindsTheSmallestSideOfTheCheapestCuts) {
-  std::mt19937 Random(1);
   for (unsigned Round = 0; Round != 2000; ++Round) {
+    std::mt19937 Random(Round);
     unsigned NumNodes = 2 + Random() % 8;
     std::vector<Edge> Edges(Random() % 30);
     MinCut Graph(NumNodes);

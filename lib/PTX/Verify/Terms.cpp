@@ -132,8 +132,10 @@ std::optional<Terms::Induction> Terms::getInduction(TermId T) const {
 /// the same steps from zero. If \p After has that form, gives what must hold.
 Terms::Equations Terms::matchRebased(TermId Before, TermId After) const {
   const Term &Sum = All[After];
-  std::optional<Induction> Old;
-  if (!Sum.SumBits || Sum.Operands.size() != 2 || !(Old = getInduction(Before)))
+  if (!Sum.SumBits || Sum.Operands.size() != 2)
+    return {};
+  std::optional<Induction> Old = getInduction(Before);
+  if (!Old)
     return {};
   Equations Needed;
   // What T adds the old step to. That sum may be computed in several places.

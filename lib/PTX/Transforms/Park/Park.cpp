@@ -233,8 +233,8 @@ std::optional<SiteFinding> ptx::parkValues(const Module &M, Editor &E,
                     map_range(B.Registers, [](auto *Reg) { return Reg->Name; }),
                     ", ");
     if (B.Registers.size() > 1) {
-      Type = "v" + utostr(B.Registers.size()) + "." + Type;
-      Data = "{" + Data + "}";
+      Type = formatv("v{0}.{1}", B.Registers.size(), Type).str();
+      Data = (Twine("{") + Data + "}").str();
     }
     for (const Visit &V : B.Visits) {
       if (V.Loads)

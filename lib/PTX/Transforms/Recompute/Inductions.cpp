@@ -185,8 +185,8 @@ void Rebaser::run(function_ref<bool(unsigned)> IsTight) {
            std::vector<Induction>>
       Families;
   for (auto [Index, Reg] : enumerate(F.Registers)) {
-    std::optional<Induction> I;
-    if (Barred[Index] || !(I = match(*Reg, Writes[Index], Reads[Index])))
+    std::optional<Induction> I = match(*Reg, Writes[Index], Reads[Index]);
+    if (!I || Barred[Index])
       continue;
     const Statement &S = F.Body[I->Update];
     const Operand &Step = *getStep(S, *Reg);
