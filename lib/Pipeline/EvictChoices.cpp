@@ -74,7 +74,7 @@ void EvictChoice::planForSpills() {
 
 /// A few registers fewer are seldom missed, and may make room for a block.
 void EvictChoice::planForBlock() {
-  constexpr unsigned MostPercent = 5;
+  constexpr unsigned MostPercent = 7;
   bool KnowsLaunch =
       Options.DynamicShared || none_of(M.Variables, [](const ptx::Symbol *V) {
         return V->Space == MemorySpace::Shared && !V->Size;
@@ -83,7 +83,7 @@ void EvictChoice::planForBlock() {
       divideCeil(100 * Transforms->getStart().Registers, 100 + MostPercent);
   GainsBlock = KnowsLaunch && Transforms->findCap(1, Least);
   if (GainsBlock)
-    Recipes = {{.BlockSteps = 1}};
+    Recipes.emplace_back(Light).BlockSteps = 1;
 }
 
 /// Where the first recipe has removed most of the spill, more of the same may
@@ -132,9 +132,8 @@ ptx::PassResult EvictChoice::make(unsigned Index, bool IsJudged) {
 
 std::vector<ptx::SiteFinding> EvictChoice::explain(Decision Outcome) {
   std::vector<ptx::SiteFinding> Findings;
-  auto Refuse = [&](StringRef Code, StringRef Decision, StringRef Reason) {
-    Findings.push_back({Finding::refuse(Code, Decision, Reason), &F,
-                        &F.Body[ptx::getEntryPoint(F)]});
+  auto Add = [&](Finding Report) {
+    Findings.push_back({std::move(Report), &F, &F.Body[ptx::getEntryPoint(F)]});
   };
   bool Spills = Transforms && Transforms->getStart().SpillStores;
   if (Outcome.Best) {
@@ -144,12 +143,14 @@ std::vector<ptx::SiteFinding> EvictChoice::explain(Decision Outcome) {
                                     ", down from " + Outcome.Before);
   } else if (Spills && !Outcome.PassedOver.empty()) {
     StringRef Reason = Outcome.PassedOver.front().Reason;
-    Refuse("evict-no-gain", "values are left in their registers",
-           Reason.empty() ? "no candidate is clearly faster" : Reason);
+    Add(Finding::refuse("evict-no-gain", "values are left in their registers",
+                        Reason.empty() ? "no candidate is clearly faster"
+                                       : Reason));
   }
   if ((Spills || Options.RegisterLimit) && Transforms &&
       !Transforms->getObstacle().empty())
-    Refuse("park-refused", "no value is parked", Transforms->getObstacle());
+    Add(Finding::refuse("park-refused", "no value is parked",
+                        Transforms->getObstacle()));
   return Findings;
 }
 

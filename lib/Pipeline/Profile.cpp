@@ -52,8 +52,8 @@ Expected<Profile> Profile::read(StringRef Path) {
   Profile Result;
   for (const json::Value &Item : *List) {
     Entry &E = Result.Entries.emplace_back();
-    json::Path::Root Place("entries[" + utostr(Result.Entries.size() - 1) +
-                           "]");
+    std::string Name = "entries[" + utostr(Result.Entries.size() - 1) + "]";
+    json::Path::Root Place(Name);
     json::ObjectMapper Map(Item, Place);
     if (!Map || !Map.map("key", E.Key) || !Map.map("kernel", E.Kernel) ||
         !Map.map("gpu", E.GPU) || !Map.map("ptxas", E.Ptxas) ||

@@ -77,6 +77,14 @@ TEST(CostModelTest, LoadsInFlightShareALatency) {
             getTime(repeat(Load + Use, 4)));
 }
 
+TEST(CostModelTest, CountsTheBytesInFlight) {
+  auto Count = [](const std::string &Text) {
+    return estimateCost(readSass(Text), OneBlock).InFlight;
+  };
+  EXPECT_EQ(Count(repeat(Load, 4) + repeat(Use, 4)), 16U);
+  EXPECT_EQ(Count(repeat(Load + Use, 4)), 4U);
+}
+
 TEST(CostModelTest, LoadIsAwaitedInTheNextRound) {
   EXPECT_GT(getTime(loop("", Use + Math + Load)),
             3 * getTime(loop("", Math + Math + Load)));
