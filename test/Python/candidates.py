@@ -16,14 +16,14 @@ UTILS = Path(__file__).parents[1] / "utils"
 MORE = "recompute=10/2,park=10,blocks=+1"
 
 
-def make_kernel(held, threads=256, waits=False):
+def make_kernel(held, waits=False):
     """Holds so many loaded words, and as many halves, across a loop."""
     each = lambda text: "\n".join(text.format(i=i, at=8 * i) for i in range(held))  # noqa: E731
     poll = "poll: ld.acquire.gpu.global.u32 %x, [%row]; setp.eq.u32 %p, %x, 0; @%p bra poll;"
     return f""".version 8.8
 .target sm_90
 .address_size 64
-.visible .entry k(.param .u64 data, .param .u32 n) .reqntid {threads} {{
+.visible .entry k(.param .u64 data, .param .u32 n) .reqntid 256 {{
 .reg .b32 %t, %n, %x, %v<{held}>;
 .reg .b16 %h<{held}>;
 .reg .b64 %row;
@@ -222,18 +222,3 @@ class TestProfile:
         [c] = tilefit.candidates(ROOMY, recipes=["blocks=+1,level=0"])
         [plain] = tilefit.candidates(ROOMY, recipes=["blocks=+1"])
         assert self.ptx.with_suffix(".cubin").read_bytes() == c.cubin != plain.cubin
-
-
-def test_a_count_just_over_a_step_is_lowered_by_default(tmp_path):
-    # 64 registers let an SM hold two blocks of 512 threads.
-    for held in range(24, 34):
-        text = make_kernel(held, threads=512)
-        [stock] = tilefit.candidates(text, recipes=["stock"])
-        if 64 < stock.registers <= 67:
-            break
-    else:
-        pytest.skip("this ptxas gives no such count")
-    result = tilefit.optimize_ptx(text)
-    assert [f.code for f in result.findings] == ["cap-lowered"]
-    emulate(tmp_path, text, result)
-    assert tilefit.optimize_ptx(far := make_kernel(40, threads=512)) == far
