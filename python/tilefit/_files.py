@@ -1,8 +1,12 @@
-"""Finds and runs the package's binaries."""
+"""Finds and runs the package's binaries, and writes files that others share."""
 
+import contextlib
+import fcntl
 import os
+import shutil
 import subprocess
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from subprocess import PIPE
 from typing import Literal
@@ -74,3 +78,40 @@ def run(command: Sequence[str | Path], text: str | bytes = "") -> tuple[str, str
     if process.returncode != 0:
         raise Error(log.strip() or f"{command[0]} ended with {process.returncode}")
     return decode(output), log
+
+
+@contextlib.contextmanager
+def lock(path: Path, seconds: float) -> Iterator[None]:
+    """Keeps other writers of `path` out. A kill gives the lock up."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    name, end = path.with_name(f".{path.name}.lock"), time.monotonic() + seconds
+    while True:
+        with open(name, "a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # The last holder removes the file, perhaps after it was opened here.
+                is_held = os.path.samestat(os.fstat(file.fileno()), name.stat())
+            except (BlockingIOError, FileNotFoundError):
+                is_held = False
+            if is_held:
+                try:
+                    yield
+                finally:
+                    name.unlink(missing_ok=True)
+                return
+        if time.monotonic() > end:
+            raise TimeoutError(f"another process keeps {name} locked")
+        time.sleep(0.01)
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Whole or not at all. The caller holds the lock."""
+    new = path.with_name(f".{path.name}.new")
+    new.unlink(missing_ok=True)
+    with open(new, "x") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    with contextlib.suppress(FileNotFoundError):
+        shutil.copymode(path, new)
+    new.replace(path)

@@ -2,7 +2,8 @@
 
 ptxas never learns a launch's size, so this has to run inside the process that
 compiles. The new size goes into the kernel's metadata, which is cached with the
-cubin and is where every launcher, Inductor's too, reads it.
+cubin and is where every launcher, Inductor's too, reads it. So does a record of
+how the kernel was assembled, from which tuning makes its other builds.
 
 Each child Python loads this file as it starts, and may lack tilefit. So it stands
 alone, imports little, and waits for the program to import Triton. The hooks stay
@@ -12,6 +13,7 @@ for good, and act only while Triton's ptxas is one of the scripts in _ptxas/.
 import functools
 import os
 import sys
+from _thread import _local
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
@@ -19,23 +21,44 @@ from typing import Any
 
 _SCRIPTS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_ptxas")
 # Above this many bytes, a loader opts in and prefers shared memory to L1.
-_OPT_IN = 48 * 1024
+OPT_IN = 48 * 1024
 # In a kernel's metadata: when to undo that, "always" or "if it spills".
-_KEEPS_L1 = "tilefit_keeps_l1"
+KEEPS_L1 = "tilefit_keeps_l1"
+# There too, as JSON: the fields of _builds.Source that only the compiler knows.
+RECORD = "tilefit_record"
+# On Inductor's static launcher, which has no PTX of its own.
+PTX = "tilefit_ptx"
+# In the environment.
+PROFILE, TUNE = "TILEFIT_TRITON_PROFILE", "TILEFIT_TRITON_TUNE"
+
+# Its `depth` is above zero while this thread's autotuner times a configuration.
+# Both copies of this file in a child need the same one.
+autotuning = vars(sys).setdefault("_tilefit_autotuning", _local())
 
 
 def _is_active(compiler: Any, backend: Any) -> bool:
     folder = os.path.dirname(compiler.get_ptxas(backend.target.arch).path)
-    options = os.environ.get("TILEFIT_TRITON_OPTIONS", "").split()
-    return os.path.abspath(folder) == _SCRIPTS and "--no-park" not in options
+    return os.path.abspath(folder) == _SCRIPTS
 
 
-def _may_grow(ptx: str, metadata: dict[str, Any], options: Any) -> bool:
+def _may_park() -> bool:
+    return "--no-park" not in os.environ.get("TILEFIT_TRITON_OPTIONS", "").split()
+
+
+@functools.cache
+def get_ptxas_version(program: str) -> str:
+    import re
+    import subprocess
+
+    text = subprocess.run([program, "--version"], capture_output=True).stdout
+    return found[1].decode() if (found := re.search(rb"V(\d[\d.]+)", text)) else ""
+
+
+def _may_grow(ptx: str, options: Any) -> bool:
     import re
 
     return (
-        # A kernel that is compiled from PTX or LLVM IR has no size.
-        isinstance(metadata.get("shared"), int)
+        _may_park()
         # Such a launch fails unless all its blocks are resident at once.
         and not options.launch_cooperative_grid
         # Static bytes count against the opt-in limit, but loaders ignore them.
@@ -55,22 +78,43 @@ def _make_cubin(
     make: Callable[[Any], bytes], ptx: str, metadata: dict[str, Any], options: Any
 ) -> bytes:
     import dataclasses
+    import json
     import tempfile
 
-    given = metadata["shared"]
+    given = asked = metadata["shared"]
+    may_grow, may_wait = _may_grow(ptx, options), _may_wait(ptx)
     # Triton splits the flags at spaces.
     folder = "/tmp" if " " in tempfile.gettempdir() else None
     with tempfile.TemporaryDirectory(prefix="tilefit-", dir=folder) as scratch:
-        path = os.path.join(scratch, "sizes")
-        flags = f"--tilefit-dynamic-smem={given} --tilefit-launch-sizes={path}"
-        flags = " ".join(filter(None, [options.ptx_options, flags]))
-        cubin = make(dataclasses.replace(options, ptx_options=flags))
-        with open(path) as sizes:
-            asked = max((int(line.split()[-1]) for line in sizes), default=given)
+        path, log = os.path.join(scratch, "sizes"), os.path.join(scratch, "command")
+        flags = [options.ptx_options, f"--tilefit-record={log}"]
+        if may_grow:
+            flags += [f"--tilefit-dynamic-smem={given} --tilefit-launch-sizes={path}"]
+        words = " ".join(filter(None, flags))
+        cubin = make(dataclasses.replace(options, ptx_options=words))
+        if may_grow:
+            with open(path) as sizes:
+                asked = max((int(line.split()[-1]) for line in sizes), default=given)
+        with open(log, errors="surrogateescape") as command:
+            # Triton ends with the input, -o and the output.
+            ptxas, *flags = command.read().split("\0")[:-4]
 
     metadata["shared"] = asked
-    if asked > _OPT_IN and (given <= _OPT_IN or not _may_wait(ptx)):
-        metadata[_KEEPS_L1] = "always" if asked > given else "if it spills"
+    may_keep_l1 = may_grow and (given <= OPT_IN or not may_wait)
+    if asked > OPT_IN and may_keep_l1:
+        metadata[KEEPS_L1] = "always" if asked > given else "if it spills"
+    # Not every GPU has room for a cluster of more than eight blocks.
+    is_rigid = may_wait or options.launch_cooperative_grid or options.num_ctas > 8
+    metadata[RECORD] = json.dumps(
+        {
+            "ptxas": get_ptxas_version(ptxas),
+            "flags": [flag for flag in flags if not flag.startswith("--tilefit-")],
+            "shared": given,
+            "may_grow": may_grow,
+            "is_rigid": is_rigid,
+            "may_keep_l1": may_keep_l1,
+        }
+    )
     return cubin
 
 
@@ -99,7 +143,58 @@ def _after_load(
         if path.endswith(".json"):
             # Inductor keeps kernels that outlive their folder.
             with contextlib.suppress(OSError), open(path) as metadata:
-                _keep_l1(function, json.load(metadata).get(_KEEPS_L1))
+                _keep_l1(function, json.load(metadata).get(KEEPS_L1))
+
+
+def _choose_build(kernel: Any) -> None:
+    """Hands a loaded kernel to the rest of the package, if that has a say."""
+    if TUNE not in os.environ and not os.path.exists(os.environ.get(PROFILE, "")):
+        return
+    import importlib.util
+
+    try:
+        if "tilefit" not in sys.modules:
+            start = os.path.join(os.path.dirname(_SCRIPTS), "__init__.py")
+            spec: Any = importlib.util.spec_from_file_location("tilefit", start)
+            sys.modules["tilefit"] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules["tilefit"])
+        launchers = importlib.import_module("tilefit._launchers")
+    except Exception as error:
+        print(f"tilefit: warning: this process cannot tune: {error}", file=sys.stderr)
+        for name in (TUNE, PROFILE):
+            os.environ.pop(name, None)
+    else:
+        launchers.attach(kernel)
+
+
+def _hook_compiled_kernel(compiler: Any) -> None:
+    stock_load = compiler.CompiledKernel._init_handles
+
+    # Triton calls this for each launch too, so that case makes no further call.
+    @functools.wraps(stock_load)
+    def load(self: Any) -> None:
+        if self.module is None:
+            stock_load(self)
+            if hasattr(self.metadata, RECORD) and "ptx" in self.asm:
+                _choose_build(self)
+
+    compiler.CompiledKernel._init_handles = load
+
+
+def _hook_autotuner(owner: str, method: str, module: Any) -> None:
+    """Its launches compare configurations, and most are of kernels it discards."""
+    if not (stock := getattr(getattr(module, owner, None), method, None)):
+        return
+
+    @functools.wraps(stock)
+    def bench(*arguments: Any, **named: Any) -> Any:
+        autotuning.depth = getattr(autotuning, "depth", 0) + 1
+        try:
+            return stock(*arguments, **named)
+        finally:
+            autotuning.depth -= 1
+
+    setattr(getattr(module, owner), method, bench)
 
 
 def _hook_triton(compiler: Any) -> None:
@@ -116,14 +211,16 @@ def _hook_triton(compiler: Any) -> None:
         def make(options: Any) -> Any:
             return stock_make(self, ptx, metadata, options, *rest)
 
-        if _is_active(compiler, self) and _may_grow(ptx, metadata, options):
+        # A kernel that is compiled from PTX or LLVM IR has no size.
+        if _is_active(compiler, self) and isinstance(metadata.get("shared"), int):
             return _make_cubin(make, ptx, metadata, options)
         return make(options)
 
     # A child that never loads this file must not fill the cache for those that do.
     @functools.lru_cache
     def get_hash(self: Any) -> str:
-        own = "-tilefit-launches" if _is_active(compiler, self) else ""
+        own = "-tilefit-records" + "-launches" * _may_park()
+        own *= _is_active(compiler, self)
         return f"{getattr(stock_hash, '__wrapped__', stock_hash)(self)}{own}"
 
     backend.make_cubin, backend.hash = make_cubin, get_hash
@@ -141,19 +238,37 @@ def _hook_static_launcher(module: Any) -> None:
     @functools.wraps(stock_init)
     def init(self: Any, kernel: Any, *rest: Any, **named: Any) -> None:
         stock_init(self, kernel, *rest, **named)
-        if when := getattr(kernel.metadata, _KEEPS_L1, None):
-            setattr(self, _KEEPS_L1, when)
+        if when := getattr(kernel.metadata, KEEPS_L1, None):
+            setattr(self, KEEPS_L1, when)
+        if hasattr(kernel.metadata, RECORD) and "ptx" in kernel.asm:
+            import zlib
+
+            setattr(self, RECORD, getattr(kernel.metadata, RECORD))
+            setattr(self, PTX, zlib.compress(kernel.asm["ptx"].encode(), 1))
 
     @functools.wraps(stock_load)
     def load_kernel(self: Any, *rest: Any, **named: Any) -> None:
+        is_new = getattr(self, "function", None) is None
         stock_load(self, *rest, **named)
-        if isinstance(function := getattr(self, "function", None), int):
-            _keep_l1(function, getattr(self, _KEEPS_L1, None))
+        if is_new and isinstance(function := getattr(self, "function", None), int):
+            _keep_l1(function, getattr(self, KEEPS_L1, None))
+            if hasattr(self, PTX):
+                _choose_build(self)
 
     launcher.__init__, launcher.load_kernel = init, load_kernel
 
 
-_HOOKS = {
+_HOOKS: dict[str, Callable[[Any], None]] = {
+    "triton.compiler.compiler": _hook_compiled_kernel,
+    "triton.runtime.autotuner": functools.partial(
+        _hook_autotuner, "Autotuner", "_bench"
+    ),
+    "torch._inductor.runtime.triton_heuristics": functools.partial(
+        _hook_autotuner, "CachingAutotuner", "bench"
+    ),
+    "torch._inductor.select_algorithm": functools.partial(
+        _hook_autotuner, "TritonTemplateCaller", "benchmark"
+    ),
     "triton.backends.nvidia.compiler": _hook_triton,
     "torch._inductor.runtime.static_triton_launcher": _hook_static_launcher,
 }

@@ -1,7 +1,7 @@
 """Keyword arguments, formatted as the tools' options."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypedDict, get_type_hints
 
 
@@ -56,3 +56,17 @@ def format_options(options: Mapping[str, object], allowed: type) -> list[str]:
         elif value is not None:
             words.append(f"{name.replace('_', '-')}={value}")
     return words
+
+
+def parse_options(flags: Iterable[str]) -> dict[str, object]:
+    """The inverse, for the flags that bear on the code that is built."""
+    options: dict[str, object] = {}
+    for flag in flags:
+        name, _, value = flag.lstrip("-").partition("=")
+        if name.removeprefix("no-") in _ON_BY_DEFAULT:
+            options[name.removeprefix("no-")] = not name.startswith("no-")
+        elif name == "strict":
+            options[name] = True
+        elif name in ("budget", "chunk"):
+            options[name] = int(value)
+    return options

@@ -74,5 +74,12 @@ def forget_kernels() -> None:
         stop()  # They start again when they are needed.
     if backend_hash := _find_loaded("torch.utils._triton", "triton_hash_with_backend"):
         backend_hash.cache_clear()
+    # These hold loaded kernels, which have made their choice of build.
+    for module, name in [
+        ("torch._inductor.codecache", "PyCodeCache"),
+        ("torch._inductor.async_compile", "CompiledTritonKernels"),
+    ]:
+        if cache := _find_loaded(module, name):
+            cache.cache_clear()
     if reset := _find_loaded("torch._dynamo", "reset_code_caches"):
         reset()

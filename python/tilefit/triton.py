@@ -20,11 +20,11 @@ import sys
 from pathlib import Path
 from typing import Any, Unpack
 
-from . import _launches, _nvdisasm, _torch
+from . import _launches, _nvdisasm, _profile, _torch, _tuner
 from ._files import Error, run, tool_path
 from ._options import Options, format_options
 
-__all__ = ["disable", "enable", "is_enabled"]
+__all__ = ["disable", "enable", "is_enabled", "summary", "tuning"]
 
 _SCRIPTS = Path(__file__).absolute().parent / "_ptxas"
 _STARTUP = str(_SCRIPTS.with_name("_startup"))
@@ -127,6 +127,20 @@ def _hook_launches() -> None:
     sys.path.insert(1, _STARTUP)
 
 
+def _set_up_tuning(tune: bool, named: str | os.PathLike[str] | None) -> None:
+    path = _profile.choose_path(named)
+    _set_variables(**{_launches.PROFILE: str(path or "")})
+    if tune:
+        _set_variables(**{_launches.TUNE: "1"})
+    # A profile that cannot be used gets its message now.
+    _tuner.get_tuner().find_entries("")
+
+
+def _get_settings() -> list[str | None]:
+    """What a loaded kernel depends on."""
+    return [os.environ.get(n) for n in (_KEY, _launches.PROFILE, _launches.TUNE)]
+
+
 def _separate_caches() -> None:
     # Triton would pass over a script that fails, without a word.
     version, _ = run([_SCRIPTS / "blackwell", "--version"])
@@ -142,6 +156,7 @@ def _restore() -> None:
     """Takes back all that `enable` has set, in this process or in an ancestor."""
     if _CHANGES not in os.environ and not _saved:
         return
+    _tuner.stop()
     for name, (old, new) in _get_changes().items():
         if os.environ.get(name) != new:
             continue  # The program has set it since.
@@ -163,9 +178,9 @@ def _restore() -> None:
     _torch.repeat_ptxas_choice()
 
 
-def _forget_kernels(old_key: str | None) -> None:
+def _forget_kernels(old_settings: list[str | None]) -> None:
     """Drops what this process remembers of the other ptxas and its kernels."""
-    if os.environ.get(_KEY) != old_key:
+    if _get_settings() != old_settings:
         _torch.forget_kernels()
     if "triton" not in sys.modules:
         return
@@ -184,36 +199,48 @@ def _forget_kernels(old_key: str | None) -> None:
             caches.clear()
 
 
-def enable(**options: Unpack[Options]) -> None:
+def enable(
+    *,
+    tune: bool = False,
+    profile: str | os.PathLike[str] | None = None,
+    **options: Unpack[Options],
+) -> None:
     """Takes every kernel that Triton compiles from now on through tilefit.
 
     That includes the processes started later. Another call replaces the options.
     If it fails, tilefit is off.
+
+    Each kernel gets the build that the profile names. With `tune`, the others
+    find their fastest build on the program's own launches, and add it there.
+    `profile` is a file or "off", and by default $TILEFIT_PROFILE or the user's own.
     """
+    if tune and not options.get("measure", True):
+        raise Error("tune=True cannot go with measure=False: it needs ptxas's builds")
     words = format_options(options | {"ptxas": None, "nvdisasm": None}, Options)
     flags = [f"--{word}" for word in words]
     named = options.get("ptxas")
     _import_knobs()
-    old_key = os.environ.get(_KEY)
+    old_settings = _get_settings()
     try:
         _restore()
         _redirect_ptxas(_locate(named) if named else None, flags)
         _choose_nvdisasm(options.get("nvdisasm"))
         _hook_launches()
         _separate_caches()
+        _set_up_tuning(tune, profile)
     except BaseException:
         _restore()
         raise
     finally:
-        _forget_kernels(old_key)
+        _forget_kernels(old_settings)
 
 
 def disable() -> None:
     """Undoes `enable`, even that of a parent, for this process and later ones."""
-    old_key = os.environ.get(_KEY)
-    if old_key or _saved:
+    old_settings = _get_settings()
+    if os.environ.get(_KEY) or _saved:
         _restore()
-        _forget_kernels(old_key)
+        _forget_kernels(old_settings)
 
 
 def is_enabled() -> bool:
@@ -223,3 +250,16 @@ def is_enabled() -> bool:
         name in changes and os.environ.get(name) == changes[name][1]
         for name in _KNOBS.values()
     )
+
+
+def tuning() -> int:
+    """How many of the kernels that this process has launched are undecided.
+
+    It never waits. Kernels that are too brief or too rare to matter do not count.
+    """
+    return _tuner.count_undecided()
+
+
+def summary() -> str:
+    """A table of what tuning has found in this process."""
+    return _tuner.get_summary()
