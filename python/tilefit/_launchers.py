@@ -5,7 +5,6 @@ and pickle them. So its handle is replaced only by one that takes the same size.
 For any other, a function in front of the launcher swaps handle and size together.
 """
 
-
 import json
 import operator
 import zlib

@@ -37,7 +37,7 @@ autotuning = vars(sys).setdefault("_tilefit_autotuning", _local())
 
 
 def _is_active(compiler: Any, backend: Any) -> bool:
-    folder = os.path.dirname(compiler.get_ptxas(backend.target.arch).path)
+    folder: str = os.path.dirname(compiler.get_ptxas(backend.target.arch).path)
     return os.path.abspath(folder) == _SCRIPTS
 
 

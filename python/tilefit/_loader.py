@@ -75,5 +75,3 @@ def load_all(kernel: Kernel, builds: list[Build]) -> list[Loaded]:
     stacks = [one.stack for one in loaded if one.recipe in ("stock", "default")]
     limit = max(_cuda.get_reserved_stack(), *stacks)
     return [one for one in loaded if one.stack <= limit]
-
-

@@ -12,15 +12,15 @@ import math
 import random
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from statistics import median, median_low
+from statistics import fmean, median, median_low
 
 DEFAULT = 0
 
 # From so many rounds on: how many challengers stay, and how far behind the best.
 _CUTS = [(12, 1, 0.015), (7, 2, 0.015), (4, 4, 0.04), (2, 8, 0.10)]
-_FEWEST_ROUNDS, _MOST_ROUNDS = 7, 24
+_FEWEST_ROUNDS, _MOST_ROUNDS = 7, 32
 _LEAST_GAIN = 0.005
-_STANDARD_ERRORS = 3
+_STANDARD_ERRORS, _SIGN_TEST = 2.7, 2.3
 # A shape takes part if its launches cost this share of what the main one's do.
 _LEAST_SHARE = 0.1
 # Launches without a finished round, after which their shapes count as all unlike.
@@ -41,6 +41,15 @@ class Turn:
     build: int
     shape: _Shape
     round: dict[int, float]
+
+
+@dataclass(frozen=True)
+class _Lead:
+    gain: float  # A logarithm.
+    noise: float
+    # The share of the rounds that were won, less that of those lost.
+    majority: float
+    rounds: float
 
 
 class Race:
@@ -83,64 +92,70 @@ class Race:
             return
         shape = turn.shape
         shape.cost = min(time, shape.cost or time)
+        self._main = max(self._main, shape, key=_get_load)
         turn.round[turn.build] = time
         if all(build in turn.round for build in self.left):
             self._timed += [] if shape.rounds else [shape]
             shape.rounds.append(turn.round)
             self._since_round = 0
-            self._judge()
+            if self._main.rounds:
+                self._judge()
 
     def get_time(self, build: int) -> float:
         """Of a mean launch. That of a loser is from the rounds that it ran."""
-        count = sum(len(shape.rounds) for shape in self._timed)
+        count = sum(shape.launches for shape in self._timed)
         default = self._get_total(DEFAULT) / count
-        return default * math.exp(-self._compare(build)[0])
+        return default * math.exp(-self._compare(build).gain)
 
     def _get_total(self, build: int) -> float:
         # Noise only ever adds time, hence the lower median.
         return sum(
-            len(shape.rounds) * median_low(times[build] for times in shape.rounds)
+            shape.launches * median_low(times[build] for times in shape.rounds)
             for shape in self._timed
         )
 
-    def _compare(self, build: int) -> tuple[float, float, float]:
-        """Its gain on the default as a logarithm, the noise of that, and the
-        number of rounds that it is worth."""
-        groups = []
-        for shape in self._timed:
-            if pairs := [(r[DEFAULT], r[build]) for r in shape.rounds if build in r]:
-                weight = len(pairs) * median_low(own for own, _ in pairs)
-                groups.append((weight, [math.log(a / b) for a, b in pairs]))
-        total = sum(weight for weight, _ in groups)
-        gain = sum(weight * median(gains) for weight, gains in groups) / total
-        rounds = 1 / sum((weight / total) ** 2 / len(gains) for weight, gains in groups)
+    def _compare(self, build: int) -> _Lead:
+        """With the default, round by round. Each shape counts by its load."""
+        groups = [
+            (_get_load(shape), [math.log(r[DEFAULT] / r[build]) for r in rounds])
+            for shape in self._timed
+            if (rounds := [times for times in shape.rounds if build in times])
+        ]
+        total = sum(load for load, _ in groups)
+        gain = sum(load * median(gains) for load, gains in groups) / total
+        rounds_worth = 1 / sum((load / total) ** 2 / len(g) for load, g in groups)
         deviation = median(
             abs(one - (median(gains) if len(gains) > 2 else gain))
             for _, gains in groups
             for one in gains
         )
-        # From the median deviation to the standard error of a median.
-        return gain, 1.86 * deviation / math.sqrt(rounds), rounds
+        votes = sum(load * fmean((x > 0) - (x < 0) for x in g) for load, g in groups)
+        # 1.86 leads from the median deviation to the standard error of a median.
+        noise = 1.86 * deviation / math.sqrt(rounds_worth)
+        return _Lead(gain, noise, votes / total, rounds_worth)
 
     def _judge(self) -> None:
-        rounds = round(self._compare(DEFAULT)[2])
+        rounds = round(self._compare(DEFAULT).rounds)
         totals = {build: self._get_total(build) for build in self.left}
         challengers = sorted(self.left[1:], key=totals.__getitem__)
         for since, count, margin in _CUTS:
             if rounds >= since:
-                limit = min(totals.values()) * (1 + margin)
+                noise = self._compare(challengers[0]).noise
+                limit = min(totals.values()) * (1 + margin + 2 * noise)
                 challengers = [c for c in challengers[:count] if totals[c] <= limit]
                 break
         self.left = [DEFAULT, *challengers]
         if not challengers:
             self.best, self.is_over = DEFAULT, True
             return
-        gain, noise, _ = self._compare(challengers[0])
+        lead = self._compare(challengers[0])
         # Few rounds give a poor measure of the noise itself.
-        doubt = noise * _STANDARD_ERRORS * max(1, 12 / rounds)
-        wins = rounds >= 3 and gain > max(_LEAST_GAIN, doubt)
+        doubt = lead.noise * _STANDARD_ERRORS * max(1, 12 / rounds)
+        # Where times fall into clusters, only the count of wins shows the noise.
+        is_steady = lead.majority > min(0.9, _SIGN_TEST / math.sqrt(lead.rounds))
+        wins = rounds >= 3 and is_steady and lead.gain > max(_LEAST_GAIN, doubt)
         self.best = challengers[0] if wins else DEFAULT
-        is_clear = wins or gain + doubt < _LEAST_GAIN
+        is_clear = wins or lead.gain + doubt < _LEAST_GAIN
         self.is_over = rounds >= _MOST_ROUNDS or (
             rounds >= _FEWEST_ROUNDS and len(challengers) == 1 and is_clear
         )

@@ -46,9 +46,13 @@ def format_results(results: list[Result]) -> str:
         name = r.kernel if len(r.kernel) <= 40 else f"{r.kernel[:24]}..{r.kernel[-14:]}"
         times = (f"{time:.1f}" for time in (r.stock, r.default, r.tuned))
         stock, default, tuned = times
-        rows.append((name, stock, default, tuned, f"{r.stock / r.tuned:.2f}x", r.change))
+        rows.append(
+            (name, stock, default, tuned, f"{r.stock / r.tuned:.2f}x", r.change)
+        )
     width = max(len(row[0]) for row in rows)
-    lines = [f"{a:{width}} {b:>9} {c:>10} {d:>9} {e:>6}  {f}" for a, b, c, d, e, f in rows]
+    lines = [
+        f"{a:{width}} {b:>9} {c:>10} {d:>9} {e:>6}  {f}" for a, b, c, d, e, f in rows
+    ]
     before = sum(r.stock * r.launches for r in results)
     saved = before - sum(r.tuned * r.launches for r in results)
     lines.append(

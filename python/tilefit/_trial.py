@@ -209,5 +209,3 @@ def _describe(stock: Loaded, best: Loaded) -> str:
         if (old := getattr(stock, name)) != (new := getattr(best, name))
     ]
     return best.recipe + (f" ({', '.join(changes)})" if changes else "")
-
-
