@@ -61,17 +61,16 @@ def load_all(kernel: Kernel, builds: list[Build]) -> list[Loaded]:
     """The default comes first."""
     default = kernel.default
     same = "default" if any(b.recipe == "default" for b in builds) else "stock"
-    loaded = [default]
+    is_stock = same == "stock" and not default.keeps_l1
+    loaded = [replace(default, recipe="stock") if is_stock else default]
     for build in builds:
         # Only above that size do loaders give up L1.
-        prefers = build.shared > OPT_IN and kernel.source.may_keep_l1
-        both = build.recipe in ("stock", "default")
-        for keeps_l1 in sorted({prefers, prefers and not both}):
-            if (build.recipe, keeps_l1) == (same, default.keeps_l1):
-                if (same, keeps_l1) == ("stock", False):
-                    loaded[0] = replace(default, recipe="stock")
-            elif one := load(kernel, build, keeps_l1):
-                loaded.append(one)
+        choices = {build.shared > OPT_IN and kernel.source.may_keep_l1}
+        if build.recipe == "stock":
+            choices.add(False)
+        if build.recipe == same:
+            choices.discard(default.keeps_l1)
+        loaded += filter(None, (load(kernel, build, keeps) for keeps in choices))
     stacks = [one.stack for one in loaded if one.recipe in ("stock", "default")]
     limit = max(_cuda.get_reserved_stack(), *stacks)
     return [one for one in loaded if one.stack <= limit]
