@@ -32,7 +32,7 @@ _PTXAS_VARIABLES = [f"TILEFIT_TRITON_{n}PTXAS" for n in ("", "TORCH_", "BLACKWEL
 _LONGEST_JOB = 1800  # Seconds.
 
 # Each running job's process, and its scratch folder.
-_running: dict[subprocess.Popen[str], str] = {}
+_running: dict[subprocess.Popen[bytes], str] = {}
 os.register_at_fork(after_in_child=_running.clear)
 
 
@@ -75,7 +75,7 @@ def _serve() -> None:
     json.dump(rows, sys.stdout)
 
 
-def _stop(process: subprocess.Popen[str]) -> None:
+def _stop(process: subprocess.Popen[bytes]) -> None:
     if process.poll() is None:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
@@ -84,28 +84,37 @@ def _stop(process: subprocess.Popen[str]) -> None:
 def _run_job(request: dict[str, Any]) -> str:
     code = "import sys; sys.path.append(sys.argv[1]); "
     code += f"from {__name__} import _serve; _serve()"
-    with (
-        tempfile.TemporaryDirectory(prefix="tilefit-", ignore_cleanup_errors=True) as f,
-        subprocess.Popen(
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="tilefit-", ignore_cleanup_errors=True)
+        )
+        # A pipe would stay open in any process that the program forks meanwhile.
+        given, output, errors = (
+            stack.enter_context(open(Path(folder, name), "w+", errors="replace"))
+            for name in ("request", "output", "errors")
+        )
+        json.dump(request, given)
+        given.seek(0)
+        process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", code, Path(__file__).parents[1]],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-            env=os.environ | {"TMPDIR": f, "TILEFIT_PROFILE": ""},
+            stdin=given,
+            stdout=output,
+            stderr=errors,
+            env=os.environ | {"TMPDIR": folder, "TILEFIT_PROFILE": "off"},
             process_group=0,
-        ) as process,
-    ):
-        _running[process] = f
+        )
+        _running[process] = folder
         try:
-            output, errors = process.communicate(json.dumps(request), _LONGEST_JOB)
+            status = process.wait(_LONGEST_JOB)
         finally:
             _stop(process)
+            process.wait()
             del _running[process]
-    if process.returncode:
-        raise Error(errors.strip() or f"the compiler ended with {process.returncode}")
-    return output
+        output.seek(0)
+        errors.seek(0)
+        if status:
+            raise Error(errors.read().strip() or f"the compiler ended with {status}")
+        return output.read()
 
 
 def _find_ptxas(version: str) -> str:

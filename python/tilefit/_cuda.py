@@ -5,6 +5,7 @@ import ctypes
 import functools
 from collections.abc import Iterator
 from ctypes import byref, c_float, c_int, c_size_t, c_void_p
+from time import perf_counter
 
 from ._files import Error
 
@@ -13,11 +14,14 @@ _RELAXED_CAPTURE = 2
 _MAX_SHARED_PER_BLOCK = 97
 _STACK_SIZE = 0
 _PREFER_NONE = 0
+# Microseconds by which the GPU and the CPU may disagree on a span.
+_JITTER = 10
 
 
 @functools.cache
 def _driver() -> ctypes.CDLL:
-    return ctypes.CDLL("libcuda.so.1")
+    # The calls are brief. Getting the GIL back after each could take far longer.
+    return ctypes.PyDLL("libcuda.so.1")
 
 
 def _call(name: str, *arguments: object) -> None:
@@ -83,22 +87,34 @@ class Timer:
 
     def __init__(self) -> None:
         self._start, self._end = c_void_p(), c_void_p()
+        self._idle_since: float | None = None
+        self._idle = 0.0
         _call("cuEventCreate", byref(self._start), 0)
         _call("cuEventCreate", byref(self._end), 0)
 
     def start(self, stream: int | None) -> bool:
-        return not _driver().cuEventRecord(self._start, c_void_p(stream))
+        with beside_captures():
+            is_idle = not _driver().cuStreamQuery(c_void_p(stream))
+        failed = _driver().cuEventRecord(self._start, c_void_p(stream))
+        self._idle_since = perf_counter() if is_idle else None
+        return not failed
 
     def stop(self, stream: int | None) -> bool:
+        if self._idle_since is not None:
+            self._idle = (perf_counter() - self._idle_since) * 1e6
         return not _driver().cuEventRecord(self._end, c_void_p(stream))
 
     def read(self) -> float | None:
-        """The microseconds between the two, once the GPU has passed both."""
+        """The launch's microseconds, once the GPU has passed both events."""
         if _driver().cuEventQuery(self._end) == _NOT_READY:
             return None
         time = c_float()
         _call("cuEventElapsedTime", byref(time), self._start, self._end)
-        return time.value * 1000
+        span = time.value * 1000
+        # An idle stream passes the first event at once, and then waits for the CPU
+        # to launch. That is tens of microseconds, and most of the noise. A span
+        # that is shorter still shows that the GPU was busy with other work.
+        return span if span < self._idle - _JITTER else max(span - self._idle, 0.1)
 
     def close(self) -> None:
         for event in (self._start, self._end):

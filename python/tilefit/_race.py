@@ -10,9 +10,9 @@ Times may arrive late and in any order. Nothing here knows of GPUs or clocks.
 
 import math
 import random
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from statistics import fmean, median, median_low
+from statistics import fmean, median, median_high, median_low
 
 DEFAULT = 0
 
@@ -107,10 +107,12 @@ class Race:
         default = self._get_total(DEFAULT) / count
         return default * math.exp(-self._compare(build).gain)
 
-    def _get_total(self, build: int) -> float:
-        # Noise only ever adds time, hence the lower median.
+    def _get_total(
+        self, build: int, middle: Callable[[Iterable[float]], float] = median_low
+    ) -> float:
+        # Most noise adds time, hence the lower median.
         return sum(
-            shape.launches * median_low(times[build] for times in shape.rounds)
+            shape.launches * middle(times[build] for times in shape.rounds)
             for shape in self._timed
         )
 
@@ -141,7 +143,9 @@ class Race:
         for since, count, margin in _CUTS:
             if rounds >= since:
                 noise = self._compare(challengers[0]).noise
-                limit = min(totals.values()) * (1 + margin + 2 * noise)
+                # One lucky time must not put all others out.
+                best = min(self._get_total(b, median_high) for b in self.left)
+                limit = best * (1 + margin + 2 * noise)
                 challengers = [c for c in challengers[:count] if totals[c] <= limit]
                 break
         self.left = [DEFAULT, *challengers]

@@ -80,9 +80,10 @@ class Trial:
                     timer.close()
 
     def poll(self) -> None:
-        """Takes in the times that are ready. Any thread may, under the lock."""
+        """Takes in the times that are ready. The caller holds the lock."""
         try:
-            self._collect()
+            if _cuda.get_context() == self._context:
+                self._collect()
         except Exception as error:
             self._fail(error)
 

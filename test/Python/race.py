@@ -58,6 +58,13 @@ def test_losers_leave_early():
     assert 78 < run.race.get_time(13) < 82 and 240 < run.race.get_time(4) < 260
 
 
+def test_one_lucky_time_puts_none_out():
+    def get_time(build, _, launch):
+        return 1 if build == 1 and launch < 3 else [100, 120, 90][build]
+
+    assert {simulate(get_time, 3, seed).race.best for seed in SEEDS} == {2}
+
+
 def test_drift_and_patterns_favour_none():
     def get_time(build, _, launch):
         return [100, 102, 97][build] * (1 + launch / 300)

@@ -19,7 +19,7 @@ import triton
 import triton.language as tl
 from fake_gpu import gpu, make_cubin
 from programs import run
-from tilefit import _builds, _launches, _summary, _tuner
+from tilefit import _builds, _cuda, _launches, _summary, _tuner
 from tilefit.triton import disable, enable, summary, tuning
 from triton.backends.nvidia.driver import CudaLauncher
 
@@ -240,6 +240,15 @@ def test_nothing_waits_for_a_busy_gpu(compiler):
     assert gpu.events < 70
 
 
+def test_waiting_for_the_cpu_does_not_count(compiler, profile, monkeypatch):
+    monkeypatch.setattr(_cuda, "perf_counter", lambda: gpu.host_clock)
+    gpu.launch_delay = 60
+    compiler.add("level=0", 150)
+    settle()
+    [entry] = json.loads(profile.read_text())["entries"]
+    assert [entry[f"{name}_us"] for name in ("stock", "tuned")] == [300, 150]
+
+
 def test_threads_and_streams(compiler):
     compiler.add("park=1", 100, shared=512)
     step(), tuning(), finish_jobs()
@@ -308,6 +317,25 @@ def test_a_failed_job_leaves_the_default(monkeypatch, capsys):
     monkeypatch.setattr(_builds, "_run_job", fail)
     assert settle() == ("real", 0)
     assert "warning: fill is not tuned: no room" in capsys.readouterr().err
+
+
+def test_a_job_ends_with_tuning(tmp_path, monkeypatch, capsys):
+    started, python = tmp_path / "started", tmp_path / "python"
+    os.mkfifo(started)
+    python.write_text(f'#!/bin/sh\necho "$TMPDIR" > {started}\nsleep 1000\n')
+    python.chmod(0o755)
+    monkeypatch.setattr(_builds, "_run_job", run_real_job)
+    monkeypatch.setattr(sys, "executable", str(python))
+    step(), tuning()
+    scratch, job = (
+        Path(started.read_text().strip()),
+        _tuner.get_tuner().trials[0].builds,
+    )
+    while not _builds._running:
+        time.sleep(0.01)
+    disable()
+    assert "ended with -9" in str(job.exception())
+    assert not scratch.exists() and not capsys.readouterr().err
 
 
 def test_the_costliest_job_goes_first():

@@ -73,6 +73,7 @@ def test_threads_and_streams(profile):
 def test_graphs(profile):
     inputs = make_inputs()
     expected = launch(*inputs)
+    spare, other = launch(*inputs), torch.cuda.Stream()
     enable(tune=True)
 
     def step():
@@ -80,6 +81,10 @@ def test_graphs(profile):
         launch(*inputs)
         with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
             result = launch(*inputs)
+            with torch.cuda.stream(other):
+                x, _, scales = inputs
+                y, sums = spare
+                moments[(BLOCKS,)](x, y, scales, sums, ROWS, WIDTH, num_warps=16)
             tuning()
         graph.replay()
         assert is_same(result, expected)

@@ -34,7 +34,7 @@ class GPU:
 
     def __init__(self):
         self.lock = threading.Lock()
-        self.handles = [None]
+        self.handles, self.host_clock = [None], 0.0
         self.reset()
 
     def reset(self):
@@ -42,7 +42,7 @@ class GPU:
         self.real = {"name": "real", "us": 200, "registers": 64, "stack": 0}
         self.clock, self.launches, self.events, self.records = 0.0, [], 0, 0
         self.capturing, self.mode, self.spoiled = set(), threading.local(), False
-        self.is_stalled = False
+        self.is_stalled, self.launch_delay = False, 0
 
     def add(self, **fields):
         self.handles.append(SimpleNamespace(**fields))
@@ -90,11 +90,18 @@ class GPU:
         f = self.handles[handle]
         if shared > f.limit:
             return INVALID
+        self.clock += self.launch_delay
+        self.host_clock += self.launch_delay / 1e6
         self.clock += f.us * blocks * (1 if f.keeps_l1 else 1.05)
         self.launches.append((f.name, shared))
 
     def cuStreamIsCapturing(self, stream, result, *_):
         put(result, stream in self.capturing, c_int)
+
+    def cuStreamQuery(self, *_):
+        """Streams are idle if the CPU is slow."""
+        self.spoiled |= bool(self.capturing) and getattr(self.mode, "value", 0) != 2
+        return NOT_READY * (not self.launch_delay)
 
     def cuThreadExchangeStreamCaptureMode(self, mode, *_):
         new = c_int.from_address(mode).value
