@@ -31,6 +31,7 @@ add_tilefit_library(TileFitCore
   Schedule/AddressForms.cpp
   Schedule/Arms.cpp
   Schedule/Barriers.cpp
+  Schedule/Branches.cpp
   Schedule/Chains.cpp
   Schedule/Cuts.cpp
   Schedule/DrainPlanner.cpp

@@ -7,6 +7,7 @@ add_tilefit_library(TileFitLLVMPasses
   Common/PeerSigns.cpp
   Common/Scalars.cpp
   Common/Signatures.cpp
+  Drain/Arms.cpp
   Drain/Contractions.cpp
   Drain/DebugValues.cpp
   Drain/Disjointness.cpp

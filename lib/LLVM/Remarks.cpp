@@ -1,6 +1,7 @@
 //===- Remarks.cpp - Findings as optimization remarks ---------------------===//
 
 #include "Remarks.h"
+#include "Core/Schedule/DrainPlanner.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Instruction.h"
@@ -26,21 +27,33 @@ static std::string getText(const Instruction &Site, Finding Report) {
 }
 
 template <typename Remark>
-static void emit(const Instruction &Site, const Finding &Report) {
+static void emit(const Instruction &Site, const Finding &Report,
+                 ArrayRef<Figure> Figures) {
   Remark R("tilefit", Report.Code, &Site);
   R << getText(Site, Report);
+  if (!Figures.empty()) {
+    R << " (";
+    for (const Figure &F : Figures)
+      R << F.Lead << DiagnosticInfoOptimizationBase::Argument(F.Name, F.Value);
+    R << ")";
+  }
   Site.getContext().diagnose(R);
 }
 
 void tilefit::emitRemark(const Instruction &Site, const Finding &Report) {
+  emitRemark(Site, Report, {});
+}
+
+void tilefit::emitRemark(const Instruction &Site, const Finding &Report,
+                         ArrayRef<Figure> Figures) {
   switch (Report.Outcome) {
   case Finding::Kind::Rewritten:
-    return emit<OptimizationRemark>(Site, Report);
+    return emit<OptimizationRemark>(Site, Report, Figures);
   case Finding::Kind::Refused:
   case Finding::Kind::Warning:
-    return emit<OptimizationRemarkMissed>(Site, Report);
+    return emit<OptimizationRemarkMissed>(Site, Report, Figures);
   case Finding::Kind::Note:
-    return emit<OptimizationRemarkAnalysis>(Site, Report);
+    return emit<OptimizationRemarkAnalysis>(Site, Report, Figures);
   }
 }
 

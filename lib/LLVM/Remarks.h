@@ -14,10 +14,15 @@ class LLVMContext;
 
 namespace tilefit {
 
+struct Figure;
+
 /// Reports \p Report at \p Site under the pass name "tilefit": a rewrite as a
 /// passed remark, a refusal or a warning as a missed one, a note as an
 /// analysis.
 void emitRemark(const llvm::Instruction &Site, const Finding &Report);
+/// The same, with \p Figures as named arguments after the text.
+void emitRemark(const llvm::Instruction &Site, const Finding &Report,
+                llvm::ArrayRef<Figure> Figures);
 
 /// `file:line:column`
 std::string printLocation(const llvm::DILocation &Loc);

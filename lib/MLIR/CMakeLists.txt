@@ -14,6 +14,7 @@ install(FILES ${generated} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tilefit/MLIR
 add_tilefit_library(TileFitMLIRPasses
   Check.cpp
   Dialects.cpp
+  Drain/Arms.cpp
   Drain/Backend.cpp
   Drain/DrainPass.cpp
   Drain/FunctionModel.cpp

@@ -1,7 +1,6 @@
 //===- Dialects.cpp - What needs the dialects' own classes ----------------===//
 
 #include "Dialects.h"
-#include "Core/Locality/AddressProgram.h"
 #include "Core/Target/Registers.h"
 #include "LLVM/Common/InlineAsm.h"
 #include "LLVM/Common/Intrinsics.h"
@@ -12,6 +11,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "llvm/ADT/StringExtras.h"
@@ -231,8 +231,53 @@ LogicalResult dialects::rewriteToCTAForm(ArrayRef<Operation *> Copies) {
 }
 
 //===----------------------------------------------------------------------===//
+// Generic accesses
+//===----------------------------------------------------------------------===//
+
+std::optional<AccessSite::Kind> dialects::matchGenericAccess(Operation *Op) {
+  using enum AccessSite::Kind;
+  using Result = std::optional<AccessSite::Kind>;
+  if (!Op->getNumOperands() || Op->getOperand(0).getType() !=
+                                   LLVM::LLVMPointerType::get(Op->getContext()))
+    return std::nullopt;
+  // The ops for ldmatrix and stmatrix take only shared pointers, but their
+  // intrinsics are overloaded. An attribute such as `nonnull` would not hold.
+  if (auto Call = dyn_cast<LLVM::CallIntrinsicOp>(Op);
+      Call && !Call.getArgs().empty() && !Call.getArgAttrs()) {
+    StringRef Name = Call.getIntrin();
+    if (Name.starts_with("llvm.nvvm.wmma."))
+      return Name.contains(".load.")    ? Result(LoadFragment)
+             : Name.contains(".store.") ? Result(StoreFragment)
+                                        : std::nullopt;
+    return llvm::StringSwitch<Result>(Name)
+        .StartsWith("llvm.nvvm.ldmatrix.", LoadMatrix)
+        .StartsWith("llvm.nvvm.stmatrix.", StoreMatrix)
+        .Default(std::nullopt);
+  }
+  return llvm::StringSwitch<Result>(getName(Op))
+      .StartsWith("nvvm.mbarrier.", MBarrier)
+      .Case("nvvm.cp.async.mbarrier.arrive", AsyncArrive)
+      .Case("nvvm.tcgen05.alloc", TensorAlloc)
+      .Case("nvvm.tcgen05.commit", TensorCommit)
+      .Case("nvvm.wmma.load", LoadFragment)
+      .Case("nvvm.wmma.store", StoreFragment)
+      .Default(std::nullopt);
+}
+
+void dialects::rewriteToSharedForm(Operation *Access) {
+  OpBuilder Builder(Access);
+  castDestination(Builder, Access);
+}
+
+//===----------------------------------------------------------------------===//
 // Drains
 //===----------------------------------------------------------------------===//
+
+bool DrainBuilder::hasPlaceholder(Type T) {
+  auto Vector = dyn_cast<VectorType>(T);
+  return LLVM::isCompatibleType(T) ||
+         (Vector ? Vector.getElementType() : T).isSignlessIntOrIndexOrFloat();
+}
 
 Value DrainBuilder::createPlaceholder(Type T) {
   if (LLVM::isCompatibleType(T))
@@ -252,6 +297,24 @@ Value DrainBuilder::createExtract(Value Vector, unsigned Lane) {
     return vector::ExtractOp::create(*this, Vector, int64_t(Lane));
   return LLVM::ExtractElementOp::create(
       *this, Vector, LLVM::ConstantOp::create(*this, getI32IntegerAttr(Lane)));
+}
+
+static SmallVector<int64_t> getRowPosition(Value Vector, unsigned Row) {
+  ArrayRef<int64_t> Shape = cast<VectorType>(Vector.getType()).getShape();
+  return delinearize(int64_t(Row), computeStrides(Shape.drop_back()));
+}
+
+Value DrainBuilder::createExtractRow(Value Vector, unsigned Row) {
+  return vector::ExtractOp::create(*this, Vector, getRowPosition(Vector, Row));
+}
+
+Value DrainBuilder::createInsertRow(Value Vector, Value Lanes, unsigned Row) {
+  return vector::InsertOp::create(*this, Lanes, Vector,
+                                  getRowPosition(Vector, Row));
+}
+
+Value DrainBuilder::createFreeze(Value V) {
+  return LLVM::FreezeOp::create(*this, V);
 }
 
 Value DrainBuilder::createInsert(Value Vector, Value Element, unsigned Lane) {

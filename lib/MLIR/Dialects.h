@@ -3,6 +3,7 @@
 #ifndef TILEFIT_LIB_MLIR_DIALECTS_H
 #define TILEFIT_LIB_MLIR_DIALECTS_H
 
+#include "Core/Locality/AddressProgram.h"
 #include "Operations.h"
 #include "mlir/IR/Builders.h"
 
@@ -42,17 +43,27 @@ std::optional<ClusterCopy> matchClusterCopy(Operation *Op);
 /// Gives such copies their CTA form. May erase them.
 mlir::LogicalResult rewriteToCTAForm(ArrayRef<Operation *> Copies);
 
+/// For an op whose first operand is a generic pointer, and which has a shared
+/// form that differs in nothing but the type of that operand.
+std::optional<AccessSite::Kind> matchGenericAccess(Operation *Op);
+void rewriteToSharedForm(Operation *Access);
+
 /// Makes `llvm` ops where the types allow, so that the result is valid at every
 /// stage of a lowering, and `vector` or `arith` ops elsewhere.
 class DrainBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
 
+  static bool hasPlaceholder(Type T);
   /// A value whose lanes do not matter.
   Value createPlaceholder(Type T);
   /// A lane of -1 does not matter.
   Value createShuffle(Value A, Value B, ArrayRef<int32_t> Mask);
   Value createExtract(Value Vector, unsigned Lane);
+  /// A row is what the last dimension spans. Rows count in row-major order.
+  Value createExtractRow(Value Vector, unsigned Row);
+  Value createInsertRow(Value Vector, Value Lanes, unsigned Row);
+  Value createFreeze(Value V);
   Value createInsert(Value Vector, Value Element, unsigned Lane);
   /// Adds bytes to a pointer, or a number to an index.
   Value createOffset(Value Base, uint64_t Offset);

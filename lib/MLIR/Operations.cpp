@@ -104,17 +104,18 @@ MemorySpace dialects::getSpace(Type T) {
 }
 
 /// Whether a vector transfer does no more than a load or a store.
-static bool isPlainTransfer(Operation *Op) {
+static bool isPlainTransfer(Operation *Op, unsigned MaxRank) {
   auto InBounds = Op->getAttrOfType<ArrayAttr>("in_bounds");
   unsigned Mask = 3;
-  return getSegment(Op, Mask).empty() && InBounds && InBounds.size() == 1 &&
-         cast<BoolAttr>(InBounds[0]).getValue() &&
+  return getSegment(Op, Mask).empty() && InBounds && !InBounds.empty() &&
+         InBounds.size() <= MaxRank &&
+         llvm::all_of(InBounds.getAsValueRange<BoolAttr>(), llvm::identity()) &&
          Op->getAttrOfType<AffineMapAttr>("permutation_map")
              .getValue()
              .isMinorIdentity();
 }
 
-std::optional<Access> dialects::getAccess(Operation *Op) {
+static std::optional<Access> matchAccess(Operation *Op, unsigned MaxRank) {
   bool Writes = isOneOf(Op, {"llvm.store", "memref.store", "vector.store",
                              "vector.transfer_write"});
   if (!Writes && !isOneOf(Op, {"llvm.load", "memref.load", "vector.load",
@@ -128,16 +129,42 @@ std::optional<Access> dialects::getAccess(Operation *Op) {
   }
 
   auto MemRef = dyn_cast<MemRefType>(Op->getOperand(A.Base).getType());
-  if (!MemRef || (getName(Op).contains("transfer") && !isPlainTransfer(Op)))
+  if (!MemRef ||
+      (getName(Op).contains("transfer") && !isPlainTransfer(Op, MaxRank)))
     return std::nullopt;
   A.NumIndices = MemRef.getRank();
   if (A.Data.getType() == MemRef.getElementType())
     return A;
   auto Vector = cast<VectorType>(A.Data.getType());
-  if (Vector.getRank() != 1 || !A.NumIndices || !MemRef.isLastDimUnitStride() ||
+  if (!Vector.getRank() || Vector.getRank() > std::min(MaxRank, A.NumIndices) ||
+      !MemRef.isLastDimUnitStride() ||
       Vector.getElementType() != MemRef.getElementType())
     return std::nullopt;
   return A;
+}
+
+std::optional<Access> dialects::getAccess(Operation *Op) {
+  return matchAccess(Op, 1);
+}
+
+std::optional<Access> dialects::getRowAccess(Operation *Op) {
+  return matchAccess(Op, 2);
+}
+
+std::optional<int64_t> dialects::getLaneOffset(Operation *Op, const Access &A,
+                                               unsigned Lane) {
+  auto Vector = cast<VectorType>(A.Data.getType());
+  int64_t Columns = Vector.getShape().back(), Elements = Lane % Columns;
+  if (int64_t Row = Lane / Columns) {
+    SmallVector<int64_t> Strides;
+    int64_t Offset = 0;
+    if (failed(cast<MemRefType>(Op->getOperand(A.Base).getType())
+                   .getStridesAndOffset(Strides, Offset)) ||
+        !llvm::isInt<32>(Strides.end()[-2]))
+      return std::nullopt;
+    Elements += Row * Strides.end()[-2];
+  }
+  return Elements * (Vector.getElementTypeBitWidth() / 8);
 }
 
 //===----------------------------------------------------------------------===//
@@ -346,7 +373,8 @@ ThreadShape dialects::getThreadShape(Operation *Function) {
   return Threads && isKernel(Function) ? ThreadShape{Threads} : ThreadShape();
 }
 
-void dialects::emitFinding(Operation *Site, const Finding &Report) {
+void dialects::emitFinding(Operation *Site, const Finding &Report,
+                           ArrayRef<Figure> Figures) {
   auto Emit = Report.Outcome == Finding::Kind::Rewritten ? remark::passed
               : Report.Outcome == Finding::Kind::Note    ? remark::analysis
                                                          : remark::missed;
@@ -354,8 +382,16 @@ void dialects::emitFinding(Operation *Site, const Finding &Report) {
   static std::mutex Lock;
   std::scoped_lock Guard(Lock);
   std::string Text = Report.str();
-  Emit(Site->getLoc(), remark::RemarkOpts::name(Report.Code)
-                           .category("tilefit")
-                           .function(getFunctionName(Site)))
-      << StringRef(Text);
+  auto Remark = Emit(Site->getLoc(), remark::RemarkOpts::name(Report.Code)
+                                         .category("tilefit")
+                                         .function(getFunctionName(Site)));
+  Remark << StringRef(Text);
+  // opt-viewer joins the values of all arguments, and shows none of their
+  // names.
+  for (const Figure &F : Figures)
+    Remark << remark::metric("String",
+                             (&F == Figures.begin() ? " (" : "") + F.Lead.str())
+           << remark::metric(F.Name, F.Value);
+  if (!Figures.empty())
+    Remark << remark::metric("String", ")");
 }

@@ -8,6 +8,7 @@
 #ifndef TILEFIT_LIB_MLIR_OPERATIONS_H
 #define TILEFIT_LIB_MLIR_OPERATIONS_H
 
+#include "Core/Schedule/DrainPlanner.h"
 #include "Core/Schedule/Footprint.h"
 #include "Core/Target/Registers.h"
 #include "mlir/IR/BuiltinAttributes.h"
@@ -76,6 +77,11 @@ struct Access {
   bool Ordered = false;
 };
 std::optional<Access> getAccess(Operation *Op);
+/// The same, or an access to a vector of two dimensions whose rows are such.
+std::optional<Access> getRowAccess(Operation *Op);
+/// How many bytes after its first lane \p A has \p Lane, if that is constant.
+std::optional<int64_t> getLaneOffset(Operation *Op, const Access &A,
+                                     unsigned Lane);
 
 /// `llvm.inline_asm` or `nvvm.inline_ptx`, in the notation of the former.
 struct InlineAsm {
@@ -118,7 +124,9 @@ ThreadShape getThreadShape(Operation *Function);
 
 /// Reports \p Report under the category "tilefit": a rewrite as a passed
 /// remark, a refusal or a warning as a missed one, a note as an analysis.
-void emitFinding(Operation *Site, const Finding &Report);
+/// \p Figures become its metrics.
+void emitFinding(Operation *Site, const Finding &Report,
+                 ArrayRef<Figure> Figures = {});
 
 } // namespace tilefit::dialects
 

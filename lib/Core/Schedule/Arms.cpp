@@ -40,28 +40,33 @@ void drain::markNodesThatMayLeave(const DrainFunction &F, Graph &G) {
   if (!hasArms(G))
     return;
   BitVector Private = findPrivateVariables(F);
+  auto IsPrivate = [&](unsigned Var) {
+    return Private[Var] || !isEnforced("arm-private");
+  };
   for (Node &N : G.Nodes) {
     const DrainOp &Op = F.Ops[N.Origin->Ops.front()];
-    N.MayLeaveArm =
-        N.getArm() && N.is(Node::Kind::Pure) && N.Origin->Ops.size() == 1 &&
-        !Op.Predicated &&
-        (all_of(Op.Defs, [&](unsigned Var) { return Private[Var]; }) ||
-         !isEnforced("arm-private")) &&
-        all_of(N.Preds, [&](unsigned Pred) {
-          return !G.Nodes[Pred].getArm() || G.Nodes[Pred].MayLeaveArm;
-        });
+    N.MayLeaveArm = N.is(Node::Kind::Pure) && N.Origin->Ops.size() == 1 &&
+                    !Op.Predicated &&
+                    (N.getArm() ? all_of(Op.Defs, IsPrivate) : !F.KeepLayout) &&
+                    all_of(N.Preds, [&](unsigned Pred) {
+                      return !G.Nodes[Pred].getArm() ||
+                             (N.getArm() && G.Nodes[Pred].MayLeaveArm);
+                    });
   }
 }
 
 void drain::assignArms(const Graph &G, Schedule &Order) {
   if (!hasArms(G))
     return;
+  auto IsInPiece = [&](const Schedule::Item &I) {
+    return I.Arm || (I.Count && G.Nodes[I.First].MayLeaveArm);
+  };
   // A piece is known by the place of its first item.
   std::vector<unsigned> PieceOf(G.Nodes.size());
   unsigned Piece = 0;
   for (auto [At, I] : enumerate(Order.Items)) {
     I.Arm = I.Count ? G.Nodes[I.First].getArm() : 0;
-    if (!I.Arm)
+    if (!IsInPiece(I))
       Piece = At + 1;
     else
       PieceOf[I.First] = Piece;
@@ -75,10 +80,9 @@ void drain::assignArms(const Graph &G, Schedule &Order) {
                  (G.Nodes[Succ].getArm() && PieceOf[Succ] != PieceOf[N]);
         });
 
-  auto IsInArm = [](const Schedule::Item &I) { return I.Arm != 0; };
   for (auto Begin = Order.Items.begin(), Last = Order.Items.end();
-       (Begin = std::find_if(Begin, Last, IsInArm)) != Last;) {
-    auto End = std::find_if_not(Begin, Last, IsInArm);
+       (Begin = std::find_if(Begin, Last, IsInPiece)) != Last;) {
+    auto End = std::find_if_not(Begin, Last, IsInPiece);
     SmallVector<Schedule::Item> Staying;
     for (Schedule::Item I : make_range(Begin, End)) {
       I.Arm = Leaves[I.First] ? 0 : I.Arm;

@@ -22,7 +22,8 @@
 
 namespace tilefit::drain {
 
-/// Sets Node::MayLeaveArm.
+/// Sets Node::MayLeaveArm. In SSA form, where each element of a load is taken
+/// out by an op, arithmetic of no arm has it too: it then ends no piece.
 void markNodesThatMayLeave(const DrainFunction &F, Graph &G);
 
 /// Gives each item of \p Order its arm. Those that leave theirs go first in

@@ -385,6 +385,11 @@ std::optional<DrainPlan> Planner::plan() {
 
   DrainPlan Plan;
   Plan.FirstLoad = findSite(F, R);
+  Plan.Figures = {{"budget ", "Budget", Budget},
+                  {"; live as written ", "Live", Before.total()},
+                  {" = loaded ", "Loaded", Before.Loaded},
+                  {" + results ", "Results", Before.Results},
+                  {" + other ", "Other", Before.Other}};
   if (any_of(R.Units,
              [&](const Unit &U) { return F.Ops[U.Ops.front()].IsFence; })) {
     Plan.Report = {Finding::Kind::Note, "drain-fenced",
@@ -409,6 +414,11 @@ std::optional<DrainPlan> Planner::plan() {
   }
 
   Candidate Best = searchAllWidths();
+  append_values(Plan.Figures,
+                Figure{"; reordered ", "NewLive", Best.Peak.total()},
+                Figure{" = loaded ", "NewLoaded", Best.Peak.Loaded},
+                Figure{" + results ", "NewResults", Best.Peak.Results},
+                Figure{" + other ", "NewOther", Best.Peak.Other});
   bool Gains = Best.Peak.total() + Reserve <= Before.total();
   bool HalvesExcess =
       2 * Best.Peak.total() + Reserve <= Before.total() + Budget;

@@ -67,6 +67,14 @@ struct DrainStep {
   bool Separates = false;
 };
 
+/// A number in a remark, with a name for the tools that read those.
+struct Figure {
+  /// What a reader sees before the number.
+  llvm::StringRef Lead;
+  llvm::StringRef Name;
+  unsigned Value = 0;
+};
+
 struct DrainPlan {
   /// The op at which the finding belongs.
   unsigned FirstLoad = 0;
@@ -77,6 +85,9 @@ struct DrainPlan {
   /// What replaces that run. Only waits are dropped: every other step of Before
   /// occurs once, whole or as its chunks.
   std::vector<DrainStep> After;
+  /// The budget, the live registers and what holds them: as the code is written
+  /// and, if one was looked for, in the best order.
+  std::vector<Figure> Figures;
 };
 
 /// One plan for each drain in \p F. No plan contains another's ops.

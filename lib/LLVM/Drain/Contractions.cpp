@@ -92,6 +92,13 @@ bool Contractions::mustStay(const Instruction &I) const {
          (I.isTerminator() && Far.contains(Merged.lookup(I.getParent())));
 }
 
+bool Contractions::takesProduct(const Instruction &I) const {
+  return isSum(I) && any_of(I.operand_values(), [&](const Value *Operand) {
+           return isa<Instruction>(Operand) &&
+                  feedsSum(cast<Instruction>(Operand));
+         });
+}
+
 bool Contractions::isAmbiguous(const Instruction &I) const {
   if (!isSum(I))
     return false;

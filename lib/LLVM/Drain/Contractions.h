@@ -27,6 +27,9 @@ public:
   /// Whether \p I is a product, or hands one on, and reaches a sum.
   bool feedsSum(const llvm::Instruction *I) const { return Feeds.contains(I); }
 
+  /// Whether \p I is a sum that a product reaches.
+  bool takesProduct(const llvm::Instruction &I) const;
+
   /// Whether \p I is a sum of two products, of which the backend fuses the one
   /// with fewer users in the block. restore() cannot keep that choice.
   bool isAmbiguous(const llvm::Instruction &I) const;

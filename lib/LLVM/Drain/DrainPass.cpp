@@ -2,12 +2,14 @@
 //
 // Core decides everything about a drain. This pass describes the function
 // (FunctionModel), and for the plans that come back it cuts up loads and wide
-// vectors (Splitter) and moves the pieces (Reorder). Two last steps see to it
-// that the backend keeps both the results (Contractions) and the order (Pins).
+// vectors (Splitter), moves the pieces (Reorder) and gives them their branches
+// (Arms). Two last steps see to it that the backend keeps both the results
+// (Contractions) and the order (Pins).
 //
 //===----------------------------------------------------------------------===//
 
 #include "Drain.h"
+#include "Drain/Arms.h"
 #include "Drain/Disjointness.h"
 #include "Drain/Pins.h"
 #include "Remarks.h"
@@ -81,14 +83,30 @@ static bool hasWideArm(const FunctionModel &Model) {
   return false;
 }
 
+/// Whether \p B is a plain branch whose join cannot tell which way it went.
+static bool canRepeat(const FunctionModel &Model, const OpenBranch &B) {
+  BasicBlock *Head = Model.Blocks[B.Head], *Last = Model.Blocks[B.Last];
+  return isa<BranchInst>(Head->getTerminator()) &&
+         all_of(Model.Blocks[B.Join]->phis(), [&](const PHINode &Phi) {
+           return Phi.getIncomingValueForBlock(Head) ==
+                  Phi.getIncomingValueForBlock(Last);
+         });
+}
+
 static void apply(Function &F, const FunctionModel &Model,
-                  ArrayRef<DrainPlan> Plans, EffectReader &Effects) {
-  StepCode Code = splitForPlans(Model, Plans, Effects);
+                  const BranchPlans &All, EffectReader &Effects) {
+  StepCode Code = splitForPlans(Model, All.Plans, Effects);
   Contractions Fused(F);
+  ArmWriter Arms(Model, All);
   SmallVector<std::vector<Placed>> Orders;
-  for (const DrainPlan &Plan : Plans)
-    Orders.push_back(reorder(Model, Code, Plan));
+  for (const DrainPlan &Plan : All.Plans) {
+    Arms.open(Plan, Code);
+    SmallVector<Instruction *> Starts;
+    Orders.push_back(reorder(Model, Code, Plan, Starts));
+    Arms.close(Plan, Starts);
+  }
   Fused.restore();
+  Arms.addPhis();
   for (const std::vector<Placed> &Order : Orders)
     pinHeldValues(Order, Fused);
 }
@@ -103,12 +121,24 @@ static bool lowerDrains(Function &F, const DrainOptions &Options,
     return Proofs.areDisjoint(A, B);
   };
 
-  std::vector<DrainPlan> Plans = planDrains(Model.Drain, Options);
+  // Few functions have a drain, and fewer still have to be planned twice.
+  std::optional<Contractions> Found;
+  auto GetContractions = [&]() -> const Contractions & {
+    return Found ? *Found : Found.emplace(F);
+  };
+  BranchQueries Ask{
+      .CanRepeat = [&](const OpenBranch &B) { return canRepeat(Model, B); },
+      .TakesProduct =
+          [&](unsigned Op) {
+            return GetContractions().takesProduct(*Model.Origins[Op].Inst);
+          },
+      .IsLaterSlice = [&](unsigned Op) { return Model.Origins[Op].Slice; }};
+  BranchPlans All = planAcrossBranches(Model.Drain, Options, Ask);
+  std::vector<DrainPlan> &Plans = All.Plans;
   if (Plans.empty())
     return false;
 
-  // Few functions have a drain, and fewer still have to be planned twice.
-  Contractions Fused(F);
+  const Contractions &Fused = GetContractions();
   bool Restricted = false;
   for (auto [Op, Origin] : zip(Model.Drain.Ops, Model.Origins))
     if (Fused.mustStay(*Origin.Inst)) {
@@ -116,7 +146,7 @@ static bool lowerDrains(Function &F, const DrainOptions &Options,
       Restricted = true;
     }
   if (Restricted)
-    Plans = planDrains(Model.Drain, Options);
+    All = planAcrossBranches(Model.Drain, Options, Ask);
   bool Unsafe = Restricted && hasWideArm(Model);
 
   for (DrainPlan &Plan : Plans) {
@@ -132,13 +162,13 @@ static bool lowerDrains(Function &F, const DrainOptions &Options,
                      "write those sums with an explicit fma"};
     }
     if (Round == 0 || !Plan.After.empty())
-      emitRemark(Site, Plan.Report);
+      emitRemark(Site, Plan.Report, Plan.Figures);
   }
   bool Again = needsAnotherRound(Plans, Options, Round);
   erase_if(Plans, [](const DrainPlan &Plan) { return Plan.After.empty(); });
   if (Plans.empty())
     return false;
-  apply(F, Model, Plans, Effects);
+  apply(F, Model, All, Effects);
   if (Again)
     lowerDrains(F, Options, Round + 1);
   return true;

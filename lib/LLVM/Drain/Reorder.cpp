@@ -27,7 +27,7 @@ public:
       : Model(Model), Code(Code), Plan(Plan),
         Builder(Model.Blocks.front()->getContext()) {}
 
-  std::vector<Placed> run();
+  std::vector<Placed> run(SmallVectorImpl<Instruction *> &Starts);
 
 private:
   InstructionList getCode(const DrainStep &Step) const;
@@ -169,7 +169,7 @@ void Reorderer::emit(const DrainStep &Step) {
   }
 }
 
-std::vector<Placed> Reorderer::run() {
+std::vector<Placed> Reorderer::run(SmallVectorImpl<Instruction *> &Starts) {
   // Only Before has the waits that are dropped, and only After the chunks.
   BasicBlock *Head = nullptr;
   SmallVector<BasicBlock *> Chain = getJoins(Plan.Before);
@@ -191,8 +191,13 @@ std::vector<Placed> Reorderer::run() {
     New.back()->splice(New.back()->end(), Chain.back(), Tail->getIterator(),
                        Chain.back()->end());
   enter(Head);
-  for (const DrainStep &Step : Plan.After)
+  for (auto [At, Step] : enumerate(Plan.After)) {
+    size_t First = Order.size();
     emit(Step);
+    if (First != Order.size())
+      Starts.resize(At + 1, Order[First].Inst);
+  }
+  Starts.resize(Plan.After.size() + 1, Tail);
   for (const Edge &E : Edges)
     E.Phi->setIncomingBlock(E.Index, E.Branch->getParent());
 
@@ -211,6 +216,7 @@ std::vector<Placed> Reorderer::run() {
 
 std::vector<Placed> tilefit::reorder(const FunctionModel &Model,
                                      const StepCode &Code,
-                                     const DrainPlan &Plan) {
-  return Reorderer(Model, Code, Plan).run();
+                                     const DrainPlan &Plan,
+                                     SmallVectorImpl<Instruction *> &Starts) {
+  return Reorderer(Model, Code, Plan).run(Starts);
 }

@@ -17,8 +17,10 @@ struct Placed {
 
 /// Turns the run that \p Plan speaks of from its Before into its After, and
 /// returns the new order. Blocks are relinked, but none is made or erased.
+/// \p Starts gets the first instruction from each step on, and from the end.
 std::vector<Placed> reorder(const FunctionModel &Model, const StepCode &Code,
-                            const DrainPlan &Plan);
+                            const DrainPlan &Plan,
+                            llvm::SmallVectorImpl<llvm::Instruction *> &Starts);
 
 } // namespace tilefit
 

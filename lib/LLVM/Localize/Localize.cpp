@@ -187,7 +187,10 @@ void Rewriter::apply(const FunctionVersion &Version) {
       getCall(Version, Call.Origin)
           .setCalledFunction(Clones.at({Call.Callee, Number}).Body);
 
-  rewrite(Version, Model.Copies, Version.Copies, emitRemark, rewriteToCTAForm);
+  auto Emit = [](const CallBase &Call, const Finding &Report) {
+    emitRemark(Call, Report);
+  };
+  rewrite(Version, Model.Copies, Version.Copies, Emit, rewriteToCTAForm);
   rewrite(Version, Model.Accesses, Version.Accesses, RemarksBySource(),
           rewriteToSharedForm);
 }

@@ -61,12 +61,21 @@ void BackendModel::findLinks() {
   }
 }
 
+bool BackendModel::takesProduct(unsigned Op) const {
+  return hasRole(Op, FusionRole::Sum) &&
+         llvm::any_of(Inputs[Op], [&](unsigned Input) {
+           return llvm::is_contained(Links[Input], Op);
+         });
+}
+
 void BackendModel::advance(Place &At, unsigned Index) const {
   Operation *Op = Model.Origins[Index].Op;
   At.Branches +=
       Op->getNumRegions() || Op->hasAttr("callee") ||
       isOneOf(Op, {"cf.assert", "vector.maskedload", "vector.maskedstore",
                    "llvm.intr.masked.load", "llvm.intr.masked.store"});
+  // Such a transfer becomes a loop, or has a mask.
+  At.Branches += getName(Op).starts_with("vector.transfer") && !getAccess(Op);
   // These may become calls of libdevice.
   At.Branches += (getDialect(Op) == "math" &&
                   !isOneOf(Op, {"math.absf", "math.copysign", "math.fma"})) ||
@@ -77,11 +86,19 @@ BackendModel::Places BackendModel::place(ArrayRef<DrainStep> Steps,
                                          const DrainPlan &Plan) const {
   Places Moved;
   Place At = Original[Plan.Before.front().First];
-  for (const DrainStep &Step : Steps)
-    if (Step.What == DrainStep::Kind::Ops) {
-      Moved[Step.First] = At;
-      advance(At, Step.First);
-    }
+  // No op outside the plan is known to be in a block that the plan begins.
+  auto BeginBlock = [&] { At = {nullptr, At.Branches + 1}; };
+  unsigned Arm = 0;
+  for (const DrainStep &Step : Steps) {
+    if (std::exchange(Arm, Step.Arm) != Step.Arm)
+      BeginBlock();
+    if (Step.What != DrainStep::Kind::Ops)
+      continue;
+    Moved[Step.First] = At;
+    advance(At, Step.First);
+    if (Model.Origins[Step.First].Op->getNumSuccessors())
+      BeginBlock();
+  }
   return Moved;
 }
 
@@ -98,6 +115,8 @@ bool BackendModel::isUniform(unsigned From, unsigned To) const {
   Operation *Op = Model.Origins[From].Op;
   auto IsSplat = [](Value V) {
     Operation *Source = V.getDefiningOp();
+    while (isOneOf(Source, {"vector.shape_cast", "vector.transpose"}))
+      Source = Source->getOperand(0).getDefiningOp();
     return Source &&
            (Source->hasTrait<OpTrait::ConstantLike>() ||
             isOneOf(Source, {"vector.broadcast", "llvm.shufflevector"}));
@@ -169,6 +188,9 @@ void BackendModel::sinkProducts(DrainPlan &Plan) const {
 bool BackendModel::keepContractions(DrainPlan &Plan) const {
   if (keepsLinks(Plan))
     return true;
+  // The pieces of an arm have been checked as they are.
+  if (llvm::any_of(Plan.After, [](const DrainStep &Step) { return Step.Arm; }))
+    return false;
   sinkProducts(Plan);
   return keepsLinks(Plan);
 }

@@ -23,6 +23,9 @@ public:
   /// before. Returns false if it cannot.
   bool keepContractions(DrainPlan &Plan) const;
 
+  /// Whether \p Op is a sum that a product reaches.
+  bool takesProduct(unsigned Op) const;
+
   /// The ops whose results \p Plan computes from its loads and then holds for a
   /// later block. Something has to read them at once.
   llvm::DenseSet<unsigned> findHeldValues(const DrainPlan &Plan) const;

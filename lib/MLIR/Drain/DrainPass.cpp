@@ -2,11 +2,12 @@
 //
 // Core decides everything about a drain. This pass describes the function
 // (FunctionModel), sees to it that LLVM will keep the results and the order of
-// each plan (Backend), and carries the plans out (Splitter).
+// each plan (Backend), and carries the plans out (Splitter, Arms).
 //
 //===----------------------------------------------------------------------===//
 
 #include "Dialects.h"
+#include "Drain/Arms.h"
 #include "Drain/Splitter.h"
 #include "Localize/ValueBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -51,17 +52,23 @@ private:
 MemoryRange Disjointness::getRange(unsigned Index) {
   auto [It, IsNew] = Known.try_emplace(Index);
   const auto &[Op, How, Slice] = Model.Origins[Index];
-  if (std::optional<Access> A = IsNew && Op ? getAccess(Op) : std::nullopt) {
-    Type T = A->Data.getType();
+  std::optional<Access> A = IsNew && Op ? getRowAccess(Op) : std::nullopt;
+  if (!A)
+    return It->second;
+  Type T = A->Data.getType();
+  uint64_t Size = Types.getSize(T);
+  std::optional<int64_t> Offset = 0;
+  if (How == Slicing::Kind::Sliced) {
     // The size of a vector as a whole may include padding.
-    uint64_t Size = How == Slicing::Kind::Sliced
-                        ? Types.getSize(getElementTypeOrSelf(T)) *
-                              getNumLanes(T) / Model.Slices.getNumSlices(Op)
-                        : Types.getSize(T);
-    if (llvm::isUInt<32>(Size))
-      It->second = {Values.getAddress(Op, *A), int64_t(Size * Slice),
-                    unsigned(Size), Model.Drain.Ops[Index].Space};
+    unsigned Width = getNumLanes(T) / Model.Slices.getNumSlices(Op);
+    Size = Types.getSize(getElementTypeOrSelf(T)) * Width;
+    Offset = getLaneOffset(Op, *A, Slice * Width);
+  } else if (!getAccess(Op)) {
+    Offset.reset();
   }
+  if (Offset && llvm::isUInt<32>(Size))
+    It->second = {Values.getAddress(Op, *A), *Offset, unsigned(Size),
+                  Model.Drain.Ops[Index].Space};
   return It->second;
 }
 
@@ -73,9 +80,14 @@ static void lowerDrains(Operation *Function, const DrainOptions &Options,
   Model.Drain.AreDisjoint = [&](unsigned A, unsigned B) {
     return Proofs.areDisjoint(A, B);
   };
-  std::vector<DrainPlan> Plans = planDrains(Model.Drain, Options);
-
   BackendModel Backend(Model);
+  BranchPlans All = planAcrossBranches(
+      Model.Drain, Options,
+      {.CanRepeat = [&](const OpenBranch &B) { return canRepeat(Model, B); },
+       .TakesProduct = [&](unsigned Op) { return Backend.takesProduct(Op); },
+       .IsLaterSlice = [&](unsigned Op) { return Model.Origins[Op].Slice; },
+       .CanCarry = [&](unsigned Var) { return Model.HasPlaceholder[Var]; }});
+  std::vector<DrainPlan> &Plans = All.Plans;
   for (DrainPlan &Plan : Plans) {
     if (!Plan.After.empty() && !Backend.keepContractions(Plan)) {
       Plan.After.clear();
@@ -85,13 +97,13 @@ static void lowerDrains(Operation *Function, const DrainOptions &Options,
                      "write those sums with an explicit fma"};
     }
     if (Round == 0 || !Plan.After.empty())
-      emitFinding(Model.Origins[Plan.FirstLoad].Op, Plan.Report);
+      emitFinding(Model.Origins[Plan.FirstLoad].Op, Plan.Report, Plan.Figures);
   }
   bool Again = needsAnotherRound(Plans, Options, Round);
   llvm::erase_if(Plans,
                  [](const DrainPlan &Plan) { return Plan.After.empty(); });
   if (!Plans.empty())
-    applyPlans(Model, Backend, Plans);
+    applyPlans(Model, Backend, All);
   if (Again)
     lowerDrains(Function, Options, Round + 1);
 }

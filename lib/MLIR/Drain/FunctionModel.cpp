@@ -1,6 +1,7 @@
 //===- FunctionModel.cpp - An MLIR function for the planner ---------------===//
 
 #include "Drain/FunctionModel.h"
+#include "Dialects.h"
 #include "Drain/FusionRoles.h"
 #include "Drain/OpEffects.h"
 #include "LLVM/AddressSpaces.h"
@@ -87,6 +88,7 @@ FunctionModel::FunctionModel(Operation *Function, Layout &Types)
     for (; Op->getNextNode() && !isStructured(Op); Op = Op->getNextNode())
       addBodyOp(Op);
     addExit(Op);
+    Blocks.push_back(Op->getBlock());
     if (isStructured(Op)) {
       Worklist.push_back(Op);
       AddRegions(Op);
@@ -199,9 +201,12 @@ void FunctionModel::addExit(Operation *Op) {
     LinkRegions(Op);
   } else if (Op->getNumSuccessors()) {
     llvm::for_each(Op->getSuccessors(), Link);
-    Exit.Effects = isa<BranchOpInterface>(Op) && !Op->getNumResults()
-                       ? Effect::Boundary
-                       : UnknownEffects;
+    Exit.Predicated = Op->getNumSuccessors() > 1;
+    if (!isOneOf(Op, {"cf.br", "cf.cond_br", "cf.switch", "llvm.br",
+                      "llvm.cond_br", "llvm.switch"}))
+      Exit.Effects = isa<BranchOpInterface>(Op) && !Op->getNumResults()
+                         ? Effect::Boundary
+                         : UnknownEffects;
   } else {
     Link(Parent);
     if (Parent == Function) {
@@ -239,6 +244,8 @@ void FunctionModel::addVariables(Value V, unsigned LanesEach, DrainOp &Into) {
   };
   llvm::append_range(Into.Defs,
                      Variables.add(Drain, V, NumLanes, LanesEach, GetBits));
+  HasPlaceholder.resize(Drain.VariableBits.size(),
+                        DrainBuilder::hasPlaceholder(T));
 }
 
 void FunctionModel::addUses(DrainOp &Op, ArrayRef<Lane> Lanes) const {
@@ -265,10 +272,10 @@ MemorySpace FunctionModel::findSpace(Value Pointer) const {
 
 void FunctionModel::addBodyOp(Operation *Op) {
   DrainOp Model = describeEffects(Op);
-  if (std::optional<Access> A = getAccess(Op);
+  if (std::optional<Access> A = getRowAccess(Op);
       A && Model.Space == MemorySpace::Generic)
     Model.Space = findSpace(Op->getOperand(A->Base));
-  if (getAccess(Op) && Model.Effects == Effect::Read)
+  if (getRowAccess(Op) && Model.Effects == Effect::Read)
     Model.IsUniform = !mayOverlap(Model.Space, MemorySpace::Local);
   Model.Fusion |= getFusionRole(Op);
 

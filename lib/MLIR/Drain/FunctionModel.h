@@ -2,7 +2,8 @@
 //
 // An op with structured control flow is expanded into blocks: it ends one, its
 // regions follow, and its results begin the next. The planner sees that as one
-// step, which moves by moving the op. No drain crosses a `cf` branch.
+// step, which moves by moving the op. A `cf` branch is such a step too, along
+// with the blocks up to its join.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +13,7 @@
 #include "Core/Schedule/DrainPlanner.h"
 #include "Drain/Slicing.h"
 #include "Layout.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace tilefit::dialects {
 
@@ -36,10 +38,19 @@ public:
   static void forEachOperand(Operation *Op,
                              llvm::function_ref<void(mlir::OpOperand &)> Visit);
 
+  /// The op that ends the block \p Number of Drain, and the block that has it.
+  Operation *getExit(unsigned Number) const {
+    return Origins[Drain.Blocks[Number].End - 1].Op;
+  }
+  mlir::Block *getBlock(unsigned Number) const { return Blocks[Number]; }
+
   DrainFunction Drain;
   /// Parallel to Drain.Ops.
   std::vector<Origin> Origins;
   Slicing Slices;
+  /// By variable: whether a branch can give a value of its type for the way on
+  /// which it is not computed.
+  llvm::BitVector HasPlaceholder;
 
 private:
   void addBlock(const void *Key, mlir::ValueRange Defined);
@@ -56,6 +67,7 @@ private:
   Operation *Function;
   Layout &Types;
   slices::VariableMap<Value> Variables;
+  std::vector<mlir::Block *> Blocks;
   /// A block's key is its Block, or the Operation after which it begins.
   DenseMap<const void *, unsigned> BlockNumbers;
   SmallVector<std::pair<unsigned, const void *>> Edges;

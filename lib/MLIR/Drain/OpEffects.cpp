@@ -19,7 +19,7 @@ bool dialects::isCopy(Operation *Op) {
                   "vector.extract", "vector.extract_strided_slice",
                   "vector.from_elements", "vector.insert",
                   "vector.insert_strided_slice", "vector.shape_cast",
-                  "vector.shuffle", "vector.to_elements"});
+                  "vector.shuffle", "vector.to_elements", "vector.transpose"});
 }
 
 bool dialects::hasFastMathFlag(Operation *Op, StringRef Flag) {
@@ -225,7 +225,7 @@ DrainOp dialects::describeEffects(Operation *Op) {
     return describeGPU(Op);
 
   DrainOp Result;
-  if (std::optional<Access> A = getAccess(Op)) {
+  if (std::optional<Access> A = getRowAccess(Op)) {
     Result.Effects = A->Writes ? Effect::Write : Effect::Read;
     if (A->Ordered)
       Result.Effects |=

@@ -2,6 +2,8 @@
 
 #include "Drain/Slicing.h"
 #include "Drain/OpEffects.h"
+#include "Layout.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -11,9 +13,9 @@ using namespace tilefit::dialects;
 
 bool dialects::hasLanes(Type T) {
   auto Vector = dyn_cast<VectorType>(T);
-  return Vector && Vector.getRank() == 1 && !Vector.isScalable() &&
-         Vector.getNumElements() <= slices::MaxLanes &&
-         Vector.getElementType().isIntOrFloat() &&
+  return Vector && Vector.getRank() &&
+         getTotal(Vector.getShape(), 1) <= slices::MaxLanes &&
+         !Vector.isScalable() && Vector.getElementType().isIntOrFloat() &&
          Vector.getElementTypeBitWidth();
 }
 
@@ -25,19 +27,53 @@ static unsigned getLaneBits(Value V) {
   return cast<VectorType>(V.getType()).getElementTypeBitWidth();
 }
 
-/// The constant lane that an insert or an extract of one element names.
+static ArrayRef<int64_t> getShape(Value V) {
+  auto Vector = dyn_cast<VectorType>(V.getType());
+  return Vector ? Vector.getShape() : ArrayRef<int64_t>();
+}
+
+/// The first lane of \p Vector that an insert or an extract names, if that is
+/// constant.
 static std::optional<unsigned> getIndex(Operation *Op, Value Vector) {
-  std::optional<uint64_t> Index;
-  auto Position = getOwnAttr<DenseI64ArrayAttr>(Op, "static_position");
-  if (Position && Position.size() != 1)
-    return std::nullopt;
-  if (Position && !ShapedType::isDynamic(Position[0]))
-    Index = Position[0];
-  else
-    Index = getConstant(Op->getOperands().back());
-  if (!Index || *Index >= getNumLanes(Vector.getType()))
-    return std::nullopt;
-  return Index;
+  auto Static = getOwnAttr<DenseI64ArrayAttr>(Op, "static_position");
+  SmallVector<int64_t> Position = {ShapedType::kDynamic};
+  if (Static)
+    Position.assign(Static.asArrayRef().begin(), Static.asArrayRef().end());
+  if (Position.size() == 1 && ShapedType::isDynamic(Position[0]))
+    Position[0] = int64_t(getConstant(Op->getOperands().back()).value_or(-1));
+  ArrayRef<int64_t> Shape = getShape(Vector);
+  Position.resize(Shape.size());
+  for (auto [Index, Size] : llvm::zip(Position, Shape))
+    if (Index < 0 || Index >= Size)
+      return std::nullopt;
+  return linearize(Position, computeStrides(Shape));
+}
+
+/// For each lane of a vector of \p Shape, the lane of another that lies at the
+/// position that \p Move makes of its own.
+static SmallVector<unsigned>
+mapLanes(ArrayRef<int64_t> Shape, ArrayRef<int64_t> Other,
+         function_ref<void(SmallVector<int64_t> &)> Move) {
+  SmallVector<int64_t> From = computeStrides(Shape), To = computeStrides(Other);
+  SmallVector<unsigned> Lanes;
+  for (int64_t Lane : llvm::seq(computeProduct(Shape))) {
+    SmallVector<int64_t> Position = delinearize(Lane, From);
+    Move(Position);
+    Lanes.push_back(linearize(Position, To));
+  }
+  return Lanes;
+}
+
+/// The lanes of \p Whole that the strided slice \p Part of \p Op takes up.
+static SmallVector<unsigned> getSliceLanes(Operation *Op, Value Part,
+                                           Value Whole) {
+  return mapLanes(getShape(Part), getShape(Whole), [&](auto &Position) {
+    Position.insert(Position.begin(), getShape(Whole).size() - Position.size(),
+                    0);
+    for (auto [Index, Offset] :
+         llvm::zip(Position, Op->getAttrOfType<ArrayAttr>("offsets")))
+      Index += cast<IntegerAttr>(Offset).getInt();
+  });
 }
 
 static bool isElementwise(Operation *Op) {
@@ -71,7 +107,7 @@ unsigned Slicing::getWidth(Value V) const {
 /// The lanes in a slice of what \p Op computes or stores; 0 if it has no
 /// slices.
 unsigned Slicing::chooseWidth(Operation *Op) const {
-  if (std::optional<Access> A = getAccess(Op)) {
+  if (std::optional<Access> A = getRowAccess(Op)) {
     // A memref of vectors has no index for a part of one.
     Type Base = Op->getOperand(A->Base).getType();
     if (A->Ordered || !hasLanes(A->Data.getType()) ||
@@ -80,7 +116,11 @@ unsigned Slicing::chooseWidth(Operation *Op) const {
     unsigned Bits = getLaneBits(A->Data);
     if (Bits < 8 || !llvm::isPowerOf2_32(Bits))
       return 0;
-    return slices::getAccessWidth(Bits, getWidth(A->Data));
+    // No slice goes past the end of a row.
+    unsigned Columns = getShape(A->Data).back();
+    unsigned Width =
+        std::min(Columns, slices::getAccessWidth(Bits, getWidth(A->Data)));
+    return Columns % Width ? 0 : Width;
   }
   if (Op->getNumResults() != 1 || !hasLanes(Op->getResult(0).getType()))
     return 0;
@@ -110,39 +150,64 @@ unsigned Slicing::chooseWidth(Operation *Op) const {
 
 /// The lanes of the result of \p Op, if it only renames those of its operands.
 std::vector<Lane> Slicing::getWires(Operation *Op) const {
-  unsigned Size = getNumLanes(Op->getResult(0).getType());
-  auto GetStart = [&] {
-    auto Offsets = Op->getAttrOfType<ArrayAttr>("offsets");
-    return Offsets.empty() ? 0 : cast<IntegerAttr>(Offsets[0]).getInt();
-  };
-  std::vector<Lane> All;
+  Value Source = Op->getOperand(0), Result = Op->getResult(0);
+  unsigned Size = getNumLanes(Result.getType());
+  std::vector<Lane> All, Lanes;
   for (Value Operand : Op->getOperands())
     llvm::append_range(All, getLanes(Operand));
+  auto Select = [&](ArrayRef<unsigned> Indices) {
+    for (unsigned Index : Indices)
+      Lanes.push_back(All[Index]);
+    return Lanes;
+  };
 
-  if (isOneOf(Op, {"vector.from_elements"}))
+  ArrayRef<int64_t> From = getShape(Source), To = getShape(Result);
+  if (isOneOf(Op, {"vector.from_elements", "vector.shape_cast"}))
     return All;
   if (isOneOf(Op, {"vector.broadcast"}) && All.size() == 1)
     return std::vector<Lane>(Size, All.front());
+  if (isOneOf(Op, {"vector.broadcast"}))
+    return Select(mapLanes(To, From, [&](auto &Position) {
+      Position.erase(Position.begin(), Position.end() - From.size());
+      for (auto [Index, Extent] : llvm::zip(Position, From))
+        Index %= Extent;
+    }));
+  if (isOneOf(Op, {"vector.transpose"}))
+    return Select(mapLanes(To, From, [&](auto &Position) {
+      applyPermutationToVector(
+          Position, invertPermutationVector(
+                        Op->getAttrOfType<DenseI64ArrayAttr>("permutation")));
+    }));
   if (isOneOf(Op, {"vector.extract_strided_slice"}))
-    return ArrayRef(All).slice(GetStart(), Size);
+    return Select(getSliceLanes(Op, Result, Source));
   if (isOneOf(Op, {"vector.insert_strided_slice"})) {
-    std::vector<Lane> Lanes = ArrayRef(All).take_back(Size);
-    llvm::copy(ArrayRef(All).drop_back(Size), Lanes.begin() + GetStart());
+    Lanes = ArrayRef(All).take_back(Size);
+    for (auto [Part, Index] : llvm::zip(All, getSliceLanes(Op, Source, Result)))
+      Lanes[Index] = Part;
     return Lanes;
+  }
+  if (isOneOf(Op, {"vector.extract"})) {
+    std::optional<unsigned> Index = getIndex(Op, Source);
+    return Index ? ArrayRef(All).slice(*Index, Size).vec() : Lanes;
   }
   if (isOneOf(Op, {"vector.insert", "llvm.insertelement"})) {
     bool PartFirst = getDialect(Op) == "vector";
-    std::optional<unsigned> Index = getIndex(Op, Op->getResult(0));
+    std::optional<unsigned> Index = getIndex(Op, Result);
     if (!Index)
       return {};
-    std::vector<Lane> Lanes = ArrayRef(All).slice(PartFirst, Size);
-    Lanes[*Index] = All[PartFirst ? 0 : Size];
+    SmallVector<Lane> Part = getLanes(Op->getOperand(!PartFirst));
+    Lanes = ArrayRef(All).slice(PartFirst ? Part.size() : 0, Size);
+    llvm::copy(Part, Lanes.begin() + *Index);
     return Lanes;
   }
 
-  std::vector<Lane> Lanes;
-  auto Pick = [&](int64_t From) {
-    Lanes.push_back(uint64_t(From) < All.size() ? All[From] : Lane());
+  // A shuffle picks along the first dimension.
+  auto Pick = [&](int64_t Index) {
+    uint64_t Each = Size / To.front();
+    for (uint64_t At : llvm::seq(Each))
+      Lanes.push_back(uint64_t(Index) < All.size() / Each
+                          ? All[Index * Each + At]
+                          : Lane());
   };
   if (isOneOf(Op, {"vector.shuffle"}))
     llvm::for_each(Op->getAttrOfType<DenseI64ArrayAttr>("mask").asArrayRef(),
@@ -157,7 +222,8 @@ Slicing::Kind Slicing::add(Operation *Op) {
   if (Op->getNumRegions())
     return Kind::Whole;
   if (isOneOf(Op, {"vector.extract", "llvm.extractelement",
-                   "vector.to_elements"})) {
+                   "vector.to_elements"}) &&
+      !isa<VectorType>(Op->getResult(0).getType())) {
     Value Vector = Op->getOperand(0);
     if (!hasLanes(Vector.getType()) ||
         (getName(Op) != "vector.to_elements" && !getIndex(Op, Vector)))
@@ -167,9 +233,9 @@ Slicing::Kind Slicing::add(Operation *Op) {
   }
 
   auto IsWide = [&](Value V) { return getWidth(V) < getNumLanes(V.getType()); };
-  auto IsFlat = [](Type T) { return hasLanes(T) || !isa<VectorType>(T); };
+  auto IsSeen = [](Type T) { return hasLanes(T) || !isa<VectorType>(T); };
   if (isCopy(Op) && hasLanes(Op->getResult(0).getType()) &&
-      llvm::all_of(Op->getOperandTypes(), IsFlat) &&
+      llvm::all_of(Op->getOperandTypes(), IsSeen) &&
       (IsWide(Op->getResult(0)) || llvm::any_of(Op->getOperands(), IsWide)))
     if (std::vector<Lane> Lanes = getWires(Op);
         Lanes.size() == getNumLanes(Op->getResult(0).getType())) {

@@ -13,7 +13,7 @@
 
 namespace tilefit::dialects {
 
-/// Only vectors of one dimension have lanes.
+/// The lanes of a vector count in row-major order. A slice has one dimension.
 using Lane = slices::Lane<Value>;
 
 bool hasLanes(Type T);

@@ -9,6 +9,7 @@
 
 #include "Drain/Splitter.h"
 #include "Dialects.h"
+#include "Drain/Arms.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Alignment.h"
@@ -24,7 +25,7 @@ public:
   Splitter(const FunctionModel &Model, ArrayRef<DrainPlan> Plans);
 
   void split(const llvm::DenseSet<unsigned> &Held);
-  void reorder(const DrainPlan &Plan);
+  void reorder(const BranchPlans &All, const DrainPlan &Plan);
 
 private:
   using Code = SmallVector<Operation *, 1>;
@@ -34,8 +35,10 @@ private:
       Current->push_back(Op);
   }
   void emitInto(Code &List, Operation *Before);
+  void flatten(MutableArrayRef<Lane> Lanes);
   Value read(Lane L, Type T);
   Value sliceConstant(ArrayRef<Lane> Lanes, VectorType T);
+  Value gatherLanes(SmallVector<Lane> Lanes, Type Element);
   Value gather(Value V, unsigned Slice = 0, unsigned Count = 1);
   Value gatherIfDissolved(Value V);
   void dissolve(Value Whole, unsigned Begin, Value Piece);
@@ -73,8 +76,13 @@ Splitter::Splitter(const FunctionModel &Model, ArrayRef<DrainPlan> Plans)
       OpCode(Model.Origins.size()), ChunksOf(slices::findChunks(Plans)) {
   Builder.setListener(this);
   for (const DrainPlan &Plan : Plans)
-    for (const DrainStep &Step : Plan.Before)
+    for (const DrainStep &Step : Plan.Before) {
       Moving.insert(Model.Origins[Step.First].Op);
+      // No edge keeps wiring inside a step in its order with what it names.
+      for (unsigned Op : llvm::seq(Step.First, Step.Last + 1))
+        if (Model.Origins[Op].How == Slicing::Kind::Wiring)
+          Moving.insert(Model.Origins[Op].Op);
+    }
 }
 
 void Splitter::emitInto(Code &List, Operation *Before) {
@@ -83,10 +91,29 @@ void Splitter::emitInto(Code &List, Operation *Before) {
   Builder.setLoc(Before->getLoc());
 }
 
+/// Makes each of \p Lanes that lies in a vector of several dimensions a lane of
+/// its row.
+void Splitter::flatten(MutableArrayRef<Lane> Lanes) {
+  DenseMap<std::pair<Value, unsigned>, Value> Rows;
+  for (Lane &L : Lanes) {
+    if (!L.Source || !hasLanes(L.Source.getType()))
+      continue;
+    ArrayRef<int64_t> Shape = cast<VectorType>(L.Source.getType()).getShape();
+    if (Shape.size() == 1)
+      continue;
+    unsigned Columns = Shape.back();
+    Value &Row = Rows[{L.Source, L.Index / Columns}];
+    if (!Row)
+      Row = Builder.createExtractRow(L.Source, L.Index / Columns);
+    L = {Row, L.Index % Columns};
+  }
+}
+
 /// The resolved lane \p L as a scalar of type \p T.
 Value Splitter::read(Lane L, Type T) {
   if (!L.Source)
     return Builder.createPlaceholder(T);
+  flatten(L);
   return hasLanes(L.Source.getType()) ? Builder.createExtract(L.Source, L.Index)
                                       : L.Source;
 }
@@ -111,18 +138,13 @@ Value Splitter::sliceConstant(ArrayRef<Lane> Lanes, VectorType T) {
   return Part->getResult(0);
 }
 
-/// Slice \p Slice of \p Count of the vector \p V, or all of any other value.
-Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
-  SmallVector<Lane> Lanes = Slices.getLanes(V, Slice, Count);
-  for (Lane &L : Lanes)
-    L = Homes.resolve(L);
-  if (!hasLanes(V.getType()))
-    return read(Lanes.front(), V.getType());
-  int32_t Size = Lanes.size();
-  auto T = VectorType::get(Size, getElementTypeOrSelf(V));
+/// The resolved \p Lanes as a vector of one dimension.
+Value Splitter::gatherLanes(SmallVector<Lane> Lanes, Type Element) {
+  auto T = VectorType::get(int64_t(Lanes.size()), Element);
   if (Value Constant = sliceConstant(Lanes, T))
     return Constant;
 
+  flatten(Lanes);
   Value Result;
   for (auto &[Source, Mask] : slices::getMasks<Value>(Lanes)) {
     Value Placed = Source;
@@ -141,6 +163,27 @@ Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
     Result = Result ? Builder.createShuffle(Result, Placed, Mask) : Placed;
   }
   return Result ? Result : Builder.createPlaceholder(T);
+}
+
+/// Slice \p Slice of \p Count of the vector \p V, or all of any other value.
+Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
+  SmallVector<Lane> Lanes = Slices.getLanes(V, Slice, Count);
+  for (Lane &L : Lanes)
+    L = Homes.resolve(L);
+  if (!hasLanes(V.getType()))
+    return read(Lanes.front(), V.getType());
+  auto T = cast<VectorType>(V.getType());
+  if (Count != 1 || T.getRank() == 1)
+    return gatherLanes(std::move(Lanes), T.getElementType());
+
+  Value Result = Builder.createPlaceholder(T);
+  size_t Columns = T.getShape().back();
+  for (size_t Row : llvm::seq(Lanes.size() / Columns)) {
+    SmallVector<Lane> Part(ArrayRef(Lanes).slice(Row * Columns, Columns));
+    Result = Builder.createInsertRow(
+        Result, gatherLanes(std::move(Part), T.getElementType()), Row);
+  }
+  return Result;
 }
 
 Value Splitter::gatherIfDissolved(Value V) {
@@ -170,26 +213,35 @@ void Splitter::makeSlice(Operation *Op, unsigned Slice) {
   SmallVector<Value> Operands;
   for (Value Operand : Op->getOperands())
     Operands.push_back(gather(Operand, Slice, Count));
-  std::optional<Access> A = getAccess(Op);
+  std::optional<Access> A = getRowAccess(Op);
   auto T = cast<VectorType>((A ? A->Data : Value(Op->getResult(0))).getType());
   unsigned Width = T.getNumElements() / Count, Begin = Slice * Width;
   uint64_t LaneBytes = T.getElementTypeBitWidth() / 8;
   if (A) {
-    Value &Last = Operands[A->Base + A->NumIndices];
-    Last =
-        Builder.createOffset(Last, A->NumIndices ? Begin : Begin * LaneBytes);
+    uint64_t Columns = T.getShape().back();
+    Value *Last = &Operands[A->Base + A->NumIndices];
+    *Last = Builder.createOffset(*Last, A->NumIndices ? Begin % Columns
+                                                      : Begin * LaneBytes);
+    if (T.getRank() != 1)
+      Last[-1] = Builder.createOffset(Last[-1], Begin / Columns);
   }
   Operation *Piece = addPiece(Op, Operands, Begin, Width);
   if (!A)
     return;
 
+  if (auto Map = getOwnAttr<AffineMapAttr>(Op, "permutation_map")) {
+    Piece->setAttr("permutation_map",
+                   AffineMapAttr::get(Map.getValue().getMinorSubMap(1)));
+    Piece->setAttr("in_bounds", Builder.getBoolArrayAttr({true}));
+  }
   // In `llvm`, an access with no alignment has that of its whole vector.
   uint64_t Align = getInteger(Op, "alignment");
   if (!Align && !A->NumIndices)
     Align = llvm::PowerOf2Ceil(T.getNumElements() * LaneBytes);
+  uint64_t Offset = getLaneOffset(Op, *A, Begin).value_or(LaneBytes);
   if (Align)
-    Piece->setAttr("alignment", Builder.getI64IntegerAttr(
-                                    llvm::MinAlign(Align, Begin * LaneBytes)));
+    Piece->setAttr("alignment",
+                   Builder.getI64IntegerAttr(llvm::MinAlign(Align, Offset)));
 }
 
 void Splitter::makeChunks(unsigned Index) {
@@ -257,7 +309,13 @@ ArrayRef<Operation *> Splitter::getCode(const DrainStep &Step) const {
   return {};
 }
 
-void Splitter::reorder(const DrainPlan &Plan) {
+/// A run is a chain of blocks: the one where it starts, and the join of each
+/// `cf` branch. They are filled again in the new order, and what follows the
+/// run goes to the one that is then the last.
+void Splitter::reorder(const BranchPlans &All, const DrainPlan &Plan) {
+  ArmWriter Arms(Model, All);
+  Arms.open(Plan, OpCode);
+
   // Only Before has the waits that are dropped, and only After the chunks.
   llvm::SetVector<Operation *> Run;
   for (const DrainStep &Step :
@@ -266,36 +324,58 @@ void Splitter::reorder(const DrainPlan &Plan) {
   if (Run.empty())
     return;
   Operation *Tail = Run.front();
+  Block *Into = Tail->getBlock();
+  bool IsFirst = true;
+  for (const DrainStep &Step : Plan.Before)
+    if (ArrayRef<Operation *> Ops = getCode(Step);
+        !Ops.empty() && Ops.back()->getNumSuccessors()) {
+      Into = std::exchange(IsFirst, false) ? Ops.back()->getBlock() : Into;
+      Tail = &Model.getBlock(Step.Join)->front();
+    }
   while (Run.contains(Tail))
     Tail = Tail->getNextNode();
+  Builder.setLoc(Run.front()->getLoc());
+  Block Rest;
+  Rest.getOperations().splice(Rest.end(), Tail->getBlock()->getOperations(),
+                              Tail->getIterator(), Tail->getBlock()->end());
 
   llvm::DenseSet<Operation *> Placed;
-  Builder.setInsertionPoint(Tail);
-  for (const DrainStep &Step : Plan.After) {
+  SmallVector<Operation *> Starts;
+  for (auto [At, Step] : llvm::enumerate(Plan.After)) {
+    Code Ops(getCode(Step));
     // A new op belongs to the source line of what it follows.
-    Builder.setLoc(Tail->getPrevNode()->getLoc());
+    Current = &Ops;
+    Builder.setInsertionPointToEnd(Into);
     if (Step.What == DrainStep::Kind::Wait)
       Builder.createWait();
     else if (Step.What == DrainStep::Kind::Fence)
       Builder.createFence();
-    for (Operation *Op : getCode(Step)) {
-      Op->moveBefore(Tail);
+    Current = nullptr;
+    for (Operation *Op : Ops) {
+      Op->moveBefore(Into, Into->end());
       Placed.insert(Op);
+      Starts.resize(At + 1, Op);
+      Builder.setLoc(Op->getLoc());
+      if (Op->getNumSuccessors())
+        Into = Model.getBlock(Step.Join);
     }
   }
+  Starts.resize(Plan.After.size() + 1, Tail);
+  Into->getOperations().splice(Into->end(), Rest.getOperations());
   for (Operation *Op : llvm::reverse(Run))
     if (!Placed.contains(Op))
       Op->erase();
+  Arms.close(Plan, Starts);
 }
 
 void dialects::applyPlans(const FunctionModel &Model,
-                          const BackendModel &Backend,
-                          ArrayRef<DrainPlan> Plans) {
+                          const BackendModel &Backend, const BranchPlans &All) {
+  ArrayRef<DrainPlan> Plans = All.Plans;
   llvm::DenseSet<unsigned> Held;
   for (const DrainPlan &Plan : Plans)
     Held.insert_range(Backend.findHeldValues(Plan));
   Splitter Pieces(Model, Plans);
   Pieces.split(Held);
   for (const DrainPlan &Plan : Plans)
-    Pieces.reorder(Plan);
+    Pieces.reorder(All, Plan);
 }

@@ -258,6 +258,8 @@ void BodyDescriber::describe(Operation *Op) {
   } else if (!getInlineAsm(Op) && !ValueBuilder::isPlainCall(Op)) {
     Into.noteSign(getPeerSign(Op));
   }
+  if (std::optional<AccessSite::Kind> What = matchGenericAccess(Op))
+    Into.Accesses.push_back({*What, Builder.getAddress(Op->getOperand(0)), Op});
   if (Op->getNumRegions() || Op->getNumSuccessors())
     Into.Graph.noteBranch();
   if (Builder.isModelled(Op))
@@ -359,8 +361,10 @@ ModuleAddresses::ModuleAddresses(Operation *Module, StringRef Chip,
     Into.SM = Least.SM;
     Into.PTXVersion = Least.PTXVersion;
     BodyDescriber(Function, Into, Types, Symbols, Indices).run();
-    // Shared forms are left to the LLVM pass, so no clone is made for them.
-    Into.Accesses.clear();
+    // Those in inline asm are left to the LLVM pass, and need no clone.
+    llvm::erase_if(Into.Accesses, [](const AccessSite &Access) {
+      return !matchGenericAccess(getOp(Access.Origin));
+    });
   }
   findTakenAddresses(Module, Functions, Program);
 }

@@ -43,6 +43,8 @@ private:
   DenseMap<std::pair<unsigned, unsigned>, IRMapping> Clones;
   /// The copies that get their CTA form, inline asm apart.
   SmallVector<Operation *> Copies;
+  /// The accesses that get their shared form.
+  SmallVector<Operation *> Accesses;
 };
 
 } // namespace
@@ -134,6 +136,12 @@ void Rewriter::apply(const FunctionVersion &Version) {
       localize(Op, Chosen, Syscalls.Fenced.contains(Origin));
     Chosen.clear();
   }
+
+  for (auto [Site, Decision] : llvm::zip(Model.Accesses, Version.Accesses)) {
+    emitFinding(Find(Site.Origin), nameCause(Decision));
+    if (Decision.takesCTAForm())
+      Accesses.push_back(Find(Site.Origin));
+  }
 }
 
 LogicalResult Rewriter::run(ArrayRef<FunctionVersion> Plan) {
@@ -147,12 +155,15 @@ LogicalResult Rewriter::run(ArrayRef<FunctionVersion> Plan) {
   for (const FunctionVersion &Version : Plan)
     if (Version.Dead)
       Symbols.erase(Addresses.Functions[Version.Function]);
+  llvm::for_each(Accesses, rewriteToSharedForm);
   return rewriteToCTAForm(Copies);
 }
 
-static bool hasClusterCopy(Operation *Function) {
+static bool hasSite(Operation *Function) {
   bool Found = false;
-  forEachOp(Function, [&](Operation *Op) { Found |= mayBeClusterCopy(Op); });
+  forEachOp(Function, [&](Operation *Op) {
+    Found |= mayBeClusterCopy(Op) || matchGenericAccess(Op);
+  });
   return Found;
 }
 
@@ -170,7 +181,7 @@ struct Localize : tilefit::impl::TileFitLocalizeBase<Localize> {
 
   void runOnOperation() override {
     for (Operation *Module : getModules(getOperation())) {
-      if (llvm::none_of(getFunctions(Module), hasClusterCopy))
+      if (llvm::none_of(getFunctions(Module), hasSite))
         continue;
       ModuleAddresses Addresses(Module, Chip, Features);
       LocalityAnalysis Analysis(Addresses.Program, {.Strict = Strict});

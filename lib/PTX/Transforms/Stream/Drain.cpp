@@ -1,13 +1,13 @@
 //===- Drain.cpp - Reschedule the drains of a PTX function ----------------===//
 
 #include "Drain.h"
+#include "Core/Schedule/Branches.h"
 #include "Description.h"
 #include "Overlap.h"
 #include "PTX/IR/Instructions.h"
 #include "Reorder.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -28,34 +28,13 @@ static bool mayHaveWork(const Function &F) {
   return Signs >= MinSigns;
 }
 
-/// The branches of \p D whose arms, and all that they nest with, each lie in
-/// one of \p Plans, with no step that crosses their ends.
+/// The branches of \p D that \p Plans write anew.
 static std::vector<SplitBranch> findRewritten(const DrainDescription &D,
                                               ArrayRef<DrainPlan> Plans) {
-  const DrainFunction &Model = D.Model;
-  auto GetOutermost = [&](unsigned Arm) {
-    while (Model.Arms[Arm].Parent)
-      Arm = Model.Arms[Arm].Parent;
-    return Arm;
-  };
-  std::vector<unsigned> Sizes(Model.Arms.size());
-  for (const DrainOp &Op : Model.Ops)
-    ++Sizes[GetOutermost(Op.Arm)];
-  BitVector Whole(Sizes.size());
-  for (const DrainPlan &Plan : Plans) {
-    SmallDenseMap<unsigned, unsigned> Counts;
-    for (const DrainStep &Step : Plan.Before)
-      if (Step.Arm && !Step.Fixed &&
-          all_of(seq_inclusive(Step.First, Step.Last),
-                 [&](unsigned Op) { return Model.Ops[Op].Arm == Step.Arm; }))
-        Counts[GetOutermost(Step.Arm)] += Step.Last - Step.First + 1;
-    for (auto [Arm, Count] : Counts)
-      if (Count == Sizes[Arm])
-        Whole.set(Arm);
-  }
+  BitVector Whole = findWholeArms(D.Model, Plans);
   std::vector<SplitBranch> Rewritten;
   for (auto [Index, B] : enumerate(D.Branches))
-    if (Whole[GetOutermost(Index + 1)])
+    if (Whole[Index + 1])
       Rewritten.push_back(B);
   return Rewritten;
 }
