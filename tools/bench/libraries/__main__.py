@@ -21,12 +21,15 @@ CHOICES = Path(__file__).with_name("choices.json")
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
-    parser.add_argument("output", type=Path, help="the folder for both files")
+    parser.add_argument("output", type=Path, help="the folder for its files")
     parser.add_argument(
         "--only", choices=WORKLOADS, action="append", help="run just this workload"
     )
     parser.add_argument(
         "--retune", action="store_true", help="ignore the choices made on an H200"
+    )
+    parser.add_argument(
+        "--tune", action="store_true", help="let tilefit tune, into profile.json"
     )
     parser.add_argument(
         "--jobs", type=int, default=os.cpu_count(), help="workloads to compile at once"
@@ -44,7 +47,7 @@ def main() -> int:
     names = list(dict.fromkeys(args.only or WORKLOADS))
     choices = {} if args.retune else json.loads(CHOICES.read_text())
     with tempfile.TemporaryDirectory() as scratch:
-        run = Run(Path(scratch), args.output, choices)
+        run = Run(Path(scratch), args.output, choices, args.tune)
         for first in range(0, len(names), args.jobs):
             run.measure(names[first : first + args.jobs])
     print(summary.describe(run.results))

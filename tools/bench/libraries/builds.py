@@ -1,6 +1,7 @@
 """Compiles a Triton kernel again, with tilefit on."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import tilefit
@@ -20,12 +21,15 @@ def _compile(stock: Any) -> Any:
     return kernel
 
 
-def rebuild(kernels: list[Any]) -> dict[str, Any]:
+def rebuild(kernels: list[Any], profile: Path | None = None) -> dict[str, Any]:
     """By the stock build's hash. So both builds have one source and configuration."""
-    tilefit.triton.enable()
+    tilefit.triton.enable(profile=profile or "off")
     try:
         with ThreadPoolExecutor(4) as pool:
             built = list(pool.map(_compile, kernels))
+        # A kernel follows the profile as it is loaded.
+        for kernel in built if profile else ():
+            kernel._init_handles()
     finally:
         tilefit.triton.disable()
     return {stock.hash: ours for stock, ours in zip(kernels, built, strict=True)}

@@ -34,8 +34,11 @@ def _call(function: str, *arguments: object) -> Any:
 
 
 class Run:
-    def __init__(self, scratch: Path, output: Path, choices: dict[str, Any]) -> None:
+    def __init__(
+        self, scratch: Path, output: Path, choices: dict[str, Any], tune: bool = False
+    ) -> None:
         self.scratch, self.output, self.choices = scratch, output, choices
+        self.profile = output.absolute() / "profile.json" if tune else None
         self.results = summary.Results(machine={}, kernels=[], failed=[])
         self.start = time.monotonic()
 
@@ -58,7 +61,7 @@ class Run:
         choices.write_text(json.dumps(self.choices.get(name, {})))
         spawn = multiprocessing.get_context("spawn")
         worker = ProcessPoolExecutor(1, spawn, _start, (self.scratch, name))
-        prepared = worker.submit(_call, "prepare", name, choices)
+        prepared = worker.submit(_call, "prepare", name, choices, self.profile)
         prepared.add_done_callback(lambda _: self._say(f"{name}: done compiling"))
         return worker, prepared
 
@@ -69,7 +72,8 @@ class Run:
             self._save(names)
         for name, (worker, prepared) in workers.items():
             try:
-                prepared.result()
+                if steps := prepared.result():
+                    self._say(f"{name}: settled in {steps} steps")
                 self.results["kernels"] += worker.submit(
                     _call, "measure", name
                 ).result()

@@ -4,10 +4,12 @@ import contextlib
 import fcntl
 import functools
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import tilefit
 import torch
 from triton.compiler import CompiledKernel
 
@@ -61,18 +63,40 @@ def _tuning(lock: Path) -> Iterator[None]:
     _watchers[:] = watchers
 
 
-def prepare(name: str, choices: Path) -> None:
-    """Tunes and compiles, which other workloads may do at the same time."""
+def _settle(name: str, profile: Path, lock: Path) -> int:
+    """Lets tilefit tune the workload, and gives the steps that it took."""
+    tilefit.triton.enable(tune=True, profile=profile)
+    _run(name)
+    steps = 1
+    while tilefit.triton.tuning():
+        time.sleep(0.5)  # The candidates compile meanwhile.
+        with _tuning(lock):
+            for _ in range(9):
+                WORKLOADS[name]()
+            _run(name)
+        steps += 10
+    tilefit.triton.disable()
+    return steps
+
+
+def prepare(name: str, choices: Path, profile: Path | None) -> int:
+    """Tunes and compiles, which other workloads may do at the same time.
+
+    With a profile to fill, it gives the steps that tilefit's tuning took.
+    """
+    lock = choices.with_name("lock")
     # Only once, or a fresh buffer could already hold the right result.
     torch.manual_seed(0)
     _intercept_launches()
-    autotuning.take_over(choices, lambda: _tuning(choices.with_name("lock")))
+    autotuning.take_over(choices, lambda: _tuning(lock))
     kernels: dict[str, Any] = {}
     _run(name, lambda kernel, _: kernels.setdefault(kernel.hash, kernel))
-    _rebuilt.update(builds.rebuild(list(kernels.values())))
+    steps = _settle(name, profile, lock) if profile else 0
+    _rebuilt.update(builds.rebuild(list(kernels.values()), profile))
     # Switching tilefit on and off empties the caches in memory. Inductor then
     # chooses anew among its block sizes, all of which it has launched above.
     _run(name)
+    return steps
 
 
 def _get_memory(arguments: tuple[Any, ...]) -> list[Any]:
@@ -131,12 +155,12 @@ def _compare(name: str, kernels: list[Any], arguments: tuple[Any, ...]) -> Row:
     is_same = all(repeats(launches[1]) for _ in range(2))
     stock, ours = (
         Build(
-            microseconds=round(time, 1),
+            microseconds=round(taken, 1),
             registers=kernel.n_regs,
             stack_bytes=kernel.n_spills * 4,
             shared_bytes=kernel.metadata.shared,
         )
-        for kernel, time in zip(kernels, _time(launches, restore), strict=True)
+        for kernel, taken in zip(kernels, _time(launches, restore), strict=True)
     )
     restore(zip(memory, before, strict=True))
     bits = "same" if is_same else "different" if is_stable else "unstable"
