@@ -55,6 +55,9 @@ INTERNAL = {
     "TILEFIT_TRITON_KEY",
     "TILEFIT_TRITON_CHANGES",
     "TILEFIT_TRITON_OPTIONS",
+    "TILEFIT_TRITON_NVDISASM",
+    "TILEFIT_TRITON_PROFILE",
+    "TILEFIT_TRITON_TUNE",
 }
 sources += "".join(path.read_text() for path in root.glob("python/tilefit/*.py"))
 manual = "".join(path.read_text() for path in root.glob("docs/*.md"))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +79,19 @@ def test_both_builds_come_from_one_text(tmp_path, monkeypatch):
     [(key, ours)] = builds.rebuild([stock]).items()
     assert key == stock.hash != ours.hash and ".maxnreg 64" in ours.asm["ptx"]
     assert not tilefit.triton.is_enabled()
+
+
+def test_a_copy_of_the_source_may_have_filled_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    stock = compile_sum()
+    copy = tmp_path / "copy.py"
+    copy.write_text(Path(__file__).with_name("triton_kernels.py").read_text())
+    twin = runpy.run_path(str(copy))["total"]
+    monkeypatch.setattr("triton_kernels.total", twin)
+    tilefit.triton.enable()
+    compile_sum()
+    [ours] = builds.rebuild([stock]).values()
+    assert "copy.py" in ours.asm["ptx"] and "copy.py" not in stock.asm["ptx"]
 
 
 def test_autotuners_choose_once(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from typing import Any
 
 import tilefit
 import triton
+from tilefit._candidates import profile_key
 
 
 def _freeze(value: object) -> object:
@@ -16,7 +17,9 @@ def _freeze(value: object) -> object:
 def _compile(stock: Any) -> Any:
     options = {name: _freeze(v) for name, v in stock.metadata._asdict().items()}
     kernel = triton.compile(stock.src, target=stock.metadata.target, options=options)
-    if kernel.hash == stock.hash or kernel.asm["ptx"] != stock.asm["ptx"]:
+    # Triton's cache may hold it from Inductor's copy of the source, with that path.
+    keys = {profile_key(build.asm["ptx"]) for build in (kernel, stock)}
+    if kernel.hash == stock.hash or len(keys) > 1:
         raise RuntimeError(f"{stock.name}: tilefit did not get the stock build's PTX")
     return kernel
 
