@@ -26,6 +26,9 @@ def TileFitLocalize : Pass<"tilefit-localize"> {
     function is cloned if only some of its callers give a proof. A multicast, an
     address from `nvvm.mapa` and a target without the form are refused.
 
+    With the same proof, an mbarrier, tcgen05 or wmma op on a generic pointer
+    gets a shared one.
+
     The pass runs on a module or a `gpu.module`, and covers those within it.
   }];
   let options = [
@@ -52,8 +55,8 @@ def TileFitDrain : Pass<"tilefit-drain"> {
     nvvm.pmevent mask = 0
     ```
 
-    A drain that fits is left alone. One may span `scf` ops but no `cf` branch,
-    and only vectors of one dimension are split.
+    A drain that fits is left alone. One may span `scf` ops and `cf` branches.
+    A branch that holds the conversion and the stores is repeated for each chunk.
   }];
   let options = [
     Option<"Budget", "budget", "unsigned", "0",

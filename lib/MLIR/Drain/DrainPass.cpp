@@ -72,6 +72,29 @@ MemoryRange Disjointness::getRange(unsigned Index) {
   return It->second;
 }
 
+/// The variables of \p Model that a branch can have as results.
+static llvm::BitVector findCarriable(Operation *Function,
+                                     const FunctionModel &Model) {
+  // `affine` ops are particular about where an index comes from, and asm and
+  // intrinsics may need a constant.
+  bool HasAffine = false;
+  forEachOp(Function,
+            [&](Operation *Op) { HasAffine |= getDialect(Op) == "affine"; });
+  auto MayNeedConstant = [](Operation *User) {
+    return getInlineAsm(User) || !getIntrinsicName(User).empty();
+  };
+  llvm::BitVector Carriable = Model.HasPlaceholder;
+  for (auto [Op, From] : llvm::zip(Model.Drain.Ops, Model.Origins))
+    if (Op.Place == DrainOp::Role::Body &&
+        ((HasAffine &&
+          llvm::any_of(From.Op->getResultTypes(), llvm::IsaPred<IndexType>)) ||
+         (From.Op->hasTrait<OpTrait::ConstantLike>() &&
+          llvm::any_of(From.Op->getUsers(), MayNeedConstant))))
+      for (unsigned Var : Op.Defs)
+        Carriable.reset(Var);
+  return Carriable;
+}
+
 static void lowerDrains(Operation *Function, const DrainOptions &Options,
                         unsigned Round = 0) {
   Layout Types(Function);
@@ -81,12 +104,13 @@ static void lowerDrains(Operation *Function, const DrainOptions &Options,
     return Proofs.areDisjoint(A, B);
   };
   BackendModel Backend(Model);
+  llvm::BitVector Carriable = findCarriable(Function, Model);
   BranchPlans All = planAcrossBranches(
       Model.Drain, Options,
       {.CanRepeat = [&](const OpenBranch &B) { return canRepeat(Model, B); },
        .TakesProduct = [&](unsigned Op) { return Backend.takesProduct(Op); },
        .IsLaterSlice = [&](unsigned Op) { return Model.Origins[Op].Slice; },
-       .CanCarry = [&](unsigned Var) { return Model.HasPlaceholder[Var]; }});
+       .CanCarry = [&](unsigned Var) { return Carriable[Var]; }});
   std::vector<DrainPlan> &Plans = All.Plans;
   for (DrainPlan &Plan : Plans) {
     if (!Plan.After.empty() && !Backend.keepContractions(Plan)) {

@@ -98,6 +98,54 @@ BODIES = {
       cf.br ^last(%mirror : index)
     ^last(%row: index):
       {store("%x", "%row")}""",
+    # A loop and a switch lie in the first of two drains.
+    "twice": f"""%c1 = arith.constant 1 : index
+      cf.br ^loop(%c0, %scale : index, f32)
+    ^loop(%at: index, %most: f32):
+      %loaded = memref.load %in[%at] : memref<256xf32>
+      %more = arith.maxnumf %most, %loaded : f32
+      %next = arith.addi %at, %c1 : index
+      %again = arith.cmpi ult, %at, %tid : index
+      cf.cond_br %again, ^loop(%next, %more : index, f32), ^switch
+    ^switch:
+      %way = arith.index_cast %tid : index to i32
+      cf.switch %way : i32, [default: ^join(%more : f32), 3: ^other, 5: ^other]
+    ^other:
+      cf.br ^join(%scale : f32)
+    ^join(%least: f32):
+      %floor = vector.broadcast %least : f32 to {F}
+      %first = arith.maxnumf %acc, %floor : {F}
+      cf.cond_br %odd, ^arm, ^second
+    ^arm:
+      {store("%first")}
+      cf.br ^second
+    ^second:
+      %boundary = memref.alloca() : memref<f32>
+      %raw2 = nvvm.tcgen05.ld %tmem {{shape = #nvvm.tcgen05_ldst_shape<shape_32x32b>}}
+        : vector<128xi32>
+      nvvm.tcgen05.wait #nvvm.tcgen05_wait<load>
+      scf.if %inside {{
+        %acc2 = vector.bitcast %raw2 : vector<128xi32> to {F}
+        %half2 = arith.truncf %acc2 : {F} to {H}
+        vector.store %half2, %tiles[%tid, %c0, %c0] : {TILES}, {H}
+      }}""",
+    # An `affine` op could not take its index from a branch.
+    "affine": f"""affine.for %trip = 0 to 2 {{
+      %again = nvvm.tcgen05.ld %tmem {{shape = #nvvm.tcgen05_ldst_shape<shape_32x32b>}}
+        : vector<128xi32>
+      nvvm.tcgen05.wait #nvvm.tcgen05_wait<load>
+      %tile = vector.bitcast %again : vector<128xi32> to {F}
+      scf.if %inside {{
+      %own = memref.load %in[%tid] : memref<256xf32>
+      %positive = arith.cmpf ogt, %own, %scale : f32
+      scf.if %positive {{
+        %at = affine.apply affine_map<(d0)[s0] -> (d0 + s0)>(%trip)[%tid]
+        %before = affine.load %in[%at] : memref<256xf32>
+        %floor = vector.broadcast %before : f32 to {F}
+        %x = arith.maxnumf %tile, %floor : {F}
+        {store("%x")}
+        affine.store %before, %in[%at] : memref<256xf32>
+      }} }} }}""",
     "exits": f"""cf.cond_br %inside, ^stay, ^leave
     ^leave:
       memref.store %scale, %in[%tid] : memref<256xf32>
