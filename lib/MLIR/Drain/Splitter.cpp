@@ -179,7 +179,7 @@ Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
   Value Result = Builder.createPlaceholder(T);
   size_t Columns = T.getShape().back();
   for (size_t Row : llvm::seq(Lanes.size() / Columns)) {
-    SmallVector<Lane> Part(ArrayRef(Lanes).slice(Row * Columns, Columns));
+    auto Part = llvm::to_vector(ArrayRef(Lanes).slice(Row * Columns, Columns));
     Result = Builder.createInsertRow(
         Result, gatherLanes(std::move(Part), T.getElementType()), Row);
   }
