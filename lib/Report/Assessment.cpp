@@ -106,6 +106,7 @@ void KernelAssessor::takeMeasurements() {
     return;
   KernelFigures &Figures = Result.Figures;
   Figures.Registers = Usage->Registers;
+  Figures.StackBytes = Usage->Stack;
   Barriers = Usage->Barriers;
   Figures.SpillBytes = 0;
   for (unsigned Index : Reached)

@@ -34,6 +34,7 @@ static void writeFinding(json::OStream &J, const Diagnostic &D,
 static void writeFigures(json::OStream &J, const KernelFigures &F) {
   J.attribute("registers", F.Registers);
   J.attribute("spill_bytes", F.SpillBytes);
+  J.attribute("stack_bytes", F.StackBytes);
   J.attribute("static_smem", F.StaticShared);
   J.attribute("fits", F.Fits);
   J.attribute("blocks_per_sm",
@@ -44,12 +45,16 @@ static void writeFigures(json::OStream &J, const KernelFigures &F) {
         J.value(toString(What));
   });
   J.attribute("loses_setmaxnreg", F.LosesSetmaxnreg);
+  J.attribute("keeps_setmaxnreg", describeSetmaxnreg(F) == "kept");
   J.attribute("syscalls", F.Syscalls);
   J.attribute("verdict", getVerdict(F));
 }
 
 static void writeKernel(json::OStream &J, const KernelReport &K) {
   J.attribute("name", toText(K.Name));
+  J.attribute("demangled_name", toText(demangleName(K.Name)));
+  J.attribute("input", toText(K.Input));
+  J.attribute("sass_only", K.IsSassOnly);
   J.attribute("arch", K.Arch);
   J.attribute("assembled_for", K.AssembledFor);
   J.attribute("threads", K.Threads);

@@ -263,6 +263,7 @@ Expected<FitReport> tilefit::reportPTX(MemoryBufferRef Input,
       return E;
   for (size_t Kernel : seq(ByArch.front().size()))
     for (std::vector<KernelReport> &Reports : ByArch)
-      Report.Kernels.push_back(std::move(Reports[Kernel]));
+      Report.Kernels.emplace_back(std::move(Reports[Kernel])).Input =
+          Report.File;
   return Report;
 }

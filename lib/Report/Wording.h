@@ -16,6 +16,19 @@ std::string describeLimit(const KernelFigures &Figures);
 /// "kept" or "lost"; empty if the kernel has none, or does not assemble.
 llvm::StringRef describeSetmaxnreg(const KernelFigures &Figures);
 
+/// A kernel's name as its source has it, with its parameters.
+std::string demangleName(llvm::StringRef Name);
+
+/// The same without the parameters, cut to about \p Width characters by leaving
+/// out the innermost template arguments. It has no control character.
+std::string shortenName(llvm::StringRef Name, size_t Width = 100);
+
+/// Whether ptxas makes each wgmma of \p K wait for the last.
+bool serializesWgmma(const KernelReport &K);
+
+/// The order of an overview: whether \p A loses more than \p B.
+bool isWorse(const KernelReport &A, const KernelReport &B);
+
 /// A file's name may hold any bytes. This makes them valid UTF-8.
 std::string toText(llvm::StringRef Bytes);
 

@@ -46,10 +46,14 @@ Assembly tilefit::parseAssemblerLog(std::string Log) {
       Result.Functions.back().SpillStores =
           getCount(Line, "bytes spill stores");
       Result.Functions.back().SpillLoads = getCount(Line, "bytes spill loads");
+      Result.Functions.back().Stack = getCount(Line, "bytes stack frame");
     } else if (Line.contains(": Used ")) {
       Result.Functions.back().Registers = getCount(Line, "registers");
       Result.Functions.back().StaticShared = getCount(Line, "bytes smem");
       Result.Functions.back().Barriers = getCount(Line, "barriers");
+      Result.Functions.back().Stack =
+          std::max(Result.Functions.back().Stack,
+                   getCount(Line, "bytes cumulative stack size"));
     }
   }
   return Result;

@@ -12,11 +12,15 @@ class KernelReport(TypedDict):
     """One kernel on one architecture. A figure that is not known is None."""
 
     name: str
+    demangled_name: str
+    input: str
+    sass_only: bool
     arch: str
     assembled_for: str
     threads: int | None
     registers: int | None
     spill_bytes: int | None
+    stack_bytes: int | None
     static_smem: int | None
     dynamic_smem: int | None
     max_dynamic_smem: int | None
@@ -25,6 +29,7 @@ class KernelReport(TypedDict):
     blocks_per_sm: int | None
     limited_by: list[str]
     loses_setmaxnreg: bool
+    keeps_setmaxnreg: bool
     syscalls: int
     verdict: str
     findings: list[dict[str, Any]]

@@ -18,6 +18,8 @@ struct FunctionUsage {
   /// In bytes.
   uint64_t SpillStores = 0, SpillLoads = 0, StaticShared = 0;
   unsigned Barriers = 0;
+  /// In bytes, with the frames of the functions that a kernel calls.
+  uint64_t Stack = 0;
 };
 
 /// A line of ptxas's output that has a code, such as C7506.

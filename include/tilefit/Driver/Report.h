@@ -44,6 +44,8 @@ struct KernelFigures {
   std::optional<unsigned> Registers;
   /// The bytes of spill stores, with those of the functions that it calls.
   std::optional<uint64_t> SpillBytes;
+  /// The stack of a thread, which holds its spills and its local arrays.
+  std::optional<uint64_t> StackBytes;
   std::optional<uint64_t> StaticShared;
   std::optional<bool> Fits;
   std::optional<Occupancy> Resident;
@@ -71,6 +73,10 @@ struct KernelReport {
   /// What `tilefit opt` would rewrite and, if anything, with what result.
   std::vector<Diagnostic> Changes;
   std::optional<KernelFigures> Optimized;
+  /// The file that holds it: "a.ptx", or "a.whl(b.so)" for one within another.
+  std::string Input;
+  /// There was no PTX, so nothing is known of pressure or of `tilefit opt`.
+  bool IsSassOnly = false;
 };
 
 struct FitReport {
