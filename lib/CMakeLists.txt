@@ -61,3 +61,5 @@ add_tilefit_library(TileFitDriver
 )
 set_source_files_properties(Pipeline/Settings.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEFIT_VERSION="${PROJECT_VERSION}")
+precompile_tilefit_headers(TileFitDriver llvm/Support/FileSystem.h
+  llvm/Support/MemoryBuffer.h)

@@ -61,3 +61,4 @@ add_tilefit_library(TileFitCore
   Target/Resources.cpp
   Target/TensorLoad.cpp
 )
+precompile_tilefit_headers(TileFitCore)

@@ -39,3 +39,6 @@ add_tilefit_library(TileFitLLVMPasses
   LINK_LIBS TileFitCore TileFitPTX
 )
 target_include_directories(TileFitLLVMPasses PRIVATE .)
+precompile_tilefit_headers(TileFitLLVMPasses llvm/IR/IRBuilder.h
+  llvm/IR/InlineAsm.h llvm/IR/InstIterator.h llvm/IR/IntrinsicInst.h
+  llvm/IR/IntrinsicsNVPTX.h llvm/IR/Module.h llvm/IR/PassManager.h)

@@ -41,3 +41,7 @@ target_include_directories(TileFitMLIRPasses PRIVATE .)
 target_include_directories(TileFitMLIRPasses SYSTEM PUBLIC
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
   "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>")
+precompile_tilefit_headers(TileFitMLIRPasses mlir/Dialect/LLVMIR/LLVMTypes.h
+  mlir/IR/Matchers.h mlir/IR/TypeUtilities.h
+  mlir/Interfaces/ControlFlowInterfaces.h mlir/Interfaces/FunctionInterfaces.h
+  mlir/Interfaces/SideEffectInterfaces.h)

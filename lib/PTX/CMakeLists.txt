@@ -74,3 +74,4 @@ add_tilefit_library(TileFitPTX
   Verify/Verify.cpp
   LINK_LIBS TileFitCore
 )
+precompile_tilefit_headers(TileFitPTX)

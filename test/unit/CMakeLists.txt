@@ -21,6 +21,7 @@ if(TILEFIT_CUDA_OCCUPANCY)
 endif()
 # GoogleTest's macros are slow to optimize, and the tests gain nothing from it.
 target_compile_options(TileFitUnitTests PRIVATE -O0)
+precompile_tilefit_headers(TileFitUnitTests gmock/gmock.h)
 set_target_properties(TileFitUnitTests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

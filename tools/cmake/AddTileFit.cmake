@@ -61,3 +61,16 @@ function(add_tilefit_plugin name)
                       LINKER:--version-script=${exports})
   install_tilefit_binary(${name} Plugins)
 endfunction()
+
+# Reading LLVM's headers takes over a third of the time to compile or lint a
+# file. This precompiles the usual ones for a target, and any that follow.
+function(precompile_tilefit_headers name)
+  set(headers
+    llvm/ADT/BitVector.h llvm/ADT/DenseSet.h llvm/ADT/MapVector.h
+    llvm/ADT/STLExtras.h llvm/ADT/Sequence.h llvm/ADT/SetVector.h
+    llvm/ADT/SmallString.h llvm/ADT/StringExtras.h llvm/ADT/StringMap.h
+    llvm/ADT/StringSwitch.h llvm/Support/Error.h llvm/Support/FormatVariadic.h
+    map ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  target_precompile_headers(${name} PRIVATE ${headers})
+endfunction()

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -42,14 +43,42 @@ def clang_tidy(build: Path, files: list[Path], named: bool) -> list[Command]:
     return [[*command, "--extra-arg-before=-xc++", unit] for unit in units]
 
 
-def gcc(build: Path, files: list[Path]) -> list[Command]:
-    """The tests build with clang, but pip takes the system's compiler."""
+def split_precompiled(command: str) -> tuple[list[str], Path | None]:
+    """The arguments of a clang command, and apart from them its precompiled header."""
+    header = re.search(r"-Xclang -include -Xclang (\"[^\"]+\"|\S+)", command)
+    rest = re.sub(r"-Xclang (\"[^\"]+\"|\S+)|-fpch-instantiate-templates", "", command)
+    return shlex.split(rest)[1:], Path(header[1].strip('"')) if header else None
+
+
+def gcc(build: Path, files: list[Path]) -> tuple[list[Command], list[Command]]:
+    """The tests build with clang, but pip takes the system's compiler.
+
+    Gives the commands that precompile headers, and those that check the files.
+    """
     shipped = {file for file in files if not file.is_relative_to(ROOT / "test")}
-    return [
-        ["g++", *shlex.split(command)[1:], "-fsyntax-only", "-w"]
-        for file, command in compile_commands(build)
-        if file in shipped
+    headers: dict[Path, Command] = {}
+    checks: list[Command] = []
+    for file, command in compile_commands(build):
+        if file not in shipped:
+            continue
+        arguments, header = split_precompiled(command)
+        # CMake's command ends with its output and its input.
+        flags: Command = ["g++", *arguments[:-4], "-w"]
+        if header:
+            headers.setdefault(header, [*flags, "-x", "c++-header", header])
+            flags += ["-include", header]
+        checks.append([*flags, "-fsyntax-only", file])
+    return list(headers.values()), checks
+
+
+def precompiled_headers(build: Path) -> list[Command]:
+    """clang-tidy needs those that the build has."""
+    targets = [
+        file.relative_to(build.resolve()).with_suffix(".pch")
+        for file, _ in compile_commands(build)
+        if file.name == "cmake_pch.hxx.cxx"
     ]
+    return once(["cmake", "--build", build, "--target"], targets)
 
 
 def plan(build: Path, files: list[Path], named: bool) -> dict[str, list[Command]]:
@@ -57,14 +86,17 @@ def plan(build: Path, files: list[Path], named: bool) -> dict[str, list[Command]
     python = with_suffix(files, ".py", ".pyi")
     typed = [file for file in python if not file.is_relative_to(ROOT / "test")]
     shell = with_suffix(files, ".sh") + [file for file in files if file in SCRIPTS]
+    gcc_headers, gcc_checks = gcc(build, files)
+    tidy = clang_tidy(build, files, named)
     return {
         "clang-format": once(["clang-format", "--dry-run", "--Werror"], cxx),
         "ruff": once(["ruff", "check"], python)
         + once(["ruff", "format", "--diff"], python),
         "mypy": once(["mypy"], typed),
         "shellcheck": once(["shellcheck", "--external-sources"], shell),
-        "g++": gcc(build, files),
-        "clang-tidy": clang_tidy(build, files, named),
+        "headers": gcc_headers + (precompiled_headers(build) if tidy else []),
+        "g++": gcc_checks,
+        "clang-tidy": tidy,
     }
 
 
