@@ -46,7 +46,7 @@ private:
   const bool IsNamed;
   std::optional<Evictor> Transforms;
   SmallVector<Recipe, 3> Recipes;
-  bool GainsBlock = false;
+  bool GainsBlock = false, HasLooseSplit = false;
 };
 
 } // namespace
@@ -111,10 +111,12 @@ void EvictChoice::observe(const Build &Current) {
     Usage.Registers =
         std::max(Usage.Registers, Current.get(Caller->Name).Usage.Registers);
   Transforms.emplace(M, F, Options, Usage, Current.getArchitecture(), IsNamed);
-  if (Usage.SpillStores)
-    planForSpills();
-  else
+  if (!Usage.SpillStores)
     planForBlock();
+  else if (mayDisturbSplit(M, Functions, Current))
+    HasLooseSplit = true;
+  else
+    planForSpills();
 }
 
 ptx::PassResult EvictChoice::make(unsigned Index, bool IsJudged) {
@@ -141,6 +143,11 @@ std::vector<ptx::SiteFinding> EvictChoice::explain(Decision Outcome) {
     if (Outcome.After != Outcome.Before)
       Findings.back().Report.append("; ptxas reports " + Outcome.After +
                                     ", down from " + Outcome.Before);
+  } else if (HasLooseSplit) {
+    Add(Finding::refuse(
+        "evict-unproved", "values are left in their registers",
+        "other pressure may change what setmaxnreg does",
+        "state the blocks per SM, and give each role enough registers"));
   } else if (Spills && !Outcome.PassedOver.empty()) {
     StringRef Reason = Outcome.PassedOver.front().Reason;
     Add(Finding::refuse("evict-no-gain", "values are left in their registers",

@@ -4,6 +4,7 @@
 #include "PTX/IR/Editor.h"
 #include "PTX/IR/LaunchSize.h"
 #include "PTX/Transforms/Budget/Cap.h"
+#include "PTX/Transforms/Budget/Split.h"
 #include "PTX/Transforms/Park/Park.h"
 #include "PTX/Transforms/Recompute/Recompute.h"
 #include "PTX/Transforms/Stream/Drain.h"
@@ -125,4 +126,17 @@ ptx::PassResult Evictor::apply(const Recipe &R) const {
   if (!Result.Findings.empty())
     E.print(Result.Edits);
   return Result;
+}
+
+bool tilefit::mayDisturbSplit(const ptx::Module &M, const Scope &Functions,
+                              const Build &B) {
+  constexpr unsigned CountTooLow = 7507;
+  return any_of(Functions, [&](const ptx::Function *F) {
+    return F->IsKernel &&
+           (!ptx::getLaunchBounds(*F).fixesRegisters() ||
+            is_contained(B.get("").Notes, CountTooLow)) &&
+           any_of(ptx::findCallees(M, *F), [](const ptx::Function *Reached) {
+             return ptx::findSetmaxnreg(*Reached);
+           });
+  });
 }

@@ -44,6 +44,12 @@ private:
   mutable std::optional<llvm::StringRef> Obstacle;
 };
 
+/// Whether other pressure in \p Functions, whose build is \p B, may change the
+/// registers that a setmaxnreg shares out, or let one take effect that ptxas
+/// ignores. Either can hang a launch.
+bool mayDisturbSplit(const ptx::Module &M, const Scope &Functions,
+                     const Build &B);
+
 } // namespace tilefit
 
 #endif // TILEFIT_LIB_PIPELINE_EVICTOR_H

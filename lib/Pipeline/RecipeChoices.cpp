@@ -36,8 +36,9 @@ public:
         Followed(Followed) {}
 
   void observe(const Build &Current) override {
-    Transforms.emplace(M, F, Options, Current.get(F.Name).Usage,
-                       Current.getArchitecture(), IsNamed);
+    if (!mayDisturbSplit(M, Functions, Current))
+      Transforms.emplace(M, F, Options, Current.get(F.Name).Usage,
+                         Current.getArchitecture(), IsNamed);
   }
   unsigned size(bool IsJudged) const override { return IsJudged && Transforms; }
   ptx::PassResult make(unsigned, bool) override { return Transforms->apply(R); }
@@ -111,6 +112,8 @@ static std::string findFlagsFault(const ptx::Module &M,
   for (const ptx::Function &F : M.Functions)
     if (F.HasBody)
       All.push_back(&F);
+  if (mayDisturbSplit(M, All, *Builds[0]))
+    return "it may change what setmaxnreg does";
   if (!Builds[1]->roundsLike(*Builds[0], All))
     return "ptxas fuses other multiplies and adds";
   return SafetyJudge(M, Options).compare(*Builds[0], *Builds[1], All).Reason;

@@ -129,6 +129,15 @@ def test_named_recipes_that_do_not_apply_are_left_out():
         assert not tilefit.candidates(text, recipes=["blocks=+1"], ptxas_options=flags)
 
 
+def test_a_split_with_no_fixed_pool_is_left_alone():
+    split = "setmaxnreg.dec.sync.aligned.u32 96;\nmov.u32 %x, %t;"
+    loose = ROOMY.replace("sm_90", "sm_90a").replace("mov.u32 %x, %t;", split)
+    fixed = loose.replace(".reqntid 256", ".reqntid 256 .maxnreg 128")
+    asked = {"recipes": ["park=60", "stock,level=0"], "dynamic_smem": 0}
+    assert len(tilefit.candidates(fixed, **asked)) == 2
+    assert not tilefit.candidates(loose, **asked)
+
+
 @pytest.mark.parametrize(
     "recipe", ["blocks=2", "park=91", "recompute=10", "stock,park=0", "level=11", "a,"]
 )
