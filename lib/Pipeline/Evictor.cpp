@@ -93,8 +93,8 @@ static Finding describeCap(Evictor::Cap New, unsigned Old) {
 }
 
 ptx::PassResult Evictor::apply(const Recipe &R) const {
-  std::optional<Cap> NewCap;
-  if (R.BlockSteps && !(NewCap = findCap(R.BlockSteps)))
+  std::optional<Cap> NewCap = findCap(R.BlockSteps);
+  if (R.BlockSteps && !NewCap)
     return {};
   unsigned Budget = NewCap ? NewCap->Registers : Start.Registers;
   ptx::PassResult Result;

@@ -39,6 +39,11 @@ static TileFitFinding wrap(const Diagnostic &D, StringSaver Saver) {
           .Text = Save(Text)};
 }
 
+/// A copy that ends with a NUL.
+static const char *save(StringRef Text, TileFitResult &Owner) {
+  return StringSaver(Owner.Storage).save(Text).data();
+}
+
 static std::vector<std::string> readList(const char *const *List) {
   std::vector<std::string> Words;
   for (; List && *List; ++List)
@@ -70,23 +75,21 @@ static std::unique_ptr<TileFitResult> wrap(OptimizeResult Done) {
   Result->PTX = std::move(Done.PTX);
   for (const Diagnostic &D : Done.Diagnostics)
     Result->Findings.push_back(wrap(D, Result->Storage));
-  StringSaver Saver(Result->Storage);
   for (const auto &[Kernel, Bytes] : Done.LaunchSizes)
-    Result->LaunchSizes.push_back({Saver.save(Kernel).data(), Bytes});
+    Result->LaunchSizes.push_back({save(Kernel, *Result), Bytes});
   return Result;
 }
 
 static void addCandidate(Candidate C, TileFitResult &Into) {
-  StringSaver Saver(Into.Storage);
   size_t NumFlags = C.Text.PtxasFlags.size();
   const char **Flags = Into.Storage.Allocate<const char *>(NumFlags + 1);
   for (auto [I, Flag] : enumerate(C.Text.PtxasFlags))
-    Flags[I] = Saver.save(Flag).data();
+    Flags[I] = save(Flag, Into);
   Flags[NumFlags] = nullptr;
   TileFitCandidate &Added = Into.Candidates.emplace_back(TileFitCandidate{
-      Saver.save(C.RecipeName).data(),
+      save(C.RecipeName, Into),
       Into.CandidateResults.emplace_back(wrap(std::move(C.Text))).get(),
-      Saver.save(C.Assembled.Binary).data(), C.Assembled.Binary.size(), Flags});
+      save(C.Assembled.Binary, Into), C.Assembled.Binary.size(), Flags});
   for (const FunctionUsage &Usage : C.Assembled.Functions) {
     Added.Registers = std::max(Added.Registers, Usage.Registers);
     Added.SpillBytes += Usage.SpillStores;
