@@ -38,7 +38,7 @@ private:
   void flatten(MutableArrayRef<Lane> Lanes);
   Value read(Lane L, Type T);
   Value sliceConstant(ArrayRef<Lane> Lanes, VectorType T);
-  Value gatherLanes(SmallVector<Lane> Lanes, Type Element);
+  Value gatherLanes(MutableArrayRef<Lane> Lanes, Type Element);
   Value gather(Value V, unsigned Slice = 0, unsigned Count = 1);
   Value gatherIfDissolved(Value V);
   void dissolve(Value Whole, unsigned Begin, Value Piece);
@@ -139,7 +139,7 @@ Value Splitter::sliceConstant(ArrayRef<Lane> Lanes, VectorType T) {
 }
 
 /// The resolved \p Lanes as a vector of one dimension.
-Value Splitter::gatherLanes(SmallVector<Lane> Lanes, Type Element) {
+Value Splitter::gatherLanes(MutableArrayRef<Lane> Lanes, Type Element) {
   auto T = VectorType::get(int64_t(Lanes.size()), Element);
   if (Value Constant = sliceConstant(Lanes, T))
     return Constant;
@@ -174,14 +174,14 @@ Value Splitter::gather(Value V, unsigned Slice, unsigned Count) {
     return read(Lanes.front(), V.getType());
   auto T = cast<VectorType>(V.getType());
   if (Count != 1 || T.getRank() == 1)
-    return gatherLanes(std::move(Lanes), T.getElementType());
+    return gatherLanes(Lanes, T.getElementType());
 
   Value Result = Builder.createPlaceholder(T);
   size_t Columns = T.getShape().back();
   for (size_t Row : llvm::seq(Lanes.size() / Columns)) {
-    auto Part = llvm::to_vector(ArrayRef(Lanes).slice(Row * Columns, Columns));
+    auto Part = MutableArrayRef(Lanes).slice(Row * Columns, Columns);
     Result = Builder.createInsertRow(
-        Result, gatherLanes(std::move(Part), T.getElementType()), Row);
+        Result, gatherLanes(Part, T.getElementType()), Row);
   }
   return Result;
 }
