@@ -15,6 +15,7 @@ add_tilefit_library(TileFitDriver
   Toolchain/Cache.cpp
   Toolchain/Cubin.cpp
   Toolchain/Disassembler.cpp
+  Toolchain/Fatbin.cpp
   Toolchain/FloatingPoint.cpp
   Toolchain/Nvdisasm.cpp
   Toolchain/PtxasCommand.cpp
@@ -39,6 +40,7 @@ add_tilefit_library(TileFitDriver
   Pipeline/Search.cpp
   Pipeline/SplitChoices.cpp
   Pipeline/Trials.cpp
+  Pipeline/Variants.cpp
   Pipeline/Settings.cpp
   Wrappers/Nvcc.cpp
   Wrappers/NvccCaches.cpp

@@ -56,6 +56,8 @@ substitutions = {
     "%{src}": [source],
     "%{build}": [build],
 }
+if nvcc := shutil.which("nvcc", path=path):
+    substitutions["%{cuda-path}"] = [f"--cuda-path={Path(nvcc).resolve().parents[1]}"]
 for name, words in substitutions.items():
     config.substitutions.append((name, shlex.join(map(str, words))))
 # lit leaves its own paths unquoted.

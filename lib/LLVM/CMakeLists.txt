@@ -33,10 +33,11 @@ add_tilefit_library(TileFitLLVMPasses
   Localize/Printer.cpp
   Localize/RoundTrips.cpp
   Passes.cpp
+  Pipeline.cpp
   Remarks.cpp
   Target.cpp
   Warpgroups.cpp
-  LINK_LIBS TileFitCore TileFitPTX
+  LINK_LIBS TileFitDriver
 )
 target_include_directories(TileFitLLVMPasses PRIVATE .)
 precompile_tilefit_headers(TileFitLLVMPasses llvm/IR/IRBuilder.h

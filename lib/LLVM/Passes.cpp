@@ -4,6 +4,7 @@
 #include "Check.h"
 #include "LLVM/Drain/Drain.h"
 #include "LLVM/Localize/Localize.h"
+#include "Pipeline.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -44,26 +45,62 @@ static bool parseLocalizeOption(StringRef Parameter, LocalizeOptions &Options) {
   return Parameter == "strict";
 }
 
+namespace {
+
+/// Localize and Drain, as far as the judge allows.
+struct MeasuredPass : PassInfoMixin<MeasuredPass> {
+  explicit MeasuredPass(PipelineOptions Options)
+      : Options(std::move(Options)) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    return runPipeline(M, Options) ? PreservedAnalyses::none()
+                                   : PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+  PipelineOptions Options;
+};
+
+} // namespace
+
 /// Adds the pipeline `tilefit`.
-static void addPipeline(ModulePassManager &MPM, const LocalizeOptions &Localize,
-                        const DrainOptions &Drain) {
-  // Localize runs first: it decides whether setmaxnreg survives.
-  MPM.addPass(LocalizePass(Localize));
-  MPM.addPass(createModuleToFunctionPassAdaptor(DrainPass(Drain)));
+static void addPipeline(ModulePassManager &MPM, PipelineOptions Options,
+                        bool Measures) {
+  if (!Measures)
+    Options.Ptxas.clear();
+  else if (Error E = findGivenPtxas(Options.Ptxas).moveInto(Options.Ptxas))
+    reportFatalUsageError("tilefit: " + Twine(toString(std::move(E))));
+
+  if (Options.Ptxas.empty()) {
+    // Localize runs first: it decides whether setmaxnreg survives.
+    MPM.addPass(LocalizePass(Options.ForLocalize));
+    MPM.addPass(
+        createModuleToFunctionPassAdaptor(DrainPass(Options.ForDrains)));
+  } else {
+    MPM.addPass(MeasuredPass(std::move(Options)));
+  }
   MPM.addPass(CheckPass());
 }
 
 static bool parseModulePass(StringRef Name, ModulePassManager &MPM,
                             ArrayRef<PassBuilder::PipelineElement>) {
-  LocalizeOptions Localize;
-  DrainOptions Drain;
+  PipelineOptions Pipeline;
+  bool Measures = true;
   if (matchPass(Name, "tilefit", [&](StringRef P) -> Expected<bool> {
-        return parseLocalizeOption(P, Localize) ? true
-                                                : parseDrainOption(P, Drain);
+        if (P == "no-measure")
+          Measures = false;
+        else if (P.consume_front("ptxas=") && !P.empty())
+          Pipeline.Ptxas = P;
+        else if (P.empty())
+          return createStringError("ptxas must name a program");
+        else if (!parseLocalizeOption(P, Pipeline.ForLocalize))
+          return parseDrainOption(P, Pipeline.ForDrains);
+        return true;
       })) {
-    addPipeline(MPM, Localize, Drain);
+    addPipeline(MPM, std::move(Pipeline), Measures);
     return true;
   }
+  LocalizeOptions Localize;
   if (matchPass(Name, "tilefit-localize", [&](StringRef P) {
         return parseLocalizeOption(P, Localize);
       })) {
@@ -103,7 +140,13 @@ void tilefit::registerPasses(PassBuilder &PB) {
   // Last, so that inlining and unrolling have shown the addresses and made the
   // drains, and nothing but the backend can undo the result. -O0 has it too.
   PB.registerOptimizerLastEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel, ThinOrFullLTOPhase) {
-        addPipeline(MPM, {}, {});
+      [](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase) {
+        // clang hands its level on to ptxas, whose figures say nothing at -O0.
+        unsigned Speed = Level.getSpeedupLevel();
+        addPipeline(MPM,
+                    {.Backend = {.OptLevel = Speed,
+                                 .ContractsAllOrNone = true,
+                                 .PtxasFlags = {"-O" + std::to_string(Speed)}}},
+                    /*Measures=*/Speed != 0);
       });
 }

@@ -32,6 +32,7 @@ add_tilefit_library(TileFitMLIRPasses
   Localize/OpLowering.cpp
   Localize/ValueBuilder.cpp
   LowerToNVVM.cpp
+  Measure.cpp
   Operations.cpp
   Passes.cpp
   LINK_LIBS TileFitLLVMPasses

@@ -58,6 +58,23 @@ Target dialects::getTarget(Operation *Function, StringRef Chip,
   return Least;
 }
 
+std::optional<NVVMTarget> dialects::getNVVMTarget(Attribute Attr) {
+  auto T = dyn_cast<NVVM::NVVMTargetAttr>(Attr);
+  if (!T)
+    return std::nullopt;
+  NVVMTarget Result{T.getChip(),
+                    T.getFeatures(),
+                    unsigned(T.getO()),
+                    {"-O" + llvm::itostr(T.getO())}};
+  if (std::optional<NamedAttribute> Flags =
+          T.hasCmdOptions() ? T.getCmdOptions() : std::nullopt)
+    if (auto Words = dyn_cast<ArrayAttr>(Flags->getValue()))
+      for (Attribute Word : Words)
+        if (auto Text = dyn_cast<StringAttr>(Word))
+          Result.PtxasFlags.push_back(Text.str());
+  return Result;
+}
+
 Type dialects::getUnderlyingType(Type T) {
   auto Group = dyn_cast<nvgpu::MBarrierGroupType>(T);
   return Group ? nvgpu::getMBarrierMemrefType(T.getContext(), Group) : T;

@@ -22,6 +22,15 @@ struct Target {
 /// the modules around it name.
 Target getTarget(Operation *Function, StringRef Chip, StringRef Features);
 
+struct NVVMTarget {
+  StringRef Chip, Features;
+  unsigned OptLevel = 0;
+  /// Those that MLIR would run ptxas with.
+  std::vector<std::string> PtxasFlags;
+};
+/// Nothing unless \p Attr is a `#nvvm.target`.
+std::optional<NVVMTarget> getNVVMTarget(mlir::Attribute Attr);
+
 /// The memref inside an `nvgpu.mbarrier.group`; any other type as it is.
 Type getUnderlyingType(Type T);
 

@@ -1,6 +1,7 @@
 //===- Passes.cpp - Registering the MLIR passes ---------------------------===//
 
 #include "tilefit/MLIR/Passes.h"
+#include "Measure.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -14,12 +15,13 @@ namespace {
 
 void tilefit::addMLIRPasses(OpPassManager &PM,
                             const MLIRPipelineOptions &Options) {
-  // Localize runs first: it decides whether setmaxnreg survives.
-  PM.addPass(
-      createTileFitLocalize({Options.Chip, Options.Features, Options.Strict}));
-  PM.addPass(
-      createTileFitDrain({Options.Budget, Options.Chunk, Options.NoFence}));
-  PM.addPass(createTileFitCheck({Options.Chip}));
+  LowerToNVVMOptions Lowering;
+  // A chip alone would be lowered for a version of PTX that it is too new for.
+  if (!Options.Chip.empty() && !Options.Features.empty()) {
+    Lowering.cubinChip = Options.Chip.getValue();
+    Lowering.cubinFeatures = Options.Features.getValue();
+  }
+  dialects::addEarlyPasses(PM, Options, Lowering);
 }
 
 void tilefit::registerMLIRPasses() {

@@ -186,7 +186,8 @@ class MLIR:
 
     def to_ptx(self, text):
         target = f"cubin-chip={self.chip} cubin-features=+ptx88" if self.chip else ""
-        passes = f"tilefit-lower-to-nvvm{{cubin-format=isa no-llvm-passes {target}}}"
+        alone = "no-llvm-passes no-ptx-passes no-measure"
+        passes = f"tilefit-lower-to-nvvm{{cubin-format=isa {alone} {target}}}"
         try:
             found = re.search(r'assembly = "([^"]*)"', self.opt(passes, text)[0])
         except Broken:

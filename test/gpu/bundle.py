@@ -28,7 +28,7 @@ MODULES = {
     "clusters": {"nvcc": FLAVORS[:2], "clang": FLAVORS[:2]},
     "drains": {"nvcc": FLAVORS, "clang": FLAVORS},
     "budgets": {"nvcc": FLAVORS[:2]},
-    "evictions": {"nvcc": FLAVORS[:2]},
+    "evictions": dict.fromkeys(["nvcc", "driver", "irc", "mlir"], FLAVORS[:2]),
     "tensor_drains": {"nvcc": FLAVORS[:2], "clang": FLAVORS[:2]},
     "wmma": {"nvcc": ["stock"], "clang": FLAVORS},
 }
@@ -84,16 +84,34 @@ class Builder:
         else:
             run(*self.nvcc(flavor), *flags, source, "-o", ptx)
 
+    def clang(self, name: str, arch: str) -> list[str | Path]:
+        return [
+            *("clang++", "--cuda-device-only", "-O3", "-std=c++17", *INCLUDES),
+            *(f"--cuda-path={self.toolkit}", f"--cuda-gpu-arch={arch}"),
+            *(f"-idirafter{KERNELS / 'fallback'}", KERNELS / f"{name}.cu"),
+        ]
+
     def through_clang(self, name: str, flavor: str, arch: str, ptx: Path) -> None:
         plugin = self.build / "lib" / "TileFitLLVM.so"
         extra = {"tilefit": [f"-fpass-plugin={plugin}"], "tuned": ["-DTUNED"]}
-        run(
-            *("clang++", "--cuda-device-only", "-O3", "-S", "-std=c++17", *INCLUDES),
-            *(f"--cuda-path={self.toolkit}", f"--cuda-gpu-arch={arch}"),
-            f"-idirafter{KERNELS / 'fallback'}",
-            *extra.get(flavor, []),
-            *(KERNELS / f"{name}.cu", "-o", ptx),
-        )
+        run(*self.clang(name, arch), "-S", *extra.get(flavor, []), "-o", ptx)
+
+    def through_driver(self, name: str, flavor: str, arch: str, cubin: Path) -> None:
+        """clang runs the assembler itself, so there is no PTX to keep."""
+        stand_in = f"--ptxas-path={self.build / 'bin' / 'tilefit-ptxas'}"
+        extra = [stand_in] if flavor == "tilefit" else []
+        run(*self.clang(name, arch), "-c", *extra, "-o", cubin)
+
+    def through_irc(self, name: str, flavor: str, arch: str, ptx: Path) -> None:
+        """The example of a compiler that embeds tilefit, and states its launch."""
+        code = ptx.with_suffix(".ll")
+        run(*self.clang(name, arch), "-S", "-emit-llvm", "-o", code)
+        if flavor == "tilefit":
+            irc = self.build / "tools" / "llvm-plugin" / "irc"
+            ptx.write_text(run(irc, code, arch, f"--dynamic-smem={LAUNCH_SIZES[name]}"))
+        else:
+            run("llc", f"-mcpu={arch}", "-mattr=+ptx88", code, "-o", ptx)
+        code.unlink()
 
     def through_mlir(self, name: str, flavor: str, arch: str, ptx: Path) -> None:
         plugin, pipeline = [], "gpu-lower-to-nvvm-pipeline"
@@ -112,6 +130,9 @@ class Builder:
 
     def module(self, name: str, entry: str, flavor: str, arch: str) -> None:
         ptx = self.out / arch / f"{name}.{entry}.{flavor}.ptx"
+        if entry == "driver":
+            self.through_driver(name, flavor, arch, ptx.with_suffix(".cubin"))
+            return
         emulated = name == "tensor_drains" and arch == "sm_90a"
         compile_ptx = getattr(self, f"through_{entry}")
         compile_ptx(name, flavor, "sm_100a" if emulated else arch, ptx)
@@ -165,7 +186,7 @@ def plan(builder: Builder, archs: list[str], check: bool) -> list[Callable[[], N
             for entry, wanted in entries.items()
             for flavor in wanted
             if flavor in flavors and (name, arch) != ("tensor_drains", "sm_120a")
-            if not (check and entry == "clang" and arch != archs[0])
+            if not (check and entry in ["clang", "driver", "irc"] and arch != archs[0])
         ]
     return jobs
 

@@ -3,8 +3,12 @@ project(TileCompiler LANGUAGES C CXX)
 
 find_package(TileFit REQUIRED COMPONENTS MLIR)
 
+if(NOT LLVM_ENABLE_RTTI)
+  add_compile_options(-fno-rtti)
+endif()
+
 add_executable(tilec tilec.cpp)
 target_link_libraries(tilec PRIVATE TileFit::MLIRPasses MLIR LLVM)
-if(NOT LLVM_ENABLE_RTTI)
-  target_compile_options(tilec PRIVATE -fno-rtti)
-endif()
+
+add_executable(irc irc.cpp)
+target_link_libraries(irc PRIVATE TileFit::LLVMPasses LLVM)

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/GPU/Pipelines/Passes.h"
 #include "mlir/Pass/Pass.h"
+#include <map>
 
 namespace tilefit {
 
@@ -24,6 +25,11 @@ template <typename Base> struct WithPassOptions : Base {
   Option<unsigned> Chunk{*this, "chunk", llvm::cl::desc("Registers per chunk")};
   Option<bool> NoFence{*this, "no-fence",
                        llvm::cl::desc("Put no fence between chunks")};
+  Option<std::string> Ptxas{*this, "ptxas",
+                            llvm::cl::desc("Measure with this ptxas")};
+  Option<bool> NoMeasure{
+      *this, "no-measure",
+      llvm::cl::desc("Trust the model, and measure nothing")};
 };
 
 struct MLIRPipelineOptions
@@ -39,6 +45,14 @@ struct LowerToNVVMOptions
   Option<bool> NoLLVMPasses{
       *this, "no-llvm-passes",
       llvm::cl::desc("Do not run tilefit again on the optimised LLVM IR")};
+  Option<bool> NoPTXPasses{*this, "no-ptx-passes",
+                           llvm::cl::desc("Do not run the search on the PTX")};
+  /// Only this allows parking. See getLaunchSizes.
+  Option<int64_t> DynamicShared{
+      *this, "dynamic-smem",
+      llvm::cl::desc("Launches pass this many bytes at most, and will pass "
+                     "what the result asks for; -1 if that is not so"),
+      llvm::cl::init(-1)};
 };
 
 /// Adds the pipeline `tilefit`: Localize, Drain and Check.
@@ -48,6 +62,10 @@ void addMLIRPasses(mlir::OpPassManager &PM,
 /// Adds the pipeline `tilefit-lower-to-nvvm`, which stands in for
 /// mlir::gpu::buildLowerToNVVMPassPipeline.
 void addLowerToNVVM(mlir::OpPassManager &PM, const LowerToNVVMOptions &Options);
+
+/// For a `gpu.binary` that this pipeline has made: the dynamic shared memory
+/// that launches must pass, for each kernel that asks for a size.
+std::map<std::string, uint64_t> getLaunchSizes(mlir::Operation *Binary);
 
 /// Makes both pipelines and each pass known by name.
 void registerMLIRPasses();

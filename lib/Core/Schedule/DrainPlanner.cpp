@@ -59,6 +59,8 @@ private:
   bool isWorthALook() const;
   bool fitsAsItStands() const;
   bool isOnlyConverted() const;
+  bool loadsAfterGuard() const;
+  bool mustAct() const;
   bool hasClearMargin() const;
   bool wouldStall(const Candidate &Best) const;
   unsigned getTarget() const;
@@ -146,11 +148,28 @@ bool Planner::isOnlyConverted() const {
   return true;
 }
 
+/// If so, ptxas has no order of its own to offer.
+bool Planner::loadsAfterGuard() const {
+  bool IsLoading = false, AfterGuard = false;
+  for (const Node &N : G.Nodes) {
+    if (N.isSource() && AfterGuard)
+      return true;
+    AfterGuard |= IsLoading && N.is(Node::Kind::Guard);
+    IsLoading |= N.isSource();
+  }
+  return false;
+}
+
+/// Whether a judge or the user answers for the result, or there is no other.
+bool Planner::mustAct() const {
+  return Options.Effort || Options.Budget || Options.ChunkWidth ||
+         !canLoad(WidestLoad);
+}
+
 /// Whether the model may act with no word from ptxas. Where ptxas would have
 /// coped, a new order can only cost registers, and so blocks.
 bool Planner::hasClearMargin() const {
-  if (Options.Effort || Options.Budget || Options.ChunkWidth ||
-      !canLoad(WidestLoad))
+  if (mustAct())
     return true;
   if (R.IsRegion)
     return false;
@@ -164,7 +183,7 @@ bool Planner::hasClearMargin() const {
 
 /// Each fence waits out the latency of its window. With only four loads from
 /// global memory in flight, that cost more on Hopper than the few spills of
-/// ptxas's own order. After guards, ptxas has no order of its own to offer.
+/// ptxas's own order.
 bool Planner::wouldStall(const Candidate &Best) const {
   if (!FromGlobalMemory || Options.ChunkWidth || Best.Order.NumWindows <= 1)
     return false;
@@ -172,16 +191,7 @@ bool Planner::wouldStall(const Candidate &Best) const {
   // The smaller the budget, the more threads there are to have loads in flight.
   if (R.IsRegion)
     return Mean < Budget / 8;
-  if (Best.How.Stream || Mean >= Lookahead)
-    return false;
-  bool IsLoading = false, AfterGuard = false;
-  for (const Node &N : G.Nodes) {
-    if (N.isSource() && AfterGuard)
-      return false;
-    AfterGuard |= IsLoading && N.is(Node::Kind::Guard);
-    IsLoading |= N.isSource();
-  }
-  return true;
+  return !Best.How.Stream && Mean < Lookahead && !loadsAfterGuard();
 }
 
 /// The pressure to aim for.
@@ -427,6 +437,12 @@ std::optional<DrainPlan> Planner::plan() {
     return std::nullopt;
   // With ptxas at hand, its runs are better spent on other transforms.
   if (Options.Effort && !HalvesExcess && Best.Peak.total() > Budget + Reserve)
+    Gains = false;
+  // ptxas too converts ordinary loads early. If the tile alone spills in both
+  // orders, only ptxas can say which spills less.
+  if (Best.Peak.total() > Budget &&
+      Best.Peak.MostResults + Best.How.Window + Reserve > Budget &&
+      !mustAct() && !R.IsRegion && !FromTensorMemory && !loadsAfterGuard())
     Gains = false;
   // Keeping the fusion may have cost it every fence.
   bool FencesSuffice = Best.Peak.total() <= Budget &&

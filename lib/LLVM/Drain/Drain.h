@@ -3,7 +3,7 @@
 #ifndef TILEFIT_LIB_LLVM_DRAIN_DRAIN_H
 #define TILEFIT_LIB_LLVM_DRAIN_DRAIN_H
 
-#include "Core/Schedule/DrainPlanner.h"
+#include "Pipeline/Variants.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Support/Error.h"
 
@@ -22,6 +22,11 @@ public:
 private:
   DrainOptions Options;
 };
+
+/// What that pass does, or as much as \p Chosen allows. Says whether \p F
+/// changed.
+bool lowerDrains(llvm::Function &F, const DrainOptions &Options,
+                 const Variant *Chosen = nullptr);
 
 /// Reads one pass parameter into \p Options: `budget=N`, `chunk=N` or
 /// `no-fence`. Returns false for any other, and an error for a bad value.

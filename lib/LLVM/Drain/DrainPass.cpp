@@ -112,8 +112,8 @@ static void apply(Function &F, const FunctionModel &Model,
 }
 
 /// Returns whether \p F changed.
-static bool lowerDrains(Function &F, const DrainOptions &Options,
-                        unsigned Round = 0) {
+static bool runRound(Function &F, const DrainOptions &Options,
+                     const Variant *Chosen, unsigned Round = 0) {
   EffectReader Effects;
   FunctionModel Model(F, Effects);
   Disjointness Proofs(F, Model, Effects);
@@ -161,6 +161,8 @@ static bool lowerDrains(Function &F, const DrainOptions &Options,
                      "change which products are fused into their sums",
                      "write those sums with an explicit fma"};
     }
+    if (Chosen)
+      Chosen->review(Plan);
     if (Round == 0 || !Plan.After.empty())
       emitRemark(Site, Plan.Report, Plan.Figures);
   }
@@ -170,13 +172,19 @@ static bool lowerDrains(Function &F, const DrainOptions &Options,
     return false;
   apply(F, Model, All, Effects);
   if (Again)
-    lowerDrains(F, Options, Round + 1);
+    runRound(F, Options, Chosen, Round + 1);
   return true;
 }
 
+bool tilefit::lowerDrains(Function &F, const DrainOptions &Options,
+                          const Variant *Chosen) {
+  return isCandidate(F) &&
+         runRound(F, Chosen ? Chosen->adapt(Options) : Options, Chosen);
+}
+
 PreservedAnalyses DrainPass::run(Function &F, FunctionAnalysisManager &) {
-  return isCandidate(F) && lowerDrains(F, Options) ? PreservedAnalyses::none()
-                                                   : PreservedAnalyses::all();
+  return lowerDrains(F, Options) ? PreservedAnalyses::none()
+                                 : PreservedAnalyses::all();
 }
 
 Expected<bool> tilefit::parseDrainOption(StringRef Parameter,

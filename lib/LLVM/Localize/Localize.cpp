@@ -222,23 +222,62 @@ static bool mayHaveSite(const Function &F) {
   });
 }
 
-static bool rewriteSites(Module &M, const LocalizeOptions &Options) {
+/// Takes out of \p Plan what the judge has passed over.
+static void limitPlan(std::vector<FunctionVersion> &Plan,
+                      const IRAddresses &Addresses, const Variants &Chosen) {
+  auto Get = [&](const FunctionVersion &Version) {
+    return Chosen.lookup(Addresses.Functions[Version.Function]->getName());
+  };
+  erase_if(Plan, [&](const FunctionVersion &Version) {
+    return Version.Clone && Get(Version).Number == Variant::LeftAlone;
+  });
+  for (FunctionVersion &Version : Plan) {
+    Variant Allowed = Get(Version);
+    for (FunctionVersion::Decision &Copy : Version.Copies)
+      Allowed.review(Copy.Report, /*IsCopy=*/true);
+    for (FunctionVersion::Decision &Access : Version.Accesses)
+      Allowed.review(Access.Report, /*IsCopy=*/false);
+    if (Allowed.Number == Variant::LeftAlone) {
+      Version.Dead = false;
+      fill(Version.CalleeClones, 0);
+    }
+  }
+}
+
+static bool rewriteSites(Module &M, const LocalizeOptions &Options,
+                         const Variants *Chosen) {
   if (none_of(M, mayHaveSite))
     return false;
   IRAddresses Addresses(M);
-  return Rewriter(M, Addresses,
-                  LocalityAnalysis(Addresses.Program, Options).plan())
-      .run();
+  std::vector<FunctionVersion> Plan =
+      LocalityAnalysis(Addresses.Program, Options).plan();
+  if (Chosen)
+    limitPlan(Plan, Addresses, *Chosen);
+  return Rewriter(M, Addresses, std::move(Plan)).run();
+}
+
+bool tilefit::localize(Module &M, const LocalizeOptions &Options,
+                       const Variants *Chosen) {
+  if (!isForNVPTX(M))
+    return false;
+  auto MayFold = [&](const Function &F) {
+    // A new clone goes by its original.
+    StringRef Name = F.getName();
+    return !Chosen ||
+           Chosen->lookup(Chosen->contains(Name) ? Name
+                                                 : Name.rsplit("_clone_").first)
+                   .Number == Variant::Whole;
+  };
+  bool Changed = false;
+  for (Function &F : make_filter_range(M, MayFold))
+    Changed |= prepareRoundTrips(F);
+  Changed |= rewriteSites(M, Options, Chosen);
+  for (Function &F : make_filter_range(M, MayFold))
+    Changed |= foldRoundTrips(F);
+  return Changed;
 }
 
 PreservedAnalyses LocalizePass::run(Module &M, ModuleAnalysisManager &) {
-  if (!isForNVPTX(M))
-    return PreservedAnalyses::all();
-  bool Changed = false;
-  for (Function &F : M)
-    Changed |= prepareRoundTrips(F);
-  Changed |= rewriteSites(M, Options);
-  for (Function &F : M)
-    Changed |= foldRoundTrips(F);
-  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  return localize(M, Options) ? PreservedAnalyses::none()
+                              : PreservedAnalyses::all();
 }

@@ -4,6 +4,7 @@
 #define TILEFIT_LIB_LLVM_LOCALIZE_LOCALIZE_H
 
 #include "Core/Locality/Locality.h"
+#include "Pipeline/Variants.h"
 #include "llvm/IR/PassManager.h"
 
 namespace tilefit {
@@ -22,6 +23,11 @@ public:
 private:
   LocalizeOptions Options;
 };
+
+/// What that pass does, or as much as \p Chosen allows, which must give a
+/// function the variant of its callers. Says whether \p M changed.
+bool localize(llvm::Module &M, const LocalizeOptions &Options,
+              const Variants *Chosen = nullptr);
 
 /// `print<tilefit-locality>`: the answer for each pointer that may be to shared
 /// memory, and for the operands of each copy.

@@ -8,6 +8,7 @@
 
 #include "Dialects.h"
 #include "Drain/Arms.h"
+#include "Drain/Drain.h"
 #include "Drain/Splitter.h"
 #include "Localize/ValueBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -95,8 +96,8 @@ static llvm::BitVector findCarriable(Operation *Function,
   return Carriable;
 }
 
-static void lowerDrains(Operation *Function, const DrainOptions &Options,
-                        unsigned Round = 0) {
+static void runRound(Operation *Function, const DrainOptions &Options,
+                     const Variant *Chosen, unsigned Round = 0) {
   Layout Types(Function);
   FunctionModel Model(Function, Types);
   Disjointness Proofs(Function, Model, Types);
@@ -120,6 +121,8 @@ static void lowerDrains(Operation *Function, const DrainOptions &Options,
                      "products are fused into their sums",
                      "write those sums with an explicit fma"};
     }
+    if (Chosen)
+      Chosen->review(Plan);
     if (Round == 0 || !Plan.After.empty())
       emitFinding(Model.Origins[Plan.FirstLoad].Op, Plan.Report, Plan.Figures);
   }
@@ -129,7 +132,23 @@ static void lowerDrains(Operation *Function, const DrainOptions &Options,
   if (!Plans.empty())
     applyPlans(Model, Backend, All);
   if (Again)
-    lowerDrains(Function, Options, Round + 1);
+    runRound(Function, Options, Chosen, Round + 1);
+}
+
+void dialects::lowerDrains(Operation *Root, const DrainOptions &Options,
+                           const Variants *Chosen) {
+  SmallVector<Operation *> Functions;
+  Root->walk([&](Operation *Op) {
+    if (isFunction(Op) && !isForOtherTarget(Op) &&
+        FunctionModel::isCandidate(Op))
+      Functions.push_back(Op);
+  });
+  for (Operation *Function : Functions) {
+    Variant Own =
+        Chosen ? Chosen->lookup(getFunctionName(Function)) : Variant();
+    runRound(Function, Chosen ? Own.adapt(Options) : Options,
+             Chosen ? &Own : nullptr);
+  }
 }
 
 namespace {
@@ -149,14 +168,7 @@ struct Drain : tilefit::impl::TileFitDrainBase<Drain> {
           << llvm::toString(std::move(Bad));
       return signalPassFailure();
     }
-    SmallVector<Operation *> Functions;
-    getOperation()->walk([&](Operation *Op) {
-      if (isFunction(Op) && !isForOtherTarget(Op) &&
-          FunctionModel::isCandidate(Op))
-        Functions.push_back(Op);
-    });
-    for (Operation *Function : Functions)
-      lowerDrains(Function, Options);
+    lowerDrains(getOperation(), Options);
   }
 };
 

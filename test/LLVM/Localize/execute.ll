@@ -34,3 +34,7 @@ define ptx_kernel void @exchange(ptr addrspace(1) %source) "nvvm.cluster_dim"="2
   call void @llvm.nvvm.barrier.cluster.wait()
   ret void
 }
+
+; A kernel that the judge leaves alone keeps calling the original.
+; RUN: %if ptxas %{ env TILEFIT_CACHE=off VICTIM=exchange DISLIKED=_clone %tilefit-opt -passes='tilefit<ptxas=%{inputs}/biased-ptxas>' \
+; RUN:   -mtriple=nvptx64 -mcpu=sm_120a -mattr=+ptx88 %s | llc -mtriple=nvptx64 -mcpu=sm_120a -mattr=+ptx88 | diff %t.before.ptx - %}

@@ -5,14 +5,15 @@
 #include <fstream>
 #include <sstream>
 
-// As in evictions.cu and bundle.py.
+// As in evictions.cu, evictions.mlir and bundle.py.
 static constexpr unsigned Rows = 24, Held = 40, Busy = 16, Width = 1024;
+static constexpr unsigned Columns = 48;
 static constexpr size_t LaunchSize = 1024;
 
-static std::string readResult() {
+static std::string readResult(const std::string &Module) {
   std::ostringstream Text;
-  Text << std::ifstream(Env.Bundle + "/" + Env.Arch +
-                        "/evictions.nvcc.tilefit.ptx")
+  Text << std::ifstream(Env.Bundle + "/" + Env.Arch + "/" + Module +
+                        ".tilefit.ptx")
               .rdbuf();
   return Text.str();
 }
@@ -24,18 +25,22 @@ static std::vector<uint32_t> drawRows(size_t Count) {
 }
 
 /// A rewrite that did not happen would give the same bits too.
-static void expectFewerSpills(const char *Name) {
-  EXPECT(Kernel("evictions.nvcc.tilefit", Name).getLocalBytes() <
-         Kernel("evictions.nvcc.stock", Name).getLocalBytes());
+static void expectFewerSpills(const std::string &Module, const char *Name) {
+  EXPECT(Kernel(Module + ".tilefit", Name).getLocalBytes() <
+         Kernel(Module + ".stock", Name).getLocalBytes());
 }
 
-void testRecompute() {
+/// Each thread of the kernel \p Name sums \p Count columns of each row.
+static void checkColumns(const std::string &Entry, const char *Name,
+                         unsigned Count,
+                         uint32_t (*GetColumn)(uint32_t Thread, unsigned I)) {
+  const std::string Module = "evictions." + Entry;
   unsigned Blocks = (Env.Bench ? 12 : 2) * Env.NumSMs, Threads = 128;
   int Trips = Env.Bench ? 64 : 5;
   std::vector<uint32_t> Values = drawRows(Trips);
   Buffer In(Values), Out(size_t(Blocks) * Threads * 4);
-  compare("pointers",
-          getBuilds("evictions.nvcc", "pointers",
+  compare(Name + (", " + Entry),
+          getBuilds(Module, Name,
                     [&](const Kernel &K) {
                       K({Blocks, Threads}, In.get(), Out.get(), Trips,
                         size_t(4 * Width));
@@ -44,13 +49,23 @@ void testRecompute() {
   std::vector<uint32_t> Results = Out.read<uint32_t>();
   for (uint32_t Thread = 0; Thread < Results.size(); ++Thread) {
     uint32_t Sum = Thread;
-    for (unsigned I = 0; I < Trips * Rows; ++I)
+    for (unsigned I = 0; I < Trips * Count; ++I)
       Sum = Sum * 33 +
-            Values[I / Rows * Width + (Thread ^ 37 * (I % Rows)) % Width];
+            Values[I / Count * Width + GetColumn(Thread, I % Count) % Width];
     EXPECT(Results[Thread] == Sum);
   }
-  expectFewerSpills("pointers");
-  EXPECT(readResult().find("%step") != std::string::npos);
+  expectFewerSpills(Module, Name);
+}
+
+void testRecompute() {
+  for (const char *Entry : {"nvcc", "driver", "irc"})
+    checkColumns(Entry, "pointers", Rows,
+                 [](uint32_t Thread, unsigned I) { return Thread ^ 37 * I; });
+  EXPECT(readResult("evictions.nvcc").find("%step") != std::string::npos);
+  checkColumns("mlir", "offsets", Columns, [](uint32_t Thread, unsigned I) {
+    uint32_t Mixed = Thread + 37 * I;
+    return Mixed ^ Mixed >> 5;
+  });
 }
 
 /// \p Peer is the thread whose shared memory \p Thread reads.
@@ -72,27 +87,28 @@ static uint32_t runIdle(const std::vector<uint32_t> &Values, uint32_t Thread,
   return Sum;
 }
 
-void testPark() {
-  const std::string Text = readResult(), Marker = "// tilefit: dynamic-smem=";
+static void checkIdle(const std::string &Entry) {
+  const std::string Module = "evictions." + Entry;
+  const std::string Text = readResult(Module),
+                    Marker = "// tilefit: dynamic-smem=";
   size_t At = Text.find(Marker);
   EXPECT(At != std::string::npos);
   size_t Raised = std::stoul(Text.substr(At + Marker.size(), 16));
   EXPECT(Raised > LaunchSize);
-  expectFewerSpills("idle");
+  expectFewerSpills(Module, "idle");
 
   unsigned Blocks = (Env.Bench ? 10 : 6) * Env.NumSMs;
   int Trips = Env.Bench ? 64 : 3;
   std::vector<uint32_t> Values = drawRows(Held + Busy);
   Buffer In(Values);
-  Kernel Stock("evictions.nvcc.stock", "idle"),
-      Parked("evictions.nvcc.tilefit", "idle");
+  Kernel Stock(Module + ".stock", "idle"), Parked(Module + ".tilefit", "idle");
   for (dim3 Block : {dim3(256), dim3(8, 8, 4), dim3(5, 7, 3)}) {
     unsigned Size = Block.x * Block.y * Block.z;
     Buffer Out(size_t(Blocks) * Size * 4);
     auto Launch = [&](const Kernel &K, size_t Bytes) {
       K({Blocks, Block, Bytes}, In.get(), Out.get(), Trips);
     };
-    compare("idle, " + std::to_string(Block.x) + " wide",
+    compare("idle, " + Entry + ", " + std::to_string(Block.x) + " wide",
             {{"stock", [&] { Launch(Stock, LaunchSize); }},
              {"tilefit", [&] { Launch(Parked, Raised); }}},
             Out);
@@ -102,4 +118,9 @@ void testPark() {
       EXPECT(Results[Thread] == runIdle(Values, Thread, Peer, Trips));
     }
   }
+}
+
+void testPark() {
+  checkIdle("nvcc");
+  checkIdle("irc");
 }

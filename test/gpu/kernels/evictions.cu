@@ -2,11 +2,17 @@
 
 constexpr int Rows = 24, Held = 40, Busy = 16;
 
+// clang has no __maxnreg__.
+#ifdef __NVCC__
+#define FORTY_REGISTERS __maxnreg__(40)
+#else
+#define FORTY_REGISTERS __launch_bounds__(128, 12)
+#endif
+
 /// Each of many pointers walks down a column of its own. They take the same
 /// step, so they can share one counter and be computed from it.
-extern "C" __global__ __maxnreg__(40) void pointers(const unsigned *In,
-                                                    unsigned *Out, int Trips,
-                                                    size_t Stride) {
+extern "C" __global__ FORTY_REGISTERS void
+pointers(const unsigned *In, unsigned *Out, int Trips, size_t Stride) {
   unsigned Thread = blockIdx.x * blockDim.x + threadIdx.x, Sum = Thread;
   const unsigned *At[Rows];
 #pragma unroll
