@@ -51,13 +51,20 @@ add_tilefit_library(TileFitDriver
   Wrappers/Wrapper.cpp
   Report/Assessment.cpp
   Report/HTML.cpp
+  Report/Inquiry.cpp
   Report/JSON.cpp
   Report/LineSplitter.cpp
+  Report/Listing.cpp
+  Report/Origins.cpp
   Report/Plot.cpp
   Report/Report.cpp
   Report/Retarget.cpp
+  Report/Spills.cpp
+  Report/Stack.cpp
+  Report/Steps.cpp
   Report/Text.cpp
   Report/Trial.cpp
+  Report/Values.cpp
   Report/Wording.cpp
   LINK_LIBS TileFitPTX
 )

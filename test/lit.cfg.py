@@ -64,7 +64,7 @@ for name, words in substitutions.items():
 if " " in f"{source}{build}":
     config.substitutions += [(rf"%{key}\b", f"'%{key}'") for key in "sSt"]
 
-for tool in ["nvcc", "ptxas", "cuobjdump", "nvdisasm", "clang", "mlir-opt"]:
+for tool in ["nvcc", "ptxas", "cuobjdump", "nvdisasm", "clang", "mlir-opt", "chromium"]:
     if shutil.which(tool, path=path):
         config.available_features.add(tool)
 for module in ["numpy", "pytest", "scikit_build_core"]:

@@ -2,7 +2,7 @@
 
 #include "Assessment.h"
 #include "PTX/Analysis/Check.h"
-#include "PTX/Analysis/FunctionAnalyses.h"
+#include "Values.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -21,6 +21,7 @@ struct Subject {
   Trial Tried = Trial();
   /// What --maxrregcount says, or 0.
   unsigned MaxRegisters = 0;
+  Origins Lines{M, Places};
 };
 
 class KernelAssessor {
@@ -63,10 +64,8 @@ void KernelAssessor::add(Finding Report, const ptx::Statement *At,
                          unsigned Note) {
   ReportFinding Found{{std::move(Report), Result.Name, Result.Head}, Note};
   if (At) {
-    Found.At = S.Places.locate(S.M, *At);
-    Found.Function = partition_point(S.M.Functions, [&](const auto &Other) {
-                       return Other.Text.end() <= At->Text.begin();
-                     })->Name;
+    Found.At = S.Lines.locate(*At);
+    Found.Function = getParent(S.M, *At).Name;
   }
   Result.Findings.push_back(std::move(Found));
 }
@@ -184,32 +183,44 @@ void KernelAssessor::judgeFit() {
 }
 
 void KernelAssessor::profile() {
-  const ptx::Statement *Peak = nullptr;
-  int64_t MostOver = INT64_MIN;
-  ptx::FunctionAnalyses Analyses(F);
+  auto GetSpill = [&](unsigned Index) {
+    const FunctionUsage *Usage =
+        S.Tried.Result.getUsage(S.M.Functions[Index].Name);
+    return Usage && !IsRejected ? Usage->SpillStores : 0;
+  };
+  Result.HotIndex = *max_element(Reached, [&](unsigned A, unsigned B) {
+    return GetSpill(A) < GetSpill(B);
+  });
+  const ptx::Function &Hot = S.M.Functions[Result.HotIndex];
+  KernelFigures &Figures = Result.Figures;
   unsigned AtEntry =
       getRegisterBudget(S.Summaries[Kernel].Bounds.withDefault(S.MaxRegisters));
+  // ptxas may spill although it has settled for less.
+  if (Figures.SpillBytes.value_or(0))
+    AtEntry = *Figures.Registers;
+
+  ptx::FunctionAnalyses Analyses(Hot);
   RegisterBudgets Budgets = Analyses.findBudgets(AtEntry);
-  for (auto [Op, At, Pressure] : enumerate(F.Body, Analyses.getPressure())) {
+  for (auto [Op, At, Live] :
+       enumerate(Hot.Body, countLiveRegisters(Analyses))) {
     if (!At.isInstruction())
       continue;
     ProgramPoint After{Analyses.getControlFlow().getBlockOf(Op),
                        unsigned(Op + 1)};
-    unsigned Budget =
-        Result.Figures.LosesSetmaxnreg ? AtEntry : Budgets.get(After);
-    Result.Figures.Pressure.push_back(
-        {S.Places.locate(At.Text.begin() - S.M.Text.begin()).Line,
-         Pressure.getTotal(), Budget});
-    if (int64_t Over = int64_t(Pressure.getTotal()) - Budget; Over > MostOver) {
-      MostOver = Over;
-      Peak = &At;
-    }
+    Figures.Pressure.push_back(
+        {S.Places.locate(At.Text.begin() - S.M.Text.begin()).Line, Live,
+         Figures.LosesSetmaxnreg ? AtEntry : Budgets.get(After)});
   }
-  Result.Peak = Peak ? S.Places.locate(S.M, *Peak) : Result.Head;
+  Figures.Peak = max_element(Figures.Pressure,
+                             [](auto &A, auto &B) {
+                               return A.Live + B.Budget < B.Live + A.Budget;
+                             }) -
+                 Figures.Pressure.begin();
 }
 
 KernelAssessment KernelAssessor::run() {
   Result.Name = F.Name;
+  Result.Index = Kernel;
   Result.Head = {S.Places.locate(F.Name.begin() - S.M.Text.begin())};
   Result.Threads =
       Checks.Threads ? Checks.Threads : S.Summaries[Kernel].Bounds.MaxThreads;
@@ -273,5 +284,6 @@ Expected<Assessment> report::assess(MemoryBufferRef Input, Architecture Arch,
   Assessment Result{.Repairable = std::move(S.Tried.Repairable)};
   for (unsigned Kernel : Kernels)
     Result.Kernels.push_back(KernelAssessor(S, Kernel).run());
+  Result.Built = std::move(S.Tried.Result);
   return Result;
 }

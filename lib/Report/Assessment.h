@@ -19,8 +19,10 @@ struct KernelAssessment {
   std::vector<ReportFinding> Findings;
   /// The names of the kernel and of all that it calls.
   llvm::StringSet<> Functions;
-  /// The kernel's name, and the instruction that is furthest over its budget.
-  Site Head, Peak;
+  /// The kernel's name.
+  Site Head;
+  /// In Module::Functions: the kernel, and the function whose pressure it has.
+  unsigned Index = 0, HotIndex = 0;
   /// Whether the target rejects something that no rewrite removes.
   bool IsHopeless = false;
 };
@@ -30,6 +32,8 @@ struct Assessment {
   std::vector<KernelAssessment> Kernels;
   /// The text to hand to the passes, with the same lines as the input.
   std::string Repairable;
+  /// The run of ptxas that gave the figures.
+  Assembly Built;
 };
 
 /// Assesses the kernels that \p Options asks for. \p Ptxas may be null.

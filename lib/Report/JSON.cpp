@@ -14,20 +14,56 @@ static void writePlace(json::OStream &J, const Location &At) {
   J.attribute("column", At.Column);
 }
 
-static void writeFinding(json::OStream &J, const Diagnostic &D,
-                         unsigned Note = 0) {
+static void writeSite(json::OStream &J, const Site &At) {
+  writePlace(J, At.InPTX);
+  if (At.InSource)
+    J.attributeObject("source", [&] { writePlace(J, *At.InSource); });
+  else
+    J.attribute("source", nullptr);
+}
+
+static void writeEvidence(json::OStream &J, const ReportFinding &Found) {
+  if (const std::optional<SpillPlace> &Spill = Found.Spill)
+    J.attributeObject("spill", [&] {
+      J.attribute("role",
+                  Spill->Role.empty() ? nullptr : json::Value(Spill->Role));
+      J.attribute("in_loop", Spill->IsInLoop);
+      J.attribute("peak_line", Spill->Line);
+      J.attribute("live", Spill->Live);
+      J.attribute("budget", Spill->Budget);
+    });
+  if (!Found.Values.empty())
+    J.attributeArray("values", [&] {
+      for (const ValueGroup &Group : Found.Values)
+        J.object([&] {
+          J.attribute("what", Group.What);
+          J.attribute("registers", Group.Registers);
+          writeSite(J, Group.At);
+        });
+    });
+  if (!Found.Tried.empty())
+    J.attributeArray("tried", [&] {
+      for (const TriedRemedy &Tried : Found.Tried)
+        J.object([&] {
+          J.attribute("change", Tried.Change);
+          J.attribute("registers", Tried.Registers);
+          J.attribute("spill_bytes", Tried.SpillBytes);
+          J.attribute("blocks_per_sm", Tried.BlocksPerSM);
+        });
+    });
+}
+
+static void writeFinding(json::OStream &J, const ReportFinding &D) {
   J.object([&] {
     J.attribute("code", D.Report.Code);
     J.attribute("kind", toString(D.Report.Outcome));
     J.attribute("message", toText(D.Report.Message));
     J.attribute("remedy", toText(D.Report.Remedy));
     J.attribute("function", toText(D.Function));
-    writePlace(J, D.At.InPTX);
-    if (D.At.InSource)
-      J.attributeObject("source", [&] { writePlace(J, *D.At.InSource); });
-    else
-      J.attribute("source", nullptr);
-    J.attribute("ptxas_note", Note ? json::Value("C" + utostr(Note)) : nullptr);
+    writeSite(J, D.At);
+    J.attribute("ptxas_note",
+                D.Note ? json::Value("C" + utostr(D.Note)) : nullptr);
+    writeEvidence(J, D);
   });
 }
 
@@ -64,7 +100,7 @@ static void writeKernel(json::OStream &J, const KernelReport &K) {
   writeFigures(J, K.AsWritten);
   J.attributeArray("findings", [&] {
     for (const ReportFinding &Found : K.Findings)
-      writeFinding(J, Found, Found.Note);
+      writeFinding(J, Found);
   });
   if (!K.Optimized)
     return J.attribute("opt", nullptr);
@@ -72,7 +108,7 @@ static void writeKernel(json::OStream &J, const KernelReport &K) {
     writeFigures(J, *K.Optimized);
     J.attributeArray("changes", [&] {
       for (const Diagnostic &Change : K.Changes)
-        writeFinding(J, Change);
+        writeFinding(J, {Change});
     });
   });
 }

@@ -10,8 +10,8 @@ using namespace llvm;
 using namespace tilefit;
 
 // In the units of the SVG.
-static constexpr double Width = 960, Height = 210;
-static constexpr double Left = 44, Right = 948, Top = 26, Bottom = 184;
+static constexpr double Width = 660, Height = 210;
+static constexpr double Left = 44, Right = 648, Top = 26, Bottom = 184;
 static constexpr double MarkRadius = 9;
 static constexpr size_t MaxColumns = 450;
 
@@ -20,7 +20,7 @@ namespace {
 class Plot {
 public:
   Plot(ArrayRef<PressureSample> Samples, unsigned Ceiling, raw_ostream &OS);
-  void write(ArrayRef<unsigned> Marks);
+  void write(size_t Peak, ArrayRef<unsigned> Marks);
 
 private:
   double getX(size_t Column) const {
@@ -72,7 +72,7 @@ void Plot::writeAxes() {
                   "<text x=\"{3}\" y=\"{4:f1}\" text-anchor=\"end\">{5}</text>",
                   Left, getY(Registers), Right, Left - 6, getY(Registers) + 4,
                   Registers);
-  size_t Ticks = std::min<size_t>(Columns.size(), 8);
+  size_t Ticks = std::min<size_t>(Columns.size(), 6);
   for (size_t Tick : seq(Ticks)) {
     size_t Column = Tick * Columns.size() / Ticks;
     OS << formatv("<path class=\"grid\" d=\"M{0:f1} {1}v18\"/>"
@@ -117,13 +117,17 @@ void Plot::writeMarks(ArrayRef<unsigned> Marks) {
   }
 }
 
-void Plot::write(ArrayRef<unsigned> Marks) {
+void Plot::write(size_t Peak, ArrayRef<unsigned> Marks) {
   OS << formatv("<svg viewBox=\"0 0 {0} {1}\" role=\"img\" aria-label=\"Live "
                 "registers along the kernel, against the budget\">",
                 Width, Height);
   writeAxes();
   writeCurves();
   writeMarks(Marks);
+  OS << formatv(
+      "<circle class=\"summit\" cx=\"{0:f1}\" cy=\"{1:f1}\" r=\"4\"/>",
+      Left + (Right - Left) * (Peak + 0.5) / Samples.size(),
+      getY(Samples[Peak].Live));
   // Strips that show their figures under the pointer.
   constexpr size_t PerStrip = 5;
   size_t Stride = Columns.size() < MaxColumns / PerStrip ? 1 : PerStrip;
@@ -147,7 +151,8 @@ unsigned report::getCeiling(ArrayRef<PressureSample> Samples) {
   return Ceiling;
 }
 
-void report::writePlot(ArrayRef<PressureSample> Samples, unsigned Ceiling,
-                       ArrayRef<unsigned> Marks, raw_ostream &OS) {
-  Plot(Samples, Ceiling, OS).write(Marks);
+void report::writePlot(ArrayRef<PressureSample> Samples, size_t Peak,
+                       unsigned Ceiling, ArrayRef<unsigned> Marks,
+                       raw_ostream &OS) {
+  Plot(Samples, Ceiling, OS).write(Peak, Marks);
 }

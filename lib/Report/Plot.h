@@ -12,9 +12,11 @@ unsigned getCeiling(llvm::ArrayRef<PressureSample> Samples);
 
 /// Writes an inline SVG of \p Samples, which must not be empty, on a scale that
 /// reaches \p Ceiling. Its size does not grow with their number. Each of
-/// \p Marks, a line of the same text, gets its number from 1 above the curve.
-void writePlot(llvm::ArrayRef<PressureSample> Samples, unsigned Ceiling,
-               llvm::ArrayRef<unsigned> Marks, llvm::raw_ostream &OS);
+/// \p Marks, a line of the same text, gets its number from 1 above the curve,
+/// and Samples[\p Peak] a ring.
+void writePlot(llvm::ArrayRef<PressureSample> Samples, size_t Peak,
+               unsigned Ceiling, llvm::ArrayRef<unsigned> Marks,
+               llvm::raw_ostream &OS);
 
 } // namespace tilefit::report
 

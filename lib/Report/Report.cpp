@@ -6,9 +6,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "tilefit/Driver/Report.h"
-#include "Assessment.h"
+#include "Inquiry.h"
+#include "Listing.h"
 #include "Pipeline/Optimize.h"
 #include "Retarget.h"
+#include "Toolchain/Cubin.h"
+#include "Toolchain/Disassembler.h"
 #include "Toolchain/Nvdisasm.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
@@ -60,55 +63,6 @@ static void explainSyscalls(KernelReport &K, ArrayRef<Diagnostic> Decisions) {
       Found.Report.Remedy = "run tilefit opt, which gives it the CTA form";
     }
   }
-}
-
-static void explainSpills(KernelReport &K, const Site &Peak,
-                          ArrayRef<Diagnostic> Decisions) {
-  uint64_t Before = K.AsWritten.SpillBytes.value_or(0);
-  uint64_t After =
-      K.Optimized ? K.Optimized->SpillBytes.value_or(Before) : Before;
-  if (Before == 0)
-    return;
-  auto Add = [&](StringRef Code, const Site &At, std::string Message,
-                 std::string Remedy) {
-    K.Findings.push_back(
-        {{{Finding::Kind::Warning, Code, std::move(Message), std::move(Remedy)},
-          K.Name,
-          At}});
-  };
-  auto FindDrain = [&](Finding::Kind Outcome) -> const Diagnostic * {
-    const auto *It = find_if(Decisions, [&](const Diagnostic &D) {
-      return D.Report.Outcome == Outcome && D.Report.Code.starts_with("drain-");
-    });
-    return It == Decisions.end() ? nullptr : It;
-  };
-
-  std::string Spills = formatv("the kernel spills {0} bytes", Before);
-  std::string RunOpt =
-      formatv("run tilefit opt, after which it spills {0}", After);
-  constexpr StringLiteral MakeRoom =
-      "keep fewer values live here, with a smaller tile or less unrolling, or "
-      "raise the register budget";
-  const Diagnostic *Mended = FindDrain(Finding::Kind::Rewritten);
-  const Diagnostic *Stuck = FindDrain(Finding::Kind::Refused);
-  if (Mended)
-    Add("spill-drain", Mended->At, Spills + ", and this drain is a cause",
-        RunOpt);
-  if (Stuck && After)
-    Add("spill-drain", Stuck->At,
-        Spills + ", and this " + Stuck->Report.Message,
-        Stuck->Report.Remedy.empty() ? MakeRoom.str() : Stuck->Report.Remedy);
-  if (Mended || Stuck)
-    return;
-
-  std::string Remedy = MakeRoom.str();
-  if (After < Before)
-    Remedy = RunOpt;
-  else if (K.AsWritten.LosesSetmaxnreg)
-    Remedy = "mend the lost setmaxnreg first, since it lowers the budget";
-  Add("spill-unexplained", Peak,
-      Spills + " that no drain explains, and register pressure peaks here",
-      Remedy);
 }
 
 namespace {
@@ -202,6 +156,22 @@ Expected<std::vector<KernelReport>> Reporter::run() {
     if (Error E = assess(Optimized.PTX).moveInto(After))
       return E;
 
+  // It has the functions and the offsets of the input.
+  MemoryBufferRef Tried(Before.Repairable, File);
+  std::unique_ptr<ptx::Module> M;
+  if (Error E = readPTX(Tried).moveInto(M))
+    return E;
+  Locator Places(Tried);
+  Origins Lines(*M, Places);
+  std::optional<Disassembler> Reader;
+  if (!Passes.Nvdisasm.empty()) {
+    Reader.emplace(Passes.Nvdisasm);
+    for (auto &[Name, Code] : getMachineCode(Before.Built.Binary, Arch.SM))
+      if (const FunctionUsage *Usage = Before.Built.getUsage(Name);
+          Usage && Usage->SpillStores)
+        Reader->expect(Code, Arch.SM);
+  }
+
   std::vector<KernelReport> Reports;
   for (auto [Index, Found] : enumerate(Before.Kernels)) {
     KernelReport &K = Reports.emplace_back(describe(Found));
@@ -218,7 +188,22 @@ Expected<std::vector<KernelReport>> Reporter::run() {
     if (!K.Changes.empty() && !After.Kernels.empty())
       K.Optimized = std::move(After.Kernels[Index].Figures);
     explainSyscalls(K, Decisions);
-    explainSpills(K, Found.Peak, Decisions);
+    const ptx::Function &Hot = M->Functions[Found.HotIndex];
+    if (Ptxas) {
+      Inquiry Q{
+          *M, M->Functions[Found.Index], Lines, *Ptxas, Before.Built, Arch, K};
+      explainSpill(Q, Hot, Decisions, Reader ? &*Reader : nullptr);
+      explainStack(Q);
+      explainOccupancy(Q);
+      explainWideWgmma(Q);
+      if (!Q.Failure.empty())
+        K.Findings.push_back({{{Finding::Kind::Note, "not-measured",
+                                "a remedy could not be tried: " + Q.Failure,
+                                "run the report again once that is mended"},
+                               K.Name,
+                               Found.Head}});
+    }
+    K.Listing = listLines(K, Hot, Lines);
   }
   return Reports;
 }

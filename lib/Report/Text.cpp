@@ -62,7 +62,12 @@ static void writeKernel(const KernelReport &K, raw_ostream &OS) {
       D.Function.clear();
     D.print(OS);
   };
-  for_each(K.Findings, Print);
+  for (const ReportFinding &Found : K.Findings) {
+    Print(Found);
+    for (const ValueGroup &Group : Found.Values)
+      OS << Group.At.InSource.value_or(Group.At.InPTX).str()
+         << ": note: at the peak, " << describeValues(Group) << '\n';
+  }
   for_each(summarize(K.Changes), Print);
 }
 

@@ -90,6 +90,12 @@ bool report::isWorse(const KernelReport &A, const KernelReport &B) {
   return Rank(A) > Rank(B);
 }
 
+std::string report::describeValues(const ValueGroup &Group) {
+  return std::to_string(Group.Registers) +
+         (Group.Registers == 1 ? " register of " : " registers of ") +
+         Group.What;
+}
+
 std::string report::toText(StringRef Bytes) {
   return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
 }

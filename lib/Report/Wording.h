@@ -29,6 +29,9 @@ bool serializesWgmma(const KernelReport &K);
 /// The order of an overview: whether \p A loses more than \p B.
 bool isWorse(const KernelReport &A, const KernelReport &B);
 
+/// "72 registers of accumulators".
+std::string describeValues(const ValueGroup &Group);
+
 /// A file's name may hold any bytes. This makes them valid UTF-8.
 std::string toText(llvm::StringRef Bytes);
 

@@ -78,6 +78,8 @@ static Instruction readInstruction(StringRef Text, uint64_t Base,
   auto [Name, Qualifiers] = Mnemonic.split('.');
   I.What =
       Mnemonic == "WARPGROUP.DEPBAR.LE" ? Kind::MatrixWait : classify(Name);
+  if (Name == "USETMAXREG")
+    I.NewBudget = getLastNumber(Operands).value_or(0);
   switch (I.What) {
   case Kind::Branch:
   case Kind::Call:

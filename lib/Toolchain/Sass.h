@@ -52,6 +52,8 @@ struct Instruction {
   std::optional<unsigned> Target;
   /// The offset of a local access in the stack frame.
   std::optional<unsigned> Slot;
+  /// The count of a setmaxnreg, or 0.
+  unsigned NewBudget = 0;
 };
 
 using Function = std::vector<Instruction>;

@@ -42,3 +42,11 @@ write = (
     load(4) + FENCE + wgmma() + COMMIT + "mov.f32 f0, 0f3F800000;\n" + WAIT + store(4)
 )
 serialize(module(kernel(write)), "mov.f32 f0", "C7515")
+
+# A wgmma is checked against the count at entry, whatever setmaxnreg gives later.
+wide = "setmaxnreg.inc.sync.aligned.u32 136;\n"
+wide += load(128) + FENCE + wgmma(128) + COMMIT + WAIT + store(128)
+[entry] = report(module(kernel(wide, ".maxntid 512 .minnctapersm 1")), check=1)
+found = expect(entry, "too-few-registers", "wgmma.mma_async", "C7602")
+assert "the 128 that a thread has at entry, where setmaxnreg" in found["message"]
+assert found["tried"][0]["change"] == "with two wgmmas of half the width", found

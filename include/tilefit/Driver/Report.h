@@ -29,14 +29,56 @@ struct ReportOptions {
   std::optional<Assembler> Ptxas;
 };
 
+/// Live values of one kind that one line makes.
+struct ValueGroup {
+  Site At;
+  /// Such as "accumulators".
+  std::string What;
+  unsigned Registers = 0;
+};
+
+/// What ptxas made of the kernel after a change.
+struct TriedRemedy {
+  /// Such as "with 24/240".
+  std::string Change;
+  unsigned Registers = 0;
+  uint64_t SpillBytes = 0;
+  std::optional<unsigned> BlocksPerSM;
+  /// As in ReportFinding.
+  std::vector<unsigned> Notes;
+};
+
+/// The peak of register pressure in the role that spills most.
+struct SpillPlace {
+  /// The line is the PTX's.
+  unsigned Line = 0, Live = 0, Budget = 0;
+  /// Such as "setmaxnreg.dec 24". Empty if the kernel has no roles there.
+  std::string Role;
+  /// Whether the SASS has spill traffic in a loop. Empty without nvdisasm.
+  std::optional<bool> IsInLoop;
+};
+
 struct ReportFinding : Diagnostic {
   /// The code under which ptxas reports it, 7506 for C7506, or 0.
   unsigned Note = 0;
+  std::optional<SpillPlace> Spill;
+  /// The largest groups of those that are live at the peak.
+  std::vector<ValueGroup> Values;
+  std::vector<TriedRemedy> Tried;
 };
 
 /// The modelled register pressure at one instruction.
 struct PressureSample {
   unsigned Line = 0, Live = 0, Budget = 0;
+};
+
+/// A line that the page shows beside the plot.
+struct ListedLine {
+  Location At;
+  /// The most registers that are live in its instructions; 0 if it has none.
+  unsigned Live = 0;
+  bool IsOverBudget = false, IsPeak = false;
+  std::string Text;
 };
 
 /// A kernel in one version of the text.
@@ -51,8 +93,10 @@ struct KernelFigures {
   std::optional<Occupancy> Resident;
   bool UsesSetmaxnreg = false, LosesSetmaxnreg = false;
   unsigned Syscalls = 0;
-  /// In text order.
+  /// In text order, for the kernel or else the callee that spills most.
   std::vector<PressureSample> Pressure;
+  /// The index in Pressure of the peak that the findings name.
+  size_t Peak = 0;
 };
 
 /// One kernel on one architecture.
@@ -70,6 +114,8 @@ struct KernelReport {
   std::optional<uint64_t> MaxDynamicShared;
   KernelFigures AsWritten;
   std::vector<ReportFinding> Findings;
+  /// The source around the peak and the findings, or else the PTX.
+  std::vector<ListedLine> Listing;
   /// What `tilefit opt` would rewrite and, if anything, with what result.
   std::vector<Diagnostic> Changes;
   std::optional<KernelFigures> Optimized;

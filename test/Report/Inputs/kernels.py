@@ -7,6 +7,8 @@ BOUNDS = ".maxntid 384 .minnctapersm 1"
 FENCE = "wgmma.fence.sync.aligned;\n"
 COMMIT = "wgmma.commit_group.sync.aligned;\n"
 WAIT = "wgmma.wait_group.sync.aligned 0;\n"
+# Values from one address would be kept once for the warp.
+OWN_ADDRESS = "mad.wide.u32 d0, r0, 1024, d0;\n"
 COPY = "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [r1], [d0], 16, [r1];\n"
 
 
@@ -55,6 +57,23 @@ def store(count):
     return "".join(
         f"st.volatile.global.f32 [d0+{4 * i}], f{i};\n" for i in range(count)
     )
+
+
+def loop(body: str, label: str = "again") -> str:
+    return f"""ld.volatile.global.u32 r4, [d0];
+{label}:
+.pragma "nounroll";
+{body}sub.u32 r4, r4, 1;
+setp.ne.u32 q1, r4, 0;
+@q1 bra {label};
+"""
+
+
+def carry(count: int, label: str = "again") -> str:
+    """A loop with so many accumulators."""
+    body = "ld.volatile.global.f32 f255, [d0];\n"
+    body += "".join(f"fma.rn.f32 f{i}, f{i}, f255, f255;\n" for i in range(count))
+    return OWN_ADDRESS + load(count) + loop(body, label) + store(count)
 
 
 def wgmma(count=4, first=0):
