@@ -8,9 +8,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Inquiry.h"
+#include "PTX/Analysis/Flow.h"
 #include "PTX/IR/Editor.h"
 #include "PTX/IR/Reader.h"
 #include "PTX/Transforms/Budget/Cap.h"
+#include "PTX/Transforms/Budget/Roles.h"
 #include "PTX/Transforms/Budget/Split.h"
 #include "PTX/Transforms/Stream/Drain.h"
 #include "Pipeline/CostModel.h"
@@ -53,11 +55,14 @@ private:
   void findPeak(std::optional<Traffic> Seen);
   bool keep(std::optional<TriedRemedy> Result);
   bool isMendedByOpt(StringRef CodePrefix) const;
-  const Diagnostic *findDrain(Finding::Kind Outcome) const;
+  const ptx::Statement *findSite(const Diagnostic &D) const;
+  const Diagnostic *findDrain(Finding::Kind Outcome);
+  bool tryBolderSplits();
   std::optional<Cause> trySplits();
   std::optional<Cause> tryFullBudget();
   std::optional<Cause> tryRecomputing();
   std::optional<Cause> tryLooserBounds();
+  std::optional<Cause> blameStreamedDrain();
   Cause findCause();
   std::string describePlace(bool IsAtPeak) const;
 
@@ -150,10 +155,12 @@ void SpillExplainer::findPeak(std::optional<Traffic> Seen) {
     const PressureSample &At = Figures.Pressure[Next++];
     bool IsInLoop = Analyses.getLoops().getDepth(
         Analyses.getControlFlow().getBlockOf(Index));
-    std::tuple Rank(Seen && At.Budget == (Seen->Role ? Seen->Role : Registers),
-                    Seen && Seen->IsInLoop && IsInLoop &&
-                        At.Live >= At.Budget * 7 / 8,
-                    int(At.Live) - int(At.Budget), S.Loc && S.Loc->Line);
+    std::tuple Rank(
+        Seen && At.Budget == (Seen->Role
+                                  ? std::min(Seen->Role, MaxRegistersPerThread)
+                                  : Registers),
+        Seen && Seen->IsInLoop && IsInLoop && At.Live >= At.Budget * 7 / 8,
+        int(At.Live) - int(At.Budget), S.Loc && S.Loc->Line);
     if (!Best || Rank > *Best) {
       Best = Rank;
       Peak = &S;
@@ -192,11 +199,32 @@ bool SpillExplainer::isMendedByOpt(StringRef CodePrefix) const {
          });
 }
 
-const Diagnostic *SpillExplainer::findDrain(Finding::Kind Outcome) const {
-  const auto *It = find_if(Decisions, [&](const Diagnostic &D) {
-    return D.Report.Outcome == Outcome && D.Report.Code.starts_with("drain-");
-  });
-  return It == Decisions.end() ? nullptr : It;
+/// The instruction of the hot function that \p D is about, or null.
+const ptx::Statement *SpillExplainer::findSite(const Diagnostic &D) const {
+  size_t Next = 0;
+  for (const ptx::Statement &S : Hot.Body)
+    if (S.isInstruction() && Figures.Pressure[Next++].Line == D.At.InPTX.Line)
+      return &S;
+  return nullptr;
+}
+
+/// One that is left alone counts only if the peak follows it in the same loop.
+const Diagnostic *SpillExplainer::findDrain(Finding::Kind Outcome) {
+  auto GetLoop = [&](const ptx::Statement &S) {
+    return Analyses.getLoops().getLoop(
+        Analyses.getControlFlow().getBlockOf(Analyses.getIndex(S)));
+  };
+  const Diagnostic *Found = nullptr;
+  for (const Diagnostic &D : Decisions) {
+    if (D.Report.Outcome != Outcome || !D.Report.Code.starts_with("drain-"))
+      continue;
+    if (Outcome == Finding::Kind::Rewritten)
+      return &D;
+    if (const ptx::Statement *At = findSite(D);
+        At && At <= Peak && GetLoop(*At) == GetLoop(*Peak))
+      Found = &D;
+  }
+  return Found;
 }
 
 /// "24/240", for the text of a kernel.
@@ -208,6 +236,43 @@ static std::string printCounts(const ptx::Module &M, StringRef Text) {
         Counts.push_back(Count);
   sort(Counts);
   return join(map_range(Counts, [](unsigned N) { return utostr(N); }), "/");
+}
+
+/// The model often overrates the other of two roles, so this moves registers to
+/// the one that spills whatever it says. The total does not grow.
+bool SpillExplainer::tryBolderSplits() {
+  constexpr int LeastCount = 24, MostCount = 256, MaxTrials = 3;
+  SmallVector<ptx::Role> Roles =
+      ptx::findRoles(Q.Kernel, ptx::describeFlows(Q.M, &Q.Kernel).front());
+  if (Roles.size() == 2 && Roles.back().Site == RoleSite)
+    std::swap(Roles.front(), Roles.back());
+  if (Roles.size() != 2 || Roles.front().Site != RoleSite ||
+      !Roles.back().Site || Roles.front().Increases == Roles.back().Increases)
+    return false;
+  const ptx::Role &Short = Roles.front(), &Other = Roles.back();
+  const int Total = Short.Groups * Short.Count + Other.Groups * Other.Count;
+  bool Helps = false;
+  int Left = MaxTrials;
+  for (int More = Short.Count + RegisterUnit;
+       Left && More <= (Short.Increases ? MostCount : int(Registers));
+       More += RegisterUnit) {
+    int Fewer = (Total - More * int(Short.Groups)) / int(Other.Groups);
+    Fewer -= Fewer % int(RegisterUnit);
+    if (Fewer < (Other.Increases ? int(Registers) : LeastCount))
+      break;
+    std::string Change =
+        formatv("with {0}/{1}", std::min(More, Fewer), std::max(More, Fewer));
+    if (any_of(Tried, [&](auto &T) { return T.Change == Change; }))
+      continue;
+    --Left;
+    Helps |= keep(Q.tryEditing(Change, Q.Kernel, [&](ptx::Editor &E) {
+      for (auto [R, Count] : {std::pair(&Short, More), {&Other, Fewer}})
+        E.change(*R->Site).replace(R->Site->Operands[0].Text, itostr(Count));
+    }));
+    if (Helps && !Tried.back().SpillBytes)
+      break;
+  }
+  return Helps;
 }
 
 std::optional<Cause> SpillExplainer::trySplits() {
@@ -241,6 +306,8 @@ std::optional<Cause> SpillExplainer::trySplits() {
                  "at entry",
                  "mend the lost setmaxnreg first"};
   }
+  if (RoleSite && (!Helps || Tried.back().SpillBytes))
+    Helps |= tryBolderSplits();
   if (Helps)
     return Cause{"spill-split",
                  "the split " + Written +
@@ -351,15 +418,27 @@ std::optional<Cause> SpillExplainer::tryLooserBounds() {
                IsByBlocks ? "ask for fewer blocks" : "raise the cap"};
 }
 
+std::optional<Cause> SpillExplainer::blameStreamedDrain() {
+  Drain = findDrain(Finding::Kind::Rewritten);
+  if (!Drain)
+    return std::nullopt;
+  return Cause{"spill-drain", "this drain is a cause",
+               "run tilefit opt, which streams it"};
+}
+
 Cause SpillExplainer::findCause() {
   std::optional<Cause> Found = trySplits();
   if (!Found)
     Found = tryFullBudget();
-  if (!Found && (Drain = findDrain(Finding::Kind::Rewritten)))
-    Found = {"spill-drain", "this drain is a cause",
-             "run tilefit opt, which streams it"};
+  // Where tilefit opt does both, the values that it recomputes may be the
+  // cause.
+  if (!Found &&
+      (!isMendedByOpt("values-") || Live.Loaded > Live.Hoisted + Live.Widened))
+    Found = blameStreamedDrain();
   if (!Found)
     Found = tryRecomputing();
+  if (!Found)
+    Found = blameStreamedDrain();
   // A drain that the author can free costs no block either.
   const Diagnostic *Stuck = findDrain(Finding::Kind::Refused);
   auto BlameStuck = [&] {
@@ -367,7 +446,7 @@ Cause SpillExplainer::findCause() {
     Found = {"spill-drain", "this " + Stuck->Report.Message,
              Stuck->Report.Remedy};
   };
-  if (!Found && Stuck && !Stuck->Report.Remedy.empty())
+  if (!Found && Stuck && Stuck->Report.Code.starts_with("drain-would-"))
     BlameStuck();
   // Looser bounds are worth knowing of wherever nothing else is known to help.
   if (!Found || (Tried.empty() && !isMendedByOpt("")))
@@ -402,7 +481,8 @@ void SpillExplainer::run(Disassembler *Reader) {
   };
   for (ReportFinding &Other : Q.K.Findings)
     for (const TriedRemedy &T : reverse(Tried))
-      if (IsLack(Other.Note) && none_of(T.Notes, IsLack))
+      if (IsLack(Other.Note) && none_of(T.Notes, IsLack) &&
+          T.SpillBytes < Spill)
         Other.Report.Remedy = "mend the spill (" + T.Change + ": none waits)";
   if (const std::optional<KernelFigures> &After = Q.K.Optimized;
       After && After->Registers && After->SpillBytes) {
@@ -416,6 +496,11 @@ void SpillExplainer::run(Disassembler *Reader) {
   std::vector<TriedRemedy> Helpful;
   copy_if(Tried, std::back_inserter(Helpful),
           [&](const TriedRemedy &T) { return T.SpillBytes < Spill; });
+  sort(Helpful, [](const TriedRemedy &A, const TriedRemedy &B) {
+    return std::tie(A.SpillBytes, B.Change) < std::tie(B.SpillBytes, A.Change);
+  });
+  constexpr size_t MaxShown = 3;
+  Helpful.resize(std::min(Helpful.size(), MaxShown));
   std::string Remedy = Found.Remedy;
   if (Remedy.empty())
     Remedy = Helpful.empty() ? "hold fewer of the values that are listed"
@@ -434,10 +519,8 @@ void SpillExplainer::run(Disassembler *Reader) {
   if (Drain) {
     Result.At = Drain->At;
     Result.Function = Drain->Function;
-    for (const ptx::Statement &S : Hot.Body)
-      if (S.Loc && S.isInstruction())
-        if (Site At = Q.Lines.locate(S); At.InPTX.Line == Drain->At.InPTX.Line)
-          Result.At.InSource = At.InSource;
+    if (const ptx::Statement *At = findSite(*Drain))
+      Result.At = Q.Lines.locate(*At);
   }
   Result.Spill = Place;
   Result.Values = Live.getLargest();

@@ -87,6 +87,16 @@ assert low > 24 and low + 2 * high <= 504 and found["spills"][change] == 0, foun
 ptx = roles(24, 240, carry(30, "small"), carry(232), ".minnctapersm 1")
 assert spill(ptx, "spill-split")["spill"]["role"] == "setmaxnreg.dec 24"
 
+# ptxas has the last word on what the other role needs: it makes these sums late.
+sums = ".reg .b32 s<60>;\n" + "".join(
+    f"add.u32 s{i}, r0, {i + 1};\n" for i in range(60)
+)
+sums += loop(
+    "".join(f"st.volatile.shared.u32 [r0], s{i};\n" for i in range(60)), "small"
+)
+found = spill(roles(56, 224, sums, carry(230), ".minnctapersm 1"), "spill-split")
+assert "(with 24/240: no spill" in found["remedy"], found
+
 found = spill(roles(40, 232, "", carry(180), ""), "spill-setmaxnreg", check=1)
 assert found["spills"]["with 40/232 and both launch bounds"] == 0, found
 
