@@ -50,12 +50,14 @@ add_tilefit_library(TileFitDriver
   Wrappers/StandIn.cpp
   Wrappers/Wrapper.cpp
   Report/Assessment.cpp
+  Report/Baseline.cpp
   Report/HTML.cpp
   Report/Inquiry.cpp
   Report/JSON.cpp
   Report/LineSplitter.cpp
   Report/Listing.cpp
   Report/Origins.cpp
+  Report/Overview.cpp
   Report/Plot.cpp
   Report/Report.cpp
   Report/Retarget.cpp
@@ -72,3 +74,5 @@ set_source_files_properties(Pipeline/Settings.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEFIT_VERSION="${PROJECT_VERSION}")
 precompile_tilefit_headers(TileFitDriver llvm/Support/FileSystem.h
   llvm/Support/MemoryBuffer.h)
+
+add_subdirectory(Inputs)

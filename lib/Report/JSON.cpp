@@ -1,6 +1,7 @@
 //===- JSON.cpp - The report for scripts ----------------------------------===//
 
 #include "llvm/Support/JSON.h"
+#include "Baseline.h"
 #include "Wording.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -113,7 +114,23 @@ static void writeKernel(json::OStream &J, const KernelReport &K) {
   });
 }
 
+static void writeDifferences(json::OStream &J, const Comparison &Since) {
+  for (const Difference &D : Since.Differences)
+    J.object([&] {
+      J.attribute("change", toString(D.What));
+      J.attribute("name", D.Name);
+      J.attribute("arch", D.Arch);
+      J.attribute("input", D.Input);
+      J.attribute("message", D.Message);
+    });
+}
+
 void tilefit::writeJSON(const FitReport &Report, raw_ostream &OS) {
+  report::writeJSON(Report, nullptr, OS);
+}
+
+void report::writeJSON(const FitReport &Report, const Comparison *Since,
+                       raw_ostream &OS) {
   json::OStream J(OS, /*IndentSize=*/2);
   J.object([&] {
     J.attribute("schema", 1);
@@ -121,6 +138,8 @@ void tilefit::writeJSON(const FitReport &Report, raw_ostream &OS) {
       for (const KernelReport &K : Report.Kernels)
         J.object([&] { writeKernel(J, K); });
     });
+    if (Since)
+      J.attributeArray("baseline", [&] { writeDifferences(J, *Since); });
   });
   OS << '\n';
 }

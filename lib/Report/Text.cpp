@@ -2,6 +2,7 @@
 
 #include "Wording.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Format.h"
 
 using namespace llvm;
@@ -21,7 +22,8 @@ static std::string describeBlocks(const KernelFigures &Figures) {
          (Limit.empty() ? "" : ", " + Limit);
 }
 
-static void writeKernel(const KernelReport &K, raw_ostream &OS) {
+static void writeKernel(const KernelReport &K, bool NamesInput,
+                        raw_ostream &OS) {
   auto Row = [&](StringRef Label, const Twine &Value) {
     OS << "  " << left_justify(Label, 17) << Value << '\n';
   };
@@ -34,11 +36,17 @@ static void writeKernel(const KernelReport &K, raw_ostream &OS) {
                      : Before + " (after tilefit opt: " + After + ")");
   };
 
-  OS << K.Name << " on " << K.Arch << ": " << getVerdict(K.AsWritten) << '\n';
+  OS << shortenName(K.Name) << " on " << K.Arch << ": "
+     << getVerdict(K.AsWritten) << '\n';
+  if (NamesInput)
+    Row("input", Location{K.Input}.str());
   Compare("registers", [](auto &F) { return printFigure(F.Registers); });
   Compare("spills", [](auto &F) {
     return F.SpillBytes == 0U ? "none" : printFigure(F.SpillBytes, " bytes");
   });
+  if (K.AsWritten.StackBytes > 0U)
+    Compare("stack",
+            [](auto &F) { return printFigure(F.StackBytes, " bytes"); });
   Compare("setmaxnreg", [](auto &F) { return describeSetmaxnreg(F).str(); });
   if (K.AsWritten.Syscalls)
     Compare("syscalls", [](auto &F) { return utostr(F.Syscalls); });
@@ -52,18 +60,29 @@ static void writeKernel(const KernelReport &K, raw_ostream &OS) {
   Row("threads", printFigure(K.Threads));
   Compare("blocks per SM", describeBlocks);
   size_t Changes = K.Changes.size();
-  Row("tilefit opt", Changes == 0 ? "would change nothing"
+  Row("tilefit opt", K.IsSassOnly   ? "unknown, from machine code alone"
+                     : Changes == 0 ? "would change nothing"
                      : Changes == 1
                          ? "would make 1 change"
                          : "would make " + utostr(Changes) + " changes");
 
   auto Print = [&](Diagnostic D) {
-    if (D.Function == K.Name)
-      D.Function.clear();
+    D.Function = D.Function == K.Name ? "" : shortenName(D.Function);
     D.print(OS);
   };
+  // An unrolled loop has the same finding many times.
+  constexpr unsigned MaxAlike = 3;
+  StringMap<unsigned> Totals, Printed;
+  for (const ReportFinding &Found : K.Findings)
+    ++Totals[Found.Report.str()];
   for (const ReportFinding &Found : K.Findings) {
+    unsigned Count = ++Printed[Found.Report.str()];
+    if (Count > MaxAlike)
+      continue;
     Print(Found);
+    if (unsigned Left = Totals[Found.Report.str()] - Count;
+        Left && Count == MaxAlike)
+      OS << "  and likewise at " << Left << " more places\n";
     for (const ValueGroup &Group : Found.Values)
       OS << Group.At.InSource.value_or(Group.At.InPTX).str()
          << ": note: at the peak, " << describeValues(Group) << '\n';
@@ -76,5 +95,5 @@ void tilefit::writeText(const FitReport &Report, raw_ostream &OS) {
     OS << Location{Report.File}.str() << ": no kernel\n";
   ListSeparator BlankLine("\n");
   for (const KernelReport &K : Report.Kernels)
-    writeKernel(K, OS << BlankLine);
+    writeKernel(K, K.Input != Report.File, OS << BlankLine);
 }

@@ -71,12 +71,15 @@ std::string report::shortenName(StringRef Name, size_t Width) {
   return Text;
 }
 
+bool report::isSerialization(StringRef Code, StringRef Message) {
+  return Code == "wgmma-serialized" ||
+         (Code == "ptxas-note" &&
+          Message.contains("instructions are serialized"));
+}
+
 bool report::serializesWgmma(const KernelReport &K) {
   return any_of(K.Findings, [](const ReportFinding &Found) {
-    StringRef Message = Found.Report.Message;
-    return Found.Report.Code == "wgmma-serialized" ||
-           (Found.Report.Code == "ptxas-note" &&
-            Message.contains("instructions are serialized"));
+    return isSerialization(Found.Report.Code, Found.Report.Message);
   });
 }
 

@@ -23,7 +23,8 @@ std::string demangleName(llvm::StringRef Name);
 /// out the innermost template arguments. It has no control character.
 std::string shortenName(llvm::StringRef Name, size_t Width = 100);
 
-/// Whether ptxas makes each wgmma of \p K wait for the last.
+/// Whether a finding, or any of \p K, says that each wgmma waits for the last.
+bool isSerialization(llvm::StringRef Code, llvm::StringRef Message);
 bool serializesWgmma(const KernelReport &K);
 
 /// The order of an overview: whether \p A loses more than \p B.

@@ -14,6 +14,10 @@ namespace tilefit {
 llvm::Expected<std::string> findNvdisasm(llvm::StringRef Named,
                                          llvm::StringRef Ptxas);
 
+/// $TILEFIT_CUOBJDUMP, or else the cuobjdump that is installed with this
+/// program, or in the places where findCUDATool looks.
+llvm::Expected<std::string> findCuobjdump();
+
 } // namespace tilefit
 
 #endif // TILEFIT_LIB_TOOLCHAIN_NVDISASM_H

@@ -6,7 +6,7 @@ from ._files import Error, llvm_plugin_path, mlir_plugin_path, tool_path
 from ._options import Options, PassOptions
 from ._plugins import OptimizedIR, optimize_llvm, optimize_mlir
 from ._ptx import Finding, Location, OptimizedPTX, get_version, optimize_ptx
-from ._report import KernelReport, Report, report
+from ._report import KernelReport, Report, report, report_files
 
 __version__ = get_version()
 
@@ -28,6 +28,7 @@ __all__ = [
     "optimize_mlir",
     "optimize_ptx",
     "report",
+    "report_files",
     "tool_path",
     "triton",
 ]

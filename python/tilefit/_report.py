@@ -3,9 +3,12 @@
 import json
 import os
 from collections.abc import Iterable
-from typing import Any, TypedDict, cast
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict, cast
 
 from ._files import run, tool_path
+
+_Path = str | os.PathLike[str]
 
 
 class KernelReport(TypedDict):
@@ -39,10 +42,26 @@ class KernelReport(TypedDict):
 class Report(TypedDict):
     schema: int
     kernels: list[KernelReport]
+    baseline: NotRequired[list[dict[str, str]]]
 
 
 def _each(flag: str, values: str | Iterable[str]) -> list[str]:
     return [f"{flag}={v}" for v in ([values] if isinstance(values, str) else values)]
+
+
+def _command(
+    arch: str | Iterable[str],
+    kernel: str | Iterable[str],
+    ptxas_options: str | Iterable[str],
+    **single: int | _Path | None,
+) -> list[str | Path]:
+    flags = [*_each("--arch", arch), *_each("--kernel", kernel)]
+    flags += _each("--Xptxas", ptxas_options)
+    for name, value in single.items():
+        if value is not None:
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            flags.append(f"--{name.replace('_', '-')}={text}")
+    return [tool_path("tilefit"), "report", "--json", *flags]
 
 
 def report(
@@ -52,17 +71,49 @@ def report(
     kernel: str | Iterable[str] = (),
     threads: int | None = None,
     dynamic_smem: int | None = None,
-    ptxas: str | os.PathLike[str] | None = None,
+    ptxas: _Path | None = None,
     ptxas_options: str | Iterable[str] = (),
 ) -> Report:
     """Says what each kernel loses on each GPU: by default, on its own target."""
-    flags = [*_each("--arch", arch), *_each("--kernel", kernel)]
-    flags += _each("--Xptxas", ptxas_options)
-    if dynamic_smem is not None:
-        flags.append(f"--dynamic-smem={dynamic_smem}")
-    if threads is not None:
-        flags.append(f"--threads={threads}")
-    if ptxas is not None:
-        flags.append(f"--ptxas={os.fspath(ptxas)}")
-    output, _ = run([tool_path("tilefit"), "report", "--json", *flags, "-"], ptx)
+    command = _command(
+        arch,
+        kernel,
+        ptxas_options,
+        threads=threads,
+        dynamic_smem=dynamic_smem,
+        ptxas=ptxas,
+    )
+    output, _ = run([*command, "-"], ptx)
+    return cast(Report, json.loads(output))
+
+
+def report_files(
+    paths: _Path | Iterable[_Path],
+    *,
+    arch: str | Iterable[str] = (),
+    kernel: str | Iterable[str] = (),
+    threads: int | None = None,
+    dynamic_smem: int | None = None,
+    ptxas: _Path | None = None,
+    ptxas_options: str | Iterable[str] = (),
+    nvcc_options: str | Iterable[str] = (),
+    sass: bool = False,
+    baseline: _Path | None = None,
+) -> Report:
+    """The same for sources, binaries, wheels and folders."""
+    command = _command(
+        arch,
+        kernel,
+        ptxas_options,
+        threads=threads,
+        dynamic_smem=dynamic_smem,
+        ptxas=ptxas,
+        baseline=baseline,
+        sass=int(sass),
+    )
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        name = os.fspath(path)
+        command.append(f"./{name}" if name.startswith("-") else name)
+    flags = [nvcc_options] if isinstance(nvcc_options, str) else [*nvcc_options]
+    output, _ = run([*command, "--", *flags])
     return cast(Report, json.loads(output))

@@ -20,6 +20,11 @@ for name in ["kernel.ll", "IN.ll"]:
     shutil.copy(inputs / "kernel.ll", name)
 for name in ["in.mlir", "IN.mlir"]:
     shutil.copy(inputs / "kernel.mlir", name)
+for line in [
+    "nvcc -shared -cudart none -Xcompiler -fPIC -arch=sm_90a kernel.cu -o libkernels.so",
+    f"'{sys.executable}' -m zipfile -c kernels.whl libkernels.so",
+]:
+    subprocess.run(line, shell=True, check=True)
 
 commands = []
 for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:

@@ -1,6 +1,7 @@
 # REQUIRES: pytest, ptxas
 # RUN: %{pytest} %s
 
+import json
 import pickle
 import signal
 import subprocess
@@ -82,6 +83,17 @@ def test_report(size, fits):
     ]
     assert (kernel["name"], kernel["spill_bytes"], kernel["fits"]) == ("k", 0, fits)
     assert kernel.keys() == tilefit.KernelReport.__required_keys__
+
+
+def test_report_files(tmp_path):
+    (tmp_path / "k.ptx").write_text(COPY)
+    first = tilefit.report_files(tmp_path, threads=128)
+    assert [k["input"] for k in first["kernels"]] == [str(tmp_path / "k.ptx")]
+    (baseline := tmp_path / "first.json").write_text(json.dumps(first))
+    again = tilefit.report_files([tmp_path], threads=128, baseline=baseline)
+    assert again["baseline"] == []
+    with pytest.raises(tilefit.Error, match="absent"):
+        tilefit.report_files([tmp_path, "absent"])
 
 
 def test_report_does_not_guess_the_dynamic_size():

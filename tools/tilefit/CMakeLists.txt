@@ -3,5 +3,5 @@ add_tilefit_tool(tilefit
   ReportCommand.cpp
   VerifyCommand.cpp
   tilefit.cpp
-  LINK_LIBS TileFitDriver
+  LINK_LIBS TileFitInputs
 )

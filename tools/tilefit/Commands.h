@@ -13,7 +13,7 @@ extern llvm::cl::SubCommand OptCommand;
 llvm::Expected<int> runOpt();
 
 extern llvm::cl::SubCommand ReportCommand;
-llvm::Expected<int> runReport();
+llvm::Expected<int> runReport(llvm::ArrayRef<char *> NvccFlags);
 
 extern llvm::cl::SubCommand VerifyCommand;
 llvm::Expected<int> runVerify();

@@ -1,27 +1,34 @@
 //===- ReportCommand.cpp - tilefit report ---------------------------------===//
 
 #include "Commands.h"
+#include "Inputs/Survey.h"
+#include "Report/Baseline.h"
+#include "Report/Overview.h"
 #include "Support/Files.h"
-#include "tilefit/Driver/Report.h"
+#include "Support/Process.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace tilefit;
 
-cl::SubCommand tilefit::ReportCommand(
-    "report", "Say what each kernel of a PTX file loses on each GPU");
+cl::SubCommand
+    tilefit::ReportCommand("report",
+                           "Say what each kernel of a build loses on each GPU");
 
-static cl::opt<std::string>
-    InputPath(cl::Positional, cl::Required,
-              cl::desc("<input.ptx, or - for standard input>"),
-              cl::sub(ReportCommand));
+static cl::list<std::string> InputPaths(
+    cl::Positional, cl::OneOrMore,
+    cl::desc(
+        "<source, PTX, binary, wheel, folder or ->... [-- <nvcc's flags>]"),
+    cl::sub(ReportCommand));
 static cl::list<std::string> Architectures(
     "arch", cl::CommaSeparated, cl::value_desc("sm_XX"),
     cl::desc("Report on this GPU; repeatable (default: the file's target)"),
     cl::sub(ReportCommand));
 static cl::list<std::string>
     Kernels("kernel", cl::value_desc("name"),
-            cl::desc("Report on this kernel; repeatable (default: all)"),
+            cl::desc("Report on the kernels with this in their name; "
+                     "repeatable (default: all)"),
             cl::sub(ReportCommand));
 static cl::opt<unsigned>
     Threads("threads", cl::value_desc("count"),
@@ -50,7 +57,51 @@ static cl::list<std::string>
                cl::desc("Pass this to ptxas, as your build does; repeatable"),
                cl::sub(ReportCommand));
 
-static Expected<ReportOptions> getOptions() {
+static cl::opt<std::string>
+    NvccPath("nvcc", cl::value_desc("program"),
+             cl::desc("Compile .cu files with this nvcc"),
+             cl::sub(ReportCommand));
+static cl::opt<bool>
+    Sass("sass",
+         cl::desc("Of a file with cubins, leave out the PTX: far quicker"),
+         cl::sub(ReportCommand));
+static cl::opt<bool>
+    Details("details", cl::desc("Print every kernel in full, and no table"),
+            cl::sub(ReportCommand));
+static cl::opt<std::string>
+    BaselinePath("baseline", cl::value_desc("file.json"),
+                 cl::desc("Show what changed since this report; --check then "
+                          "fails on what is worse"),
+                 cl::sub(ReportCommand));
+
+/// More than these are shown as a table.
+static constexpr size_t MaxDetailedKernels = 4;
+
+namespace {
+
+/// Keeps one line of progress on a terminal, below the errors.
+class StatusLine final : public SurveyObserver {
+public:
+  void progress(const Twine &Step) override {
+    if (IsShown)
+      errs() << ("\r\033[K" + Step.str().substr(0, Width - 1));
+  }
+  void fail(const Twine &Message) override {
+    progress("");
+    errs() << Message << '\n';
+    HasFailed = true;
+  }
+
+  bool HasFailed = false;
+
+private:
+  bool IsShown = errs().is_displayed() && getVariable("TERM") != "dumb";
+  unsigned Width = std::max(sys::Process::StandardErrColumns(), 80U);
+};
+
+} // namespace
+
+static Expected<SurveyOptions> getOptions(ArrayRef<char *> NvccFlags) {
   if (Threads.getNumOccurrences() && Threads == 0)
     return createStringError("tilefit: error: --threads must be at least 1");
   if (HTMLPath.getNumOccurrences() && HTMLPath.empty())
@@ -58,13 +109,26 @@ static Expected<ReportOptions> getOptions() {
   if (JSON && HTMLPath == "-")
     return createStringError(
         "tilefit: error: --json and --html cannot share standard output");
-  if (bool Same = false;
-      !sys::fs::equivalent(InputPath, HTMLPath, Same) && Same)
+  if (BaselinePath.getNumOccurrences() && BaselinePath.empty())
+    return createStringError("tilefit: error: --baseline needs a file's name");
+  auto IsPage = [](StringRef Path) {
+    bool Same = false;
+    return !sys::fs::equivalent(Path, HTMLPath, Same) && Same;
+  };
+  if (any_of(InputPaths, IsPage) || IsPage(BaselinePath))
     return createStringError(HTMLPath +
                              ": error: the page would replace the input");
+  if (!NvccFlags.empty() &&
+      none_of(InputPaths, [](StringRef Path) { return Path.ends_with(".cu"); }))
+    return createStringError("tilefit: error: the flags after -- are for nvcc, "
+                             "and no .cu file is named");
 
-  ReportOptions Options{Architectures, Kernels, Threads, std::nullopt,
-                        Assembler::find()};
+  SurveyOptions Options{
+      {Architectures, Kernels, Threads, std::nullopt, Assembler::find()},
+      !PtxasPath.empty() || !getVariable("TILEFIT_PTXAS").empty(),
+      Sass,
+      NvccPath,
+      {NvccFlags.begin(), NvccFlags.end()}};
   if (DynamicShared.getNumOccurrences())
     Options.DynamicShared = DynamicShared.getValue();
   if (!PtxasPath.empty())
@@ -75,33 +139,68 @@ static Expected<ReportOptions> getOptions() {
   return Options;
 }
 
-static Error
-write(StringRef Path, const FitReport &Report,
-      function_ref<void(const FitReport &, raw_ostream &)> Writer) {
+static Error write(StringRef Path, function_ref<void(raw_ostream &)> Writer) {
   std::string Text;
   raw_string_ostream OS(Text);
-  Writer(Report, OS);
+  Writer(OS);
   return writeOutput(Path, Text);
 }
 
-Expected<int> tilefit::runReport() {
-  Expected<ReportOptions> Options = getOptions();
+static Error writeAll(const FitReport &Report,
+                      const report::Comparison *Since) {
+  if (!HTMLPath.empty())
+    if (Error E = write(HTMLPath, [&](auto &OS) { writeHTML(Report, OS); }))
+      return E;
+  // A job's log should say why it fails, wherever the report goes.
+  if (Since && Check && (JSON || HTMLPath == "-"))
+    report::writeComparison(*Since, errs());
+  if (HTMLPath == "-")
+    return Error::success();
+  return write("-", [&](raw_ostream &OS) {
+    if (JSON)
+      return report::writeJSON(Report, Since, OS);
+    if (Details || Report.Kernels.size() <= MaxDetailedKernels)
+      writeText(Report, OS);
+    else
+      report::writeOverview(Report, OS);
+    if (Since)
+      report::writeComparison(*Since, OS << '\n');
+  });
+}
+
+static int check(const FitReport &Report, const report::Comparison *Since) {
+  using Kind = report::Difference::Kind;
+  if (Since ? Since->has(Kind::Worse) : Report.fails())
+    return 1;
+  bool IsConclusive = Since ? Since->Matched && !Since->has(Kind::Unknown)
+                            : Report.isConclusive();
+  return IsConclusive ? 0 : 2;
+}
+
+Expected<int> tilefit::runReport(ArrayRef<char *> NvccFlags) {
+  Expected<SurveyOptions> Options = getOptions(NvccFlags);
   if (!Options)
     return Options.takeError();
-  Expected<std::unique_ptr<MemoryBuffer>> Input = readInput(InputPath);
-  if (!Input)
-    return Input.takeError();
-  Expected<FitReport> Report = reportPTX(**Input, *Options);
+  std::vector<report::KernelRecord> Baseline;
+  if (!BaselinePath.empty())
+    if (Error E = report::readBaseline(BaselinePath).moveInto(Baseline))
+      return E;
+
+  StatusLine Status;
+  Expected<FitReport> Report = survey(InputPaths, *Options, Status);
+  Status.progress("");
   if (!Report)
     return Report.takeError();
-
-  if (!HTMLPath.empty())
-    if (Error E = write(HTMLPath, *Report, writeHTML))
-      return E;
-  if (HTMLPath != "-")
-    if (Error E = write("-", *Report, JSON ? writeJSON : writeText))
-      return E;
-  if (Check && Report->fails())
+  if (Status.HasFailed && Report->Kernels.empty())
     return 1;
-  return Check && !Report->isConclusive() ? 2 : 0;
+
+  report::Comparison Changes;
+  const report::Comparison *Since = BaselinePath.empty() ? nullptr : &Changes;
+  if (Since)
+    Changes = report::compare(std::move(Baseline), *Report, !Kernels.empty());
+  if (Error E = writeAll(*Report, Since))
+    return E;
+  if (Status.HasFailed)
+    return 1;
+  return Check ? check(*Report, Since) : 0;
 }

@@ -41,14 +41,25 @@ int main(int Argc, char **Argv) {
                   "and the trace below.\n");
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "tilefit " << getVersion() << '\n'; });
+  ArrayRef<char *> Args(Argv, Argc), NvccFlags;
+  if (Argc > 2 && Argv[1] == ReportCommand.getName()) {
+    // Flags after `--` are nvcc's. Before a file it ends the options as usual.
+    size_t End = find(Args, StringRef("--")) - Args.begin();
+    if (End > 2 && End + 1 < Args.size() && Argv[End + 1][0] == '-' &&
+        Argv[End + 1][1]) {
+      NvccFlags = Args.drop_front(End + 1);
+      Args = Args.take_front(End);
+    }
+  }
   cl::ParseCommandLineOptions(
-      Argc, Argv, "lets NVIDIA tile kernels keep their registers\n");
+      int(Args.size()), Argv,
+      "lets NVIDIA tile kernels keep their registers\n");
 
   ExitOnError Check;
   if (OptCommand)
     return Check(runOpt());
   if (ReportCommand)
-    return Check(runReport());
+    return Check(runReport(NvccFlags));
   if (VerifyCommand)
     return Check(runVerify());
   errs()

@@ -1,0 +1,15 @@
+//===- Overview.h - Many kernels at a glance --------------------*- C++ -*-===//
+
+#ifndef TILEFIT_LIB_REPORT_OVERVIEW_H
+#define TILEFIT_LIB_REPORT_OVERVIEW_H
+
+#include "tilefit/Driver/Report.h"
+
+namespace tilefit::report {
+
+/// A table with the worst kernel first, and then each kind of finding once.
+void writeOverview(const FitReport &Report, llvm::raw_ostream &OS);
+
+} // namespace tilefit::report
+
+#endif // TILEFIT_LIB_REPORT_OVERVIEW_H
