@@ -34,7 +34,7 @@ static constexpr StringLiteral Head = R"(<!DOCTYPE html>
   --over: #ef6a58; --good: #62cf8c; --bad: #ff8c7d; --warn: #e9b752 } }
 body { margin: 0 auto; max-width: 1400px; padding: 24px 16px; color: var(--ink);
   background: var(--page); font: 15px/1.5 system-ui, sans-serif }
-h1, h2, li, td:first-child { overflow-wrap: anywhere }
+h1, h2, li, p, td:first-child { overflow-wrap: anywhere }
 h1 { font-size: 22px; margin: 0 0 16px }
 h2 { font-size: 17px; margin: 0 0 12px }
 h3 { font-size: 15px; margin: 20px 0 6px }
@@ -88,6 +88,7 @@ svg text { fill: var(--dim); font-size: 11px }
 .mark text { fill: var(--card); text-anchor: middle; font-weight: 700 }
 ol, ul { margin: 0; padding-left: 28px } li { margin: 6px 0 }
 summary { cursor: pointer; font-weight: 700; margin-top: 20px }
+.name summary { margin: 0 0 8px; font: inherit; font-size: 13px; color: var(--dim) }
 </style>
 )";
 
@@ -331,10 +332,17 @@ static void writeFinding(const Diagnostic &D, raw_ostream &OS) {
   OS << '\n';
 }
 
-static void writeKernel(const KernelReport &K, size_t Index, raw_ostream &OS) {
+static void writeKernel(const KernelReport &K, size_t Index, bool NamesInput,
+                        raw_ostream &OS) {
   OS << formatv("<section id=\"k{0}\"><h2><code>{1}</code> on {2}: {3}</h2>\n",
-                Index, escape(demangleName(K.Name)), escape(K.Arch),
+                Index, escape(shortenName(K.Name)), escape(K.Arch),
                 getBadge(K.AsWritten));
+  if (std::string Whole = demangleName(K.Name); Whole != shortenName(K.Name))
+    OS << "<details class=\"name\"><summary>Whole name</summary><p><code>"
+       << escape(Whole) << "</code></p></details>\n";
+  if (NamesInput)
+    OS << "<p><small>in " << escape(Location{K.Input}.str())
+       << "</small></p>\n";
   writeFigures(K, OS);
   OS << "<div class=\"beside\"><div>\n";
   writePlots(K, OS);
@@ -369,7 +377,7 @@ void tilefit::writeHTML(const FitReport &Report, raw_ostream &OS) {
   if (Report.Kernels.size() > 1)
     writeSummary(Report, OS);
   for (auto [Index, K] : enumerate(Report.Kernels))
-    writeKernel(K, Index, OS);
+    writeKernel(K, Index, K.Input != Report.File, OS);
   OS << "<small>Registers, spills and static shared memory are what ptxas "
         "reports, and an arrow leads to the result of <code>tilefit opt</code>."
         " The curves are a model: they count the values that are live in the "

@@ -52,6 +52,7 @@ with Browser(page, folder / "profile") as browser:
     assert ask("document.querySelectorAll('script, img, iframe').length") == 0
     text = ask("document.body.innerText")
     assert HOSTILE in text and "<script>alert(2)</script>" in text
+    assert "void script<iframe>()" in ask("document.querySelector('.name').textContent")
     assert "hunter2" not in page.read_text()
 
     def get(name: str, selector: str, what: str) -> object:
@@ -67,3 +68,8 @@ with Browser(page, folder / "profile") as browser:
     assert ask("document.documentElement.scrollWidth <= innerWidth")
     picture = browser.call("Page.captureScreenshot", captureBeyondViewport=True)
     (folder / "page.png").write_bytes(base64.b64decode(picture["data"]))
+
+# Among several inputs, a kernel names its own.
+other = folder / "<b>.ptx"
+other.write_text(module(kernel("")))
+assert "/&lt;b&gt;.ptx</small>" in run(module(), other, "--html", "-").stdout
