@@ -10,7 +10,8 @@ using namespace llvm;
 using namespace tilefit;
 
 Build::Build(StringRef Text, Assembly Assembled, StringRef Target)
-    : Result(std::move(Assembled)) {
+    : Result(std::move(Assembled)),
+      Chunks(Text.count("tcgen05.ld") + Text.count("pmevent.mask")) {
   // A ptxas command may ask for a later GPU than the text does.
   StringRef Logged =
       StringRef(Result.Log).split("' for '").second.split('\'').first;

@@ -31,6 +31,8 @@ public:
   bool isAccepted() const { return Result.Accepted; }
   const Assembly &getAssembly() const { return Result; }
   Architecture getArchitecture() const { return Arch; }
+  /// The loads from tensor memory and the scheduling fences in its text.
+  size_t getNumChunks() const { return Chunks; }
   /// ptxas's first error.
   std::string getComplaint() const;
   /// The function at which ptxas ran out of registers, if it did. The name is
@@ -53,6 +55,7 @@ public:
 
 private:
   Assembly Result;
+  size_t Chunks;
   Architecture Arch;
   llvm::StringMap<FunctionFigures> Figures;
   /// By the name of their original.

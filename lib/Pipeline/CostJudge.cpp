@@ -90,7 +90,10 @@ void CostJudge::expect(const Build &OldBuild, const Build &NewBuild,
 Verdict CostJudge::compare(const Build &OldBuild, const Build &NewBuild,
                            const Scope &Functions) {
   Verdict ByLog = PtxasJudge::compare(OldBuild, NewBuild, Functions);
-  if (!canModel(OldBuild, Functions) || !canModel(NewBuild, Functions))
+  // No time of a load from tensor memory has gone into the model.
+  if (!canModel(OldBuild, Functions) || !canModel(NewBuild, Functions) ||
+      (ByLog.is(Kind::Better) &&
+       chunksTensorDrain(OldBuild, NewBuild, Functions)))
     return ByLog;
   if (std::optional<Verdict> Veto = findVeto(OldBuild, NewBuild, Functions))
     return *Veto;

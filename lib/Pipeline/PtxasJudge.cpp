@@ -158,6 +158,13 @@ std::optional<Verdict> PtxasJudge::findVeto(const Build &OldBuild,
   return Veto;
 }
 
+bool PtxasJudge::chunksTensorDrain(const Build &Old, const Build &New,
+                                   const Scope &Functions) {
+  return New.getNumChunks() > Old.getNumChunks() &&
+         any_of(Functions,
+                [](auto *F) { return F->Text.contains("tcgen05.ld"); });
+}
+
 Verdict PtxasJudge::compare(const Build &OldBuild, const Build &NewBuild,
                             const Scope &Functions) {
   const DeviceLimits *Device = getDeviceLimits(NewBuild.getArchitecture());
@@ -185,7 +192,9 @@ Verdict PtxasJudge::compare(const Build &OldBuild, const Build &NewBuild,
   Note(findNewNote(OldBuild.get(""), NewBuild.get("")));
   if (!Loss.empty())
     return {Verdict::Kind::Worse, Loss, /*IsModuleWide=*/true};
-  // What takes a spill's place may cost more than it did.
+  // What takes a spill's place may cost more than it did, unless it is only
+  // more loads of the same columns.
+  Grows &= !chunksTensorDrain(OldBuild, NewBuild, Functions);
   return {!Grows && getSpills(NewBuild, Functions) <
                         getSpills(OldBuild, Functions)
               ? Verdict::Kind::Better

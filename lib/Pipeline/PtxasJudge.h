@@ -28,6 +28,9 @@ protected:
   /// The bytes that go to local memory, and those that go to shared memory.
   std::pair<uint64_t, uint64_t> getSpills(const Build &B,
                                           const Scope &Functions);
+  /// Whether \p New has a drain from tensor memory in smaller chunks.
+  static bool chunksTensorDrain(const Build &Old, const Build &New,
+                                const Scope &Functions);
   // These give a verdict's reason, or nothing.
   std::string findLostBlock(const ptx::Function &F, const DeviceLimits &Device,
                             const FunctionFigures &Old,

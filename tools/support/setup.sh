@@ -222,13 +222,14 @@ set_up_cuda() {
 wants() { [[ " $parts " == *" $1 "* ]]; }
 
 # set_up PART...: makes each part available on PATH, and sets $llvm. The parts
-# are compiler, mlir, python, cuda, tests, triton and linters.
+# are compiler, mlir, python, cuda, nvdisasm, tests, triton and linters.
 set_up() {
   local parts=$*
   set_up_system
   say "using LLVM from $llvm"
   if wants python; then set_up_python; fi
   if wants cuda; then set_up_cuda; fi
+  if wants nvdisasm; then pip_install nvidia-cuda-nvdisasm; fi
   if wants tests; then pip_install lit numpy psutil pytest sccache scikit-build-core; fi
   if wants triton; then set_up_triton; fi
   if wants linters; then pip_install mypy ruff; fi
