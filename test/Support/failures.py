@@ -166,7 +166,7 @@ for name, ptxas, status, says in [
     ("ptxas", f"{TRUNCATE} 0; {CRASH}", -signal.SIGKILL, ""),
     ("nvcc", f"{TRUNCATE} -8", 1, "there is no room for '100%/out'"),
 ]:
-    running = start(name, ptxas, TILEFIT_OPTIONS="--no-drain")
+    running = start(name, ptxas, TILEFIT_OPTIONS="--no-measure --no-drain")
     log = running.communicate(timeout=120)[0]
     assert running.returncode == status and says in log, (ptxas, log)
     assert not OUTPUT.exists() and not list(TEMPORARY.glob("tilefit*")), ptxas
