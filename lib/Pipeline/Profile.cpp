@@ -17,7 +17,9 @@ std::string tilefit::getProfileKey(StringRef PTX) {
     StringRef Word = Line.take_until(isSpace);
     if (Word == ".section")
       break;
-    if (!Word.empty() && Word != ".loc" && Word != ".file") {
+    // An assert keeps its file's path in an array.
+    bool IsData = Word == ".global" && Line.contains('=');
+    if (!Word.empty() && !IsData && Word != ".loc" && Word != ".file") {
       Hash.update(Line);
       Hash.update("\n");
     }

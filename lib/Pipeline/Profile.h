@@ -8,8 +8,8 @@
 
 namespace tilefit {
 
-/// A digest of \p PTX without its comments, line tables and debug sections, so
-/// that it is the same in any folder.
+/// A digest of \p PTX without its comments, line tables, debug sections and
+/// initial data, so that it is the same in any folder.
 std::string getProfileKey(llvm::StringRef PTX);
 
 /// The Python package writes these files; docs/tuning.md has the format.

@@ -156,6 +156,7 @@ def test_bad_input():
 def test_the_key_ignores_what_differs_between_machines():
     moved = ROOMY.replace("trip:", "trip: // here\n\t.loc 1 2 3").replace("\n", "\r\n")
     assert profile_key(moved + '.file 1 "/a/k.py"\n') == profile_key(ROOMY)
+    assert profile_key(ROOMY + ".global .b8 file[2] = {47, 97};") == profile_key(ROOMY)
     assert profile_key(ROOMY.replace("508", "504")) != profile_key(ROOMY)
 
 
