@@ -13,6 +13,7 @@
 
 #include "CostModel.h"
 #include "Core/Analysis/Dominators.h"
+#include "Core/Target/Registers.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -22,8 +23,6 @@
 using namespace llvm;
 using namespace tilefit;
 using sass::Kind;
-
-static constexpr unsigned WarpSize = 32;
 
 Residents tilefit::getResidents(const DeviceLimits &Device,
                                 const BlockUsage &Block, unsigned MaxBlocks) {
@@ -37,7 +36,7 @@ Residents tilefit::getResidents(const DeviceLimits &Device,
   for (uint64_t Step : Steps)
     if (Step << 10 >= Needed)
       Carved = std::min(Carved, Step << 10);
-  return {Blocks, unsigned(divideCeil(Block.Threads, WarpSize)),
+  return {Blocks, unsigned(divideCeil(Block.Threads, ThreadsPerWarp)),
           Device.SharedPerSM - Carved + LeastL1Bytes};
 }
 
@@ -173,7 +172,7 @@ Machine::Machine(const sass::Function &F, const Residents &SM,
     if (I.Slot)
       Words.insert_range(
           seq<uint64_t>(*I.Slot / 4, *I.Slot / 4 + divideCeil(I.Size, 4)));
-  double Spilled = 4 * Warps * WarpSize * SM.Blocks * Words.size();
+  double Spilled = 4 * Warps * ThreadsPerWarp * SM.Blocks * Words.size();
   auto Cache = double(SM.L1Bytes);
   Misses = Spilled / (Spilled + P.SpillShare * Cache);
   // A load holds its line of L1 while it is in flight.
@@ -183,7 +182,7 @@ Machine::Machine(const sass::Function &F, const Residents &SM,
 
 Demand Machine::getDemand(const sass::Instruction &I) const {
   constexpr double Schedulers = 4, L1Rate = 128, L1Latency = 30;
-  double Turns = Warps / Schedulers, Bytes = Warps * WarpSize * I.Size;
+  double Turns = Warps / Schedulers, Bytes = Warps * ThreadsPerWarp * I.Size;
   Demand Needs{.Latency = L1Latency};
   // The shares of its bytes that come from L2, and from beyond.
   auto Access = [&](double OfL2, double OfGlobal, double Rate) {

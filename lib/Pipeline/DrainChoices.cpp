@@ -2,7 +2,7 @@
 
 #include "Choice.h"
 #include "PTX/Transforms/Stream/Drain.h"
-#include "llvm/Support/ThreadPool.h"
+#include "Support/Parallel.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -94,13 +94,7 @@ Proposal tilefit::proposeDrains(const ptx::Module &M,
       Models[I] = ptx::scheduleDrains(M, M.Functions[I], Options.ForDrains);
     });
   };
-  DefaultThreadPool Pool(hardware_concurrency(Options.Threads));
-  for (size_t I = 0; I != Models.size(); ++I)
-    if (Options.Threads > 1)
-      Pool.async(Schedule, I);
-    else
-      Schedule(I);
-  Pool.wait();
+  forEachInParallel(Models.size(), Options.Threads, Schedule);
 
   Proposal Result{Proposal::Goal::Gain};
   CallGraph Calls(M);

@@ -1,6 +1,7 @@
 //===- Evictor.cpp - Apply a recipe to one function -----------------------===//
 
 #include "Evictor.h"
+#include "Core/Target/NoteCodes.h"
 #include "PTX/IR/Editor.h"
 #include "PTX/IR/LaunchSize.h"
 #include "PTX/Transforms/Budget/Cap.h"
@@ -130,11 +131,10 @@ ptx::PassResult Evictor::apply(const Recipe &R) const {
 
 bool tilefit::mayDisturbSplit(const ptx::Module &M, const Scope &Functions,
                               const Build &B) {
-  constexpr unsigned CountTooLow = 7507;
   return any_of(Functions, [&](const ptx::Function *F) {
     return F->IsKernel &&
            (!ptx::getLaunchBounds(*F).fixesRegisters() ||
-            is_contained(B.get("").Notes, CountTooLow)) &&
+            is_contained(B.get("").Notes, fit::TooFewRegisters)) &&
            any_of(ptx::findCallees(M, *F), [](const ptx::Function *Reached) {
              return ptx::findSetmaxnreg(*Reached);
            });

@@ -1,6 +1,7 @@
 //===- PtxasJudge.cpp - Judge by the figures that ptxas logs --------------===//
 
 #include "PtxasJudge.h"
+#include "Core/Target/Registers.h"
 #include "Optimize.h"
 #include "PTX/Analysis/Check.h"
 #include "PTX/Verify/Residency.h"
@@ -80,7 +81,6 @@ std::string PtxasJudge::findLostBlock(const ptx::Function &F,
                                       const DeviceLimits &Device,
                                       const FunctionFigures &Old,
                                       const FunctionFigures &New) {
-  constexpr unsigned WarpSize = 32;
   if (New.Usage.Registers <= Old.Usage.Registers &&
       New.Usage.Barriers <= Old.Usage.Barriers &&
       New.Usage.StaticShared <= Old.Usage.StaticShared &&
@@ -88,17 +88,18 @@ std::string PtxasJudge::findLostBlock(const ptx::Function &F,
     return "";
   uint64_t Stated = getStatedThreads(F);
   // A kernel that states no block size may be launched with any.
-  for (unsigned Warps : seq_inclusive(1U, MaxThreadsPerBlock / WarpSize)) {
-    if (Stated && divideCeil(Stated, WarpSize) != Warps)
+  for (unsigned Warps :
+       seq_inclusive(1U, MaxThreadsPerBlock / ThreadsPerWarp)) {
+    if (Stated && divideCeil(Stated, ThreadsPerWarp) != Warps)
       continue;
     auto Blocks = [&](const FunctionFigures &Figures) {
-      return getOccupancy(Device, getBlock(F, Figures, Warps * WarpSize))
+      return getOccupancy(Device, getBlock(F, Figures, Warps * ThreadsPerWarp))
           .BlocksPerSM;
     };
     if (Blocks(New) < Blocks(Old))
       return formatv(
           "an SM would hold {0} blocks of {1} threads instead of {2}",
-          Blocks(New), Warps * WarpSize, Blocks(Old));
+          Blocks(New), Warps * ThreadsPerWarp, Blocks(Old));
   }
   return "";
 }

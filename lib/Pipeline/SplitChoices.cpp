@@ -1,6 +1,7 @@
 //===- SplitChoices.cpp - setmaxnreg counts for each kernel ---------------===//
 
 #include "Choice.h"
+#include "Core/Target/NoteCodes.h"
 #include "PTX/Transforms/Budget/Split.h"
 
 using namespace llvm;
@@ -40,15 +41,13 @@ void SplitChoice::observe(const Build &Current) {
     return;
   Options.Registers = Current.get(Functions.front()->Name).Usage.Registers;
   // These notes name no function.
-  constexpr unsigned Relocatable = 7504, OpaqueCall = 7506, TooFew = 7507,
-                     NoBound = 7508;
   ArrayRef<unsigned> Notes = Current.get("").Notes;
   Options.IsHonoured = none_of(Notes, [](unsigned Code) {
-    return Code >= Relocatable && Code <= TooFew;
+    return Code >= fit::Relocatable && Code <= fit::TooFewRegisters;
   });
-  Options.MayNeedBound = is_contained(Notes, NoBound);
+  Options.MayNeedBound = is_contained(Notes, fit::NoEntryBound);
   IsVain = count_if(Notes, [](unsigned Code) {
-             return Code >= Relocatable && Code <= OpaqueCall;
+             return Code >= fit::Relocatable && Code <= fit::OpaqueCall;
            }) >= Kernels;
 }
 

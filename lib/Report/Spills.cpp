@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Core/Target/NoteCodes.h"
 #include "Inquiry.h"
 #include "PTX/Analysis/Flow.h"
 #include "PTX/IR/Editor.h"
@@ -475,9 +476,9 @@ void SpillExplainer::run(Disassembler *Reader) {
   findPeak(Reader ? readTraffic(Q, Hot, *Reader) : std::nullopt);
   Cause Found = findCause();
   // A lack of registers also serializes wgmmas, and the same remedy may do.
-  constexpr unsigned FirstLack = 7511, LastLack = 7512;
   auto IsLack = [](unsigned Note) {
-    return Note >= FirstLack && Note <= LastLack;
+    return Note >= fit::WgmmaPipelineRegisters &&
+           Note <= fit::WgmmaFunctionRegisters;
   };
   for (ReportFinding &Other : Q.K.Findings)
     for (const TriedRemedy &T : reverse(Tried))

@@ -11,31 +11,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Checker.h"
+#include "NoteCodes.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
 using namespace llvm;
 using namespace tilefit;
 using namespace tilefit::fit;
-
-namespace {
-
-enum NoteCode : unsigned {
-  Relocatable = 7504,
-  Debug = 7505,
-  OpaqueCall = 7506,
-  TooFewRegisters = 7507,
-  NoEntryBound = 7508,
-  WgmmaOpaqueCall = 7509,
-  WgmmaCall = 7510,
-  WgmmaPipelineRegisters = 7511,
-  WgmmaFunctionRegisters = 7512,
-  WgmmaInputWritten = 7513,
-  WgmmaAccumulatorRead = 7514,
-  WgmmaAccumulatorWritten = 7515,
-};
-
-} // namespace
 
 /// Whether the driver supplies \p Name, so that a call of it needs no linking.
 static bool isSuppliedByDriver(StringRef Name) {

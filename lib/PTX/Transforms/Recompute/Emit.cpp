@@ -15,6 +15,7 @@
 #include "Emit.h"
 #include "PTX/Analysis/Eviction.h"
 #include "PTX/IR/Editor.h"
+#include "PTX/Transforms/OpaqueZero.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <map>
@@ -51,7 +52,6 @@ private:
   std::optional<unsigned> chooseRoot(const Op &O) const;
   const View &hide(const Op &O, unsigned V, bool Afresh);
   void emitClone(const Op &O);
-  void renameUses(const Op &O);
   void eraseUnused();
 
   const Program &P;
@@ -163,13 +163,8 @@ const Emitter::View &Emitter::hide(const Op &O, unsigned V, bool Afresh) {
     E.insert(getPosition(O), Text, F.Body[O.Source]);
   };
   std::string &Word = Zeros[32];
-  if (Word.empty()) {
-    std::string Depth = E.addRegister("%zero", "b32");
-    Word = E.addRegister("%zero", "b32");
-    Editor::Position Entry = E.before(F.Body[getEntryPoint(F)]);
-    E.insert(Entry, formatv("mov.u32 {0}, %nctaid.z;", Depth));
-    E.insert(Entry, formatv("shr.u32 {0}, {1}, 16;", Word, Depth));
-  }
+  if (Word.empty())
+    Word = addOpaqueZero(E, E.before(F.Body[getEntryPoint(F)]));
   if (FreshZeros.empty()) {
     Insert(formatv("mul.lo.u32 {0}, {0}, {0};", Word));
     FreshZeros = {32};

@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Reorder.h"
+#include "PTX/Transforms/OpaqueZero.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -184,23 +185,13 @@ void Reorderer::run() {
   }
 }
 
-/// A zero that ptxas cannot know: a grid is at most 65535 blocks deep.
-static std::string addOpaqueZero(Editor &E) {
-  std::string Depth = E.addRegister("%zero", "b32");
-  std::string Zero = E.addRegister("%zero", "b32");
-  Editor::Position Entry = E.before(E.getFunction().Body.front());
-  E.insert(Entry, "mov.u32 " + Depth + ", %nctaid.z;");
-  E.insert(Entry, "shr.u32 " + Zero + ", " + Depth + ", 16;");
-  return Zero;
-}
-
 void ptx::applyPlans(const DrainDescription &D, ArrayRef<DrainPlan> Plans,
                      Editor &E) {
   std::string Zero;
   for (const DrainPlan &Plan : Plans)
     for (const DrainStep &Step : Plan.After)
       if (Step.Separates && Zero.empty())
-        Zero = addOpaqueZero(E);
+        Zero = addOpaqueZero(E, E.before(E.getFunction().Body.front()));
   BranchWriter Branches(D, E);
   for (const DrainPlan &Plan : Plans)
     if (!Plan.Before.empty())
