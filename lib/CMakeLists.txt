@@ -42,12 +42,14 @@ add_tilefit_library(TileFitDriver
   Pipeline/Trials.cpp
   Pipeline/Variants.cpp
   Pipeline/Settings.cpp
+  Wrappers/Ledger.cpp
   Wrappers/Nvcc.cpp
   Wrappers/NvccCaches.cpp
   Wrappers/NvccPlan.cpp
   Wrappers/NvccSteps.cpp
   Wrappers/PtxasJob.cpp
   Wrappers/StandIn.cpp
+  Wrappers/Supervisor.cpp
   Wrappers/Wrapper.cpp
   Report/Assessment.cpp
   Report/Baseline.cpp

@@ -27,3 +27,6 @@ install(CODE "file(INSTALL \"\${CMAKE_INSTALL_PREFIX}/bin/tilefit\"
                            \"\${CMAKE_INSTALL_PREFIX}/bin/tilefit-ptxas\"
                    DESTINATION [[${SKBUILD_SCRIPTS_DIR}]] TYPE PROGRAM)"
         COMPONENT Plugins)
+
+# Reaches the children of `tilefit run` that ignore or replace PYTHONPATH.
+install(FILES tilefit.pth DESTINATION ${SKBUILD_PLATLIB_DIR} COMPONENT Plugins)

@@ -1,8 +1,9 @@
-# Only `tilefit report` reads binaries, so the library is not installed.
+# Only the command `tilefit` reads binaries, so the library is not installed.
 add_library(TileFitInputs STATIC
   Collector.cpp
   ELF.cpp
   NvidiaTools.cpp
+  RunInputs.cpp
   SassReport.cpp
   Survey.cpp
   Zip.cpp

@@ -282,7 +282,10 @@ Expected<Cubin> inputs::readCubin(StringRef Bytes) {
   Expected<StringMap<const Section *>> Sections = getSections(*File);
   if (!Sections)
     return Sections.takeError();
-  return CubinReader(*File, std::move(*Sections)).run();
+  Expected<Cubin> Image = CubinReader(*File, std::move(*Sections)).run();
+  if (Image)
+    Image->Digest = digestMachineCode(Bytes);
+  return Image;
 }
 
 Error inputs::readELF(StringRef Bytes, Unit &U, Allowance &Room) {

@@ -281,18 +281,24 @@ static SmallVector<StringRef> match(StringRef Pattern,
 Expected<FitReport> tilefit::survey(ArrayRef<std::string> Paths,
                                     const SurveyOptions &Options,
                                     SurveyObserver &Observer) {
-  std::vector<std::string> GPUs;
-  for (const std::string &Name : Options.Architectures) {
+  for (const std::string &Name : Options.Architectures)
     if (!Architecture::parse(Name))
       return createStringError("tilefit: error: '" + Name +
                                "' is no name of an architecture, as sm_86 and "
                                "sm_120a are");
+  return survey(Paths.size() == 1 && Paths[0] == "-" ? "<stdin>"
+                                                     : join(Paths, " "),
+                collect(Paths, Options, Observer), Options, Observer);
+}
+
+Expected<FitReport> tilefit::survey(std::string Title, ArrayRef<Unit> Units,
+                                    const SurveyOptions &Options,
+                                    SurveyObserver &Observer) {
+  std::vector<std::string> GPUs;
+  for (const std::string &Name : Options.Architectures)
     if (!is_contained(GPUs, Name))
       GPUs.push_back(Name);
-  }
-  FitReport Report{Paths.size() == 1 && Paths[0] == "-" ? "<stdin>"
-                                                        : join(Paths, " ")};
-  std::vector<Unit> Units = collect(Paths, Options, Observer);
+  FitReport Report{std::move(Title)};
   std::vector<KernelVersions> Versions;
   StringSet<> Names, Wanted;
   for (const Unit &U : Units)
@@ -309,10 +315,11 @@ Expected<FitReport> tilefit::survey(ArrayRef<std::string> Paths,
 
   std::vector<std::vector<Job>> Jobs(Units.size());
   size_t Done = 0, Total = 0;
-  for (auto [Kernels, Own] : zip(Versions, Jobs)) {
+  for (auto [U, Kernels, Own] : zip(Units, Versions, Jobs)) {
     for (const auto &[Name, Known] : Kernels)
       if (Options.Kernels.empty() || Wanted.contains(Name))
-        addJobs(Name, Known, GPUs, Own);
+        addJobs(Name, Known, U.GPU.empty() ? ArrayRef(GPUs) : ArrayRef(U.GPU),
+                Own);
     Total += count_if(Own, [](const Job &J) { return J.Code.Text; });
   }
   for (auto [U, Own] : zip(Units, Jobs)) {

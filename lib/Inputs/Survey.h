@@ -7,6 +7,7 @@
 #ifndef TILEFIT_LIB_INPUTS_SURVEY_H
 #define TILEFIT_LIB_INPUTS_SURVEY_H
 
+#include "Unit.h"
 #include "tilefit/Driver/Report.h"
 
 namespace tilefit {
@@ -31,6 +32,11 @@ public:
 
 /// Fails only if an option is wrong.
 llvm::Expected<FitReport> survey(llvm::ArrayRef<std::string> Paths,
+                                 const SurveyOptions &Options,
+                                 SurveyObserver &Observer);
+/// The same, for code that has been read.
+llvm::Expected<FitReport> survey(std::string Title,
+                                 llvm::ArrayRef<inputs::Unit> Units,
                                  const SurveyOptions &Options,
                                  SurveyObserver &Observer);
 

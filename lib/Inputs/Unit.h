@@ -34,6 +34,8 @@ struct Cubin {
   /// The name of the ptxas that made it, and its arguments, if it records them.
   std::string Tool, Arguments;
   std::vector<CubinKernel> Kernels;
+  /// Of its machine code.
+  std::string Digest;
 };
 
 struct PTXImage {
@@ -53,7 +55,7 @@ struct Unit {
   /// What is known of the launch and the build; 0 or empty if nothing is.
   unsigned Threads = 0;
   std::optional<uint64_t> DynamicShared;
-  std::string Ptxas;
+  std::string Ptxas, GPU;
 };
 
 /// The bytes that one file may yet unpack to.

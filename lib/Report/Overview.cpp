@@ -95,7 +95,10 @@ static void writeFindings(ArrayRef<const KernelReport *> Kernels,
   }
 }
 
-void report::writeOverview(const FitReport &Report, raw_ostream &OS) {
+void report::writeForReader(const FitReport &Report, raw_ostream &OS) {
+  constexpr size_t MaxDetailedKernels = 4;
+  if (Report.Kernels.size() <= MaxDetailedKernels)
+    return writeText(Report, OS);
   std::vector<const KernelReport *> Kernels;
   append_range(Kernels, make_pointer_range(Report.Kernels));
   sort(Kernels, [](const KernelReport *A, const KernelReport *B) {

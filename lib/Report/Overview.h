@@ -7,8 +7,9 @@
 
 namespace tilefit::report {
 
-/// A table with the worst kernel first, and then each kind of finding once.
-void writeOverview(const FitReport &Report, llvm::raw_ostream &OS);
+/// A few kernels in full. For more, a table with the worst kernel first, and
+/// then each kind of finding once.
+void writeForReader(const FitReport &Report, llvm::raw_ostream &OS);
 
 } // namespace tilefit::report
 

@@ -104,24 +104,31 @@ ScratchFolder::~ScratchFolder() {
     std::ignore = fs::remove_directories(Path);
 }
 
-Expected<std::string> ScratchFolder::makeFolder() {
-  auto Fail = [](std::error_code EC) {
-    return createStringError(EC,
-                             "cannot make a temporary folder: " + EC.message());
-  };
+static Error cannotMakeFolder(std::error_code EC) {
+  return createStringError(EC,
+                           "cannot make a temporary folder: " + EC.message());
+}
+
+Expected<std::string> ScratchFolder::makeRoot() {
   if (!Hold)
     Hold.emplace();
   if (Path.empty()) {
     // createUniqueDirectory would replace each `%` in $TMPDIR too.
     std::string Name = getTemporaryRoot() + "/tilefit-XXXXXX";
     if (!mkdtemp(Name.data()))
-      return Fail(errnoAsErrorCode());
+      return cannotMakeFolder(errnoAsErrorCode());
     Path = std::move(Name);
   }
+  return Path;
+}
+
+Expected<std::string> ScratchFolder::makeFolder() {
+  if (Error E = makeRoot().takeError())
+    return E;
   std::string Folder = Path + "/" + utostr(Count++);
   if (std::error_code EC =
           fs::create_directory(Folder, /*IgnoreExisting=*/false))
-    return Fail(EC);
+    return cannotMakeFolder(EC);
   return Folder;
 }
 

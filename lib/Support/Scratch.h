@@ -24,6 +24,8 @@ class ScratchFolder {
 public:
   ~ScratchFolder();
 
+  /// This folder itself.
+  llvm::Expected<std::string> makeRoot();
   /// A new, empty folder within this one.
   llvm::Expected<std::string> makeFolder();
 

@@ -62,8 +62,7 @@ static std::string identify(StringRef Program, StringRef Banner,
   return Digest;
 }
 
-std::optional<PtxasCache> PtxasCache::open(StringRef Program,
-                                           StringRef Banner) {
+std::optional<PtxasCache> PtxasCache::openForRecords() {
   SmallString<128> Folder(getVariable("TILEFIT_CACHE"));
   if (Folder == "off")
     return std::nullopt;
@@ -74,10 +73,16 @@ std::optional<PtxasCache> PtxasCache::open(StringRef Program,
   }
   PtxasCache Cache;
   Cache.Folder = Folder.str();
-  Cache.Identity = identify(Program, Banner, Folder);
-  if (Cache.Identity.empty())
-    return std::nullopt;
+  Cache.Identity = "record";
   return Cache;
+}
+
+std::optional<PtxasCache> PtxasCache::open(StringRef Program,
+                                           StringRef Banner) {
+  std::optional<PtxasCache> Cache = openForRecords();
+  if (Cache)
+    Cache->Identity = identify(Program, Banner, Cache->Folder);
+  return Cache && !Cache->Identity.empty() ? Cache : std::nullopt;
 }
 
 bool PtxasCache::covers(ArrayRef<std::string> Flags) {

@@ -18,6 +18,9 @@ public:
   open(llvm::StringRef Program,
        llvm::StringRef Banner = "Ptx optimizing assembler");
 
+  /// The part that holds the records of Wrappers/Ledger.h.
+  static std::optional<PtxasCache> openForRecords();
+
   /// Whether \p Flags are known to read and write no further file.
   static bool covers(llvm::ArrayRef<std::string> Flags);
 

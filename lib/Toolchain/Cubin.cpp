@@ -6,8 +6,10 @@
 #include "tilefit/Driver/Assembler.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/xxhash.h"
 #include <cstring>
 
 using namespace llvm;
@@ -36,12 +38,10 @@ template <typename T> static T readAt(StringRef Bytes, uint64_t Offset) {
   return Object;
 }
 
-StringMap<StringRef> tilefit::getMachineCode(StringRef Cubin, unsigned SM) {
-  constexpr unsigned FirstSM = 70;
+static StringMap<StringRef> getTextSections(StringRef Cubin) {
   StringMap<StringRef> Functions;
   auto File = readAt<ELF::Elf64_Ehdr>(Cubin, 0);
-  if (SM < FirstSM || !File.checkMagic() ||
-      File.getFileClass() != ELF::ELFCLASS64)
+  if (!File.checkMagic() || File.getFileClass() != ELF::ELFCLASS64)
     return Functions;
   auto GetSection = [&](uint64_t Index) {
     return readAt<ELF::Elf64_Shdr>(Cubin,
@@ -56,6 +56,19 @@ StringMap<StringRef> tilefit::getMachineCode(StringRef Cubin, unsigned SM) {
       Functions[Name] = Code.drop_back(Code.size() % InstructionBytes);
   }
   return Functions;
+}
+
+StringMap<StringRef> tilefit::getMachineCode(StringRef Cubin, unsigned SM) {
+  constexpr unsigned FirstSM = 70;
+  return SM < FirstSM ? StringMap<StringRef>() : getTextSections(Cubin);
+}
+
+std::string tilefit::digestMachineCode(StringRef Cubin) {
+  // A sum, since the order of the sections means nothing.
+  uint64_t Sum = 0;
+  for (const auto &[Name, Code] : getTextSections(Cubin))
+    Sum += xxh3_64bits(Name.str() + " " + utohexstr(xxh3_64bits(Code)));
+  return utohexstr(Sum);
 }
 
 Error tilefit::checkWritten(StringRef Binary) {

@@ -16,6 +16,10 @@ inline constexpr unsigned InstructionBytes = 16;
 llvm::StringMap<llvm::StringRef> getMachineCode(llvm::StringRef Cubin,
                                                 unsigned SM);
 
+/// The same for two cubins whose functions have the same names and
+/// instructions, whatever their line tables say.
+std::string digestMachineCode(llvm::StringRef Cubin);
+
 /// Calls \p Run, in which ptxas writes \p Output in place, and gives its
 /// status. If a full disk or a signal leaves a part of a cubin there, that is
 /// removed: a build tool would take it for an up-to-date file.

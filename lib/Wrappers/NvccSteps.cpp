@@ -10,6 +10,7 @@
 
 #include "NvccSteps.h"
 #include "FrontEnds.h"
+#include "Ledger.h"
 #include "NvccCaches.h"
 #include "PtxasJob.h"
 #include "Support/Files.h"
@@ -45,7 +46,8 @@ Expected<bool> tilefit::rewriteForNvcc(const std::string &From, StringRef To,
 
   PtxasJob Job(*Ptxas, Command, Options);
   Job.rewrite();
-  if (!Job.isChanged() && (Job.isUntouched() || Command.isVirtual())) {
+  if (!Job.isChanged() &&
+      (Job.isUntouched() || (Command.isVirtual() && !isInRun()))) {
     Job.printFindings();
     return false;
   }

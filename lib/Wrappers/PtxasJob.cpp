@@ -1,8 +1,12 @@
 //===- PtxasJob.cpp - Rewrite the inputs of a ptxas command ---------------===//
 
 #include "PtxasJob.h"
+#include "Ledger.h"
 #include "PTX/IR/LaunchSize.h"
+#include "Pipeline/Build.h"
 #include "Support/Files.h"
+#include "Support/Scratch.h"
+#include "Toolchain/Cubin.h"
 #include "Toolchain/Nvdisasm.h"
 #include "Toolchain/PtxasLog.h"
 #include "Wrapper.h"
@@ -30,6 +34,7 @@ static PtxasRequest forMeasuring(PtxasRequest Request) {
 
 Expected<PtxasRun> PtxasJob::assemble(bool InPlace) {
   PtxasRequest Request = getRequest();
+  append_range(Request.Command.Flags, AddedFlags);
   if (std::optional<PtxasRun> Run = Ptxas.lookup(forMeasuring(Request))) {
     if (!Command.Verbose)
       Run->Err = dropStatistics(Run->Err);
@@ -37,6 +42,67 @@ Expected<PtxasRun> PtxasJob::assemble(bool InPlace) {
   }
   Request.InPlace = InPlace;
   return Ptxas.run(Request);
+}
+
+Expected<Assembly> PtxasJob::measure(const Input &In, StringRef PTX,
+                                     StringRef Target,
+                                     ArrayRef<std::string> Flags) {
+  PtxasRequest Request = forMeasuring(getRequest());
+  append_range(Request.Command.Flags, Flags);
+  if (Command.isVirtual())
+    Request.Command.Arch = Target;
+  PtxasRequest::Source &Own = Request.Sources[&In - Inputs.data()];
+  Own.IsOnDisk &= PTX == Own.Text;
+  Own.Text = PTX;
+  return Ptxas.assemble(Request);
+}
+
+Error PtxasJob::record(const PtxasRun &Run) {
+  const Input &In = Inputs.front();
+  std::unique_ptr<ptx::Module> M;
+  if (Error E = readPTX({In.Text, Command.Inputs.front()}).moveInto(M))
+    return E;
+  std::string Target = getAssemblyTarget(*M);
+  bool Differs = In.isChanged() || !AddedFlags.empty();
+  Assembly Stock, Built{.Binary = Run.Binary};
+  if (Differs || Command.isVirtual()) {
+    if (Error E = measure(In, In.Text, Target, AddedFlags).moveInto(Built))
+      return E;
+  } else if (Built.Binary.empty()) {
+    Built.Binary = readOrEmpty(Command.getOutput());
+  }
+  if (Differs)
+    if (Error E =
+            measure(In, In.Original->getBuffer(), Target, {}).moveInto(Stock))
+      return E;
+
+  Record Module{
+      .PTX = In.Text,
+      .Ptxas = Ptxas.getProgram().str(),
+      .Arch =
+          Command.isVirtual() || Command.Arch.empty() ? Target : Command.Arch,
+      .Arguments = join(concat<std::string>(Command.Flags, AddedFlags), " "),
+      .DynamicShared = cantFail(Options.getPassOptions()).DynamicShared};
+  for (const LaunchSize &Size : LaunchSizes)
+    Module.DynamicShared =
+        std::max(Module.DynamicShared, std::optional(Size.DynamicShared));
+  unsigned SM = Architecture::parse(Module.Arch).value_or(Architecture()).SM;
+  StringMap<StringRef> OldCode = getMachineCode(Stock.Binary, SM),
+                       NewCode = getMachineCode(Built.Binary, SM);
+  for (const ptx::Function &F : M->Functions) {
+    if (!F.IsKernel || !F.HasBody)
+      continue;
+    Record::Kernel &K = Module.Kernels.emplace_back(F.Name.str());
+    K.IsChanged = Differs && OldCode.lookup(F.Name) != NewCode.lookup(F.Name);
+    if (const FunctionUsage *Old = Stock.getUsage(F.Name))
+      std::tie(K.StockRegisters, K.StockSpills) =
+          std::tie(Old->Registers, Old->SpillStores);
+    if (const FunctionUsage *New = Built.getUsage(F.Name))
+      std::tie(K.Registers, K.Spills) =
+          std::tie(New->Registers, New->SpillStores);
+  }
+  addToLedger(Built.Binary, Module);
+  return Error::success();
 }
 
 Error PtxasJob::rewrite(Input &In) {
@@ -48,15 +114,8 @@ Error PtxasJob::rewrite(Input &In) {
   if (Options.wantsMeasuring())
     Passes.Measure = [&](StringRef PTX, StringRef Target,
                          ArrayRef<std::string> Flags) {
-      PtxasRequest Request = forMeasuring(getRequest());
-      append_range(Request.Command.Flags, Flags);
-      if (Command.isVirtual())
-        Request.Command.Arch = Target;
-      PtxasRequest::Source &Own = Request.Sources[&In - Inputs.data()];
-      Own.IsOnDisk &= PTX == Own.Text;
-      Own.Text = PTX;
       WasMeasured = true;
-      return Ptxas.assemble(Request);
+      return measure(In, PTX, Target, Flags);
     };
   if (Error E = findNvdisasm(Options.get("nvdisasm"), Ptxas.getProgram())
                     .moveInto(Passes.Nvdisasm))
@@ -82,7 +141,7 @@ Error PtxasJob::rewrite(Input &In) {
   append_range(Diagnostics, (*Result)->Diagnostics);
   append_range(LaunchSizes, (*Result)->LaunchSizes);
   if (Inputs.size() == 1)
-    append_range(Command.Flags, (*Result)->PtxasFlags);
+    AddedFlags = (*Result)->PtxasFlags;
   return Error::success();
 }
 
@@ -108,7 +167,7 @@ bool PtxasJob::isChanged() const {
 }
 
 bool PtxasJob::isUntouched() const {
-  return !WasMeasured &&
+  return !WasMeasured && !isInRun() &&
          none_of(Inputs, [](const Input &In) { return In.mayNeedCopy(); });
 }
 
@@ -136,10 +195,14 @@ Expected<PtxasRun> PtxasJob::finish(bool InPlace) {
           return ptx::mentionsLaunchSize(In.Text);
         }))
       LaunchSizes.clear();
+    AddedFlags.clear();
     Run = assemble(InPlace);
     if (Run && Run->Status == 0)
       warn(join(Command.Inputs, ", ") +
            ": ptxas rejects the rewritten text, so the original is used");
   }
+  if (Run && Run->Status == 0 && isInRun() && Inputs.size() == 1 &&
+      Inputs.front().Original)
+    consumeError(record(*Run));
   return Run;
 }

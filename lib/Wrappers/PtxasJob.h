@@ -61,6 +61,12 @@ private:
   /// The user's command, on the texts as they stand.
   PtxasRequest getRequest() const;
   llvm::Expected<PtxasRun> assemble(bool InPlace);
+  /// The user's command with -v and \p Flags, and \p PTX in place of \p In.
+  llvm::Expected<Assembly> measure(const Input &In, llvm::StringRef PTX,
+                                   llvm::StringRef Target,
+                                   llvm::ArrayRef<std::string> Flags);
+  /// Tells `tilefit run` what has become of the only input.
+  llvm::Error record(const PtxasRun &Run);
 
   PtxasRunner Ptxas;
   PtxasCommand Command;
@@ -68,6 +74,8 @@ private:
   std::vector<Input> Inputs;
   std::vector<Diagnostic> Diagnostics;
   std::vector<LaunchSize> LaunchSizes;
+  /// What a recipe adds to the flags.
+  std::vector<std::string> AddedFlags;
   std::atomic<bool> WasMeasured = false;
 };
 

@@ -1,34 +1,28 @@
 """Compiler passes that let NVIDIA tile kernels keep their registers."""
 
-from . import triton
-from ._candidates import Candidate, candidates
-from ._files import Error, llvm_plugin_path, mlir_plugin_path, tool_path
-from ._options import Options, PassOptions
-from ._plugins import OptimizedIR, optimize_llvm, optimize_mlir
-from ._ptx import Finding, Location, OptimizedPTX, get_version, optimize_ptx
-from ._report import KernelReport, Report, report, report_files
+# Every Python under `tilefit run` loads this file as it starts, so nothing is
+# imported before its first use, not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api import *  # noqa: F403
 
-__version__ = get_version()
+    __version__: str
+else:
 
-__all__ = [
-    "Candidate",
-    "Error",
-    "Finding",
-    "KernelReport",
-    "Location",
-    "OptimizedIR",
-    "OptimizedPTX",
-    "Options",
-    "PassOptions",
-    "Report",
-    "candidates",
-    "llvm_plugin_path",
-    "mlir_plugin_path",
-    "optimize_llvm",
-    "optimize_mlir",
-    "optimize_ptx",
-    "report",
-    "report_files",
-    "tool_path",
-    "triton",
-]
+    def __getattr__(name: str) -> object:
+        import importlib
+
+        if name == "__version__":
+            return importlib.import_module("._ptx", __name__).get_version()
+        # `from . import _module` asks here first.
+        if name.startswith("_") and name != "__all__":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name == "triton":
+            return importlib.import_module(".triton", __name__)
+        api = importlib.import_module("._api", __name__)
+        if name != "__all__" and name not in api.__all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(api, name))
+
+    def __dir__() -> list:
+        return [*globals(), *__getattr__("__all__"), "__version__"]

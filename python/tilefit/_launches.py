@@ -5,19 +5,19 @@ compiles. The new size goes into the kernel's metadata, which is cached with the
 cubin and is where every launcher, Inductor's too, reads it. So does a record of
 how the kernel was assembled, from which tuning makes its other builds.
 
-Each child Python loads this file as it starts, and may lack tilefit. So it stands
-alone, imports little, and waits for the program to import Triton. The hooks stay
-for good, and act only while Triton's ptxas is one of the scripts in _ptxas/.
+Each child Python loads this file as it starts, so it imports little, and waits for
+the program to import Triton. The hooks stay for good, and act only while Triton's
+ptxas is one of the scripts in _ptxas/.
 """
 
 import functools
 import os
 import sys
 from _thread import _local
-from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
+from collections.abc import Callable
 from typing import Any
+
+from ._imports import after_import
 
 _SCRIPTS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_ptxas")
 # Above this many bytes, a loader opts in and prefers shared memory to L1.
@@ -32,8 +32,7 @@ PTX = "tilefit_ptx"
 PROFILE, TUNE = "TILEFIT_TRITON_PROFILE", "TILEFIT_TRITON_TUNE"
 
 # Its `depth` is above zero while this thread's autotuner times a configuration.
-# Both copies of this file in a child need the same one.
-autotuning = vars(sys).setdefault("_tilefit_autotuning", _local())
+autotuning = _local()
 
 
 def _is_active(compiler: Any, backend: Any) -> bool:
@@ -150,25 +149,35 @@ def _choose_build(kernel: Any) -> None:
     """Hands a loaded kernel to the rest of the package, if that has a say."""
     if TUNE not in os.environ and not os.path.exists(os.environ.get(PROFILE, "")):
         return
-    import importlib.util
-
     try:
-        if "tilefit" not in sys.modules:
-            start = os.path.join(os.path.dirname(_SCRIPTS), "__init__.py")
-            spec: Any = importlib.util.spec_from_file_location("tilefit", start)
-            sys.modules["tilefit"] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(sys.modules["tilefit"])
-        launchers = importlib.import_module("tilefit._launchers")
+        from . import _launchers
     except Exception as error:
         print(f"tilefit: warning: this process cannot tune: {error}", file=sys.stderr)
         for name in (TUNE, PROFILE):
             os.environ.pop(name, None)
     else:
-        launchers.attach(kernel)
+        _launchers.attach(kernel)
+
+
+def _note_cached(cubin: str | None) -> None:
+    if cubin and os.environ.get("TILEFIT_RUN"):
+        from pathlib import Path
+
+        from . import _run
+
+        _run.note_cached(Path(cubin))
 
 
 def _hook_compiled_kernel(compiler: Any) -> None:
+    stock_init = compiler.CompiledKernel.__init__
     stock_load = compiler.CompiledKernel._init_handles
+
+    @functools.wraps(stock_init)
+    def init(self: Any, *rest: Any, **named: Any) -> None:
+        stock_init(self, *rest, **named)
+        if hasattr(self.metadata, RECORD):
+            files = self.metadata_group.values()
+            _note_cached(next((f for f in files if f.endswith(".cubin")), None))
 
     # Triton calls this for each launch too, so that case makes no further call.
     @functools.wraps(stock_load)
@@ -178,6 +187,7 @@ def _hook_compiled_kernel(compiler: Any) -> None:
             if hasattr(self.metadata, RECORD) and "ptx" in self.asm:
                 _choose_build(self)
 
+    compiler.CompiledKernel.__init__ = init
     compiler.CompiledKernel._init_handles = load
 
 
@@ -249,6 +259,8 @@ def _hook_static_launcher(module: Any) -> None:
     @functools.wraps(stock_load)
     def load_kernel(self: Any, *rest: Any, **named: Any) -> None:
         is_new = getattr(self, "function", None) is None
+        if is_new and hasattr(self, RECORD):
+            _note_cached(getattr(self, "cubin_path", None))
         stock_load(self, *rest, **named)
         if is_new and isinstance(function := getattr(self, "function", None), int):
             _keep_l1(function, getattr(self, KEEPS_L1, None))
@@ -274,29 +286,6 @@ _HOOKS: dict[str, Callable[[Any], None]] = {
 }
 
 
-class _TileFitFinder:
-    """Runs each of the hooks right after its module's own code."""
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target) if name in _HOOKS else None
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                execute(module)
-                _HOOKS[name](module)
-
-            vars(spec.loader)["exec_module"] = exec_module
-        return spec
-
-
 def install() -> None:
-    # A child that calls `enable` has a second copy of this file, so go by name.
-    if any(type(f).__name__ == _TileFitFinder.__name__ for f in sys.meta_path):
-        return
-    sys.meta_path.insert(0, _TileFitFinder())
     for name, hook in _HOOKS.items():
-        if name in sys.modules:
-            hook(sys.modules[name])
+        after_import(name, hook)

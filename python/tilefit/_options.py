@@ -14,8 +14,8 @@ class PassOptions(TypedDict, total=False):
     fence: bool
 
 
-class Options(PassOptions, total=False):
-    """The options of `tilefit opt`. `fence=False` is `--no-fence`, and so on."""
+class RunOptions(PassOptions, total=False):
+    """What holds for every front end alike."""
 
     localize: bool
     split: bool
@@ -24,6 +24,11 @@ class Options(PassOptions, total=False):
     park: bool
     measure: bool
     verbose: bool
+
+
+class Options(RunOptions, total=False):
+    """The options of `tilefit opt`. `fence=False` is `--no-fence`, and so on."""
+
     ptxas: str | os.PathLike[str] | None
     nvdisasm: str | os.PathLike[str] | None
 

@@ -20,14 +20,13 @@ import sys
 from pathlib import Path
 from typing import Any, Unpack
 
-from . import _launches, _nvdisasm, _profile, _torch, _tuner
+from . import _children, _launches, _nvdisasm, _profile, _run, _torch, _tuner
 from ._files import Error, run, tool_path
 from ._options import Options, format_options
 
 __all__ = ["disable", "enable", "is_enabled", "summary", "tuning"]
 
 _SCRIPTS = Path(__file__).absolute().parent / "_ptxas"
-_STARTUP = str(_SCRIPTS.with_name("_startup"))
 _KNOBS = {
     "ptxas": "TRITON_PTXAS_PATH",
     "ptxas_blackwell": "TRITON_PTXAS_BLACKWELL_PATH",
@@ -35,6 +34,8 @@ _KNOBS = {
 # As JSON: each variable that `enable` has set, with its old value and its new.
 _CHANGES = "TILEFIT_TRITON_CHANGES"
 _KEY = "TILEFIT_TRITON_KEY"
+# The program has said `disable`, so `tilefit run` leaves Triton alone.
+_OFF = "TILEFIT_TRITON_OFF"
 
 # While enabled in this process: the value that Python had given each knob.
 _saved: dict[str, str | None] = {}
@@ -119,14 +120,6 @@ def _choose_nvdisasm(named: str | os.PathLike[str] | None) -> None:
     _set_variables(TILEFIT_TRITON_NVDISASM=found or "")
 
 
-def _hook_launches() -> None:
-    _launches.install()
-    inherited = os.environ.get("PYTHONPATH")
-    _set_variables(PYTHONPATH=os.pathsep.join(filter(None, [_STARTUP, inherited])))
-    # Inductor starts its workers with sys.path. The first entry is the program's.
-    sys.path.insert(1, _STARTUP)
-
-
 def _set_up_tuning(tune: bool, named: str | os.PathLike[str] | None) -> None:
     path = _profile.choose_path(named)
     _set_variables(**{_launches.PROFILE: str(path or "")})
@@ -165,7 +158,8 @@ def _restore() -> None:
         else:
             os.environ[name] = old
     os.environ.pop(_CHANGES, None)
-    sys.path[:] = [folder for folder in sys.path if folder != _STARTUP]
+    if not _run.is_active():
+        sys.path[:] = [folder for folder in sys.path if folder != _children.STARTUP]
     if _saved:
         nvidia = _import_knobs().nvidia
         del vars(type(nvidia))["ptxas"].transform
@@ -178,25 +172,67 @@ def _restore() -> None:
     _torch.repeat_ptxas_choice()
 
 
+def _forget_ptxas() -> None:
+    from triton.backends.nvidia.compiler import CUDABackend, get_ptxas_version
+
+    from_path = _import_knobs().NvidiaTool.from_path
+    for function in [from_path, get_ptxas_version, CUDABackend.hash]:
+        if hasattr(function, "cache_clear"):
+            function.cache_clear()
+
+
 def _forget_kernels(old_settings: list[str | None]) -> None:
     """Drops what this process remembers of the other ptxas and its kernels."""
     if _get_settings() != old_settings:
         _torch.forget_kernels()
     if "triton" not in sys.modules:
         return
-    from triton.backends.nvidia.compiler import CUDABackend, get_ptxas_version
     from triton.runtime.jit import JITFunction
 
-    from_path = _import_knobs().NvidiaTool.from_path
-    for function in [from_path, get_ptxas_version, CUDABackend.hash]:
-        if hasattr(function, "cache_clear"):
-            function.cache_clear()
+    _forget_ptxas()
     # Triton keeps no list of them. isinstance would wake lazy proxies.
     for thing in gc.get_objects():
         if issubclass(type(thing), JITFunction):
             caches = getattr(thing, "device_caches", {})
             _retired.extend(caches.values())
             caches.clear()
+
+
+def _switch_on(
+    tune: bool, profile: str | os.PathLike[str] | None, options: Options
+) -> None:
+    words = format_options(options | {"ptxas": None, "nvdisasm": None}, Options)
+    named = options.get("ptxas")
+    try:
+        _restore()
+        _redirect_ptxas(_locate(named) if named else None, [f"--{w}" for w in words])
+        _choose_nvdisasm(options.get("nvdisasm"))
+        _launches.install()
+        _set_variables(**_children.reach())
+        _separate_caches()
+        _set_up_tuning(tune, profile)
+    except BaseException:
+        _restore()
+        raise
+
+
+def _is_switched_on() -> bool:
+    changes = _get_changes()
+    return bool(_saved) or all(
+        name in changes and os.environ.get(name) == changes[name][1]
+        for name in _KNOBS.values()
+    )
+
+
+def _join_run(is_late: bool) -> None:
+    """For `tilefit run`. Unless it `is_late`, the first compile is under way."""
+    if _is_switched_on() or _OFF in os.environ:
+        return
+    if is_late:
+        enable()
+    else:
+        _switch_on(_run.TUNE in os.environ, None, {})
+        _forget_ptxas()
 
 
 def enable(
@@ -216,21 +252,10 @@ def enable(
     """
     if tune and not options.get("measure", True):
         raise Error("tune=True cannot go with measure=False: it needs ptxas's builds")
-    words = format_options(options | {"ptxas": None, "nvdisasm": None}, Options)
-    flags = [f"--{word}" for word in words]
-    named = options.get("ptxas")
     _import_knobs()
     old_settings = _get_settings()
     try:
-        _restore()
-        _redirect_ptxas(_locate(named) if named else None, flags)
-        _choose_nvdisasm(options.get("nvdisasm"))
-        _hook_launches()
-        _separate_caches()
-        _set_up_tuning(tune, profile)
-    except BaseException:
-        _restore()
-        raise
+        _switch_on(tune or _run.TUNE in os.environ, profile, options)
     finally:
         _forget_kernels(old_settings)
 
@@ -238,18 +263,16 @@ def enable(
 def disable() -> None:
     """Undoes `enable`, even that of a parent, for this process and later ones."""
     old_settings = _get_settings()
+    if _run.is_active():
+        os.environ[_OFF] = "1"
     if os.environ.get(_KEY) or _saved:
         _restore()
         _forget_kernels(old_settings)
 
 
 def is_enabled() -> bool:
-    """Whether tilefit is on, by a call in this process or in an ancestor."""
-    changes = _get_changes()
-    return bool(_saved) or all(
-        name in changes and os.environ.get(name) == changes[name][1]
-        for name in _KNOBS.values()
-    )
+    """Whether tilefit is on, by a run or a call, here or in an ancestor."""
+    return _is_switched_on() or (_run.is_active() and _OFF not in os.environ)
 
 
 def tuning() -> int:

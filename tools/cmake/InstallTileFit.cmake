@@ -1,4 +1,4 @@
-# The headers and the CMake package. Targets install themselves; see
+# The headers and the packages. Targets install themselves; see
 # AddTileFit.cmake.
 include(CMakePackageConfigHelpers)
 
@@ -17,3 +17,11 @@ install(EXPORT TileFitTargets NAMESPACE TileFit:: DESTINATION ${package_dir}
         COMPONENT Development)
 install(FILES ${config}.cmake ${config}Version.cmake DESTINATION ${package_dir}
         COMPONENT Development)
+
+# `tilefit run` needs the Python package. The wheel has its own.
+set(python_dir share/tilefit)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${python_dir})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/tilefit
+     ${PROJECT_BINARY_DIR}/${python_dir}/tilefit SYMBOLIC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/python/tilefit DESTINATION ${python_dir}
+        USE_SOURCE_PERMISSIONS COMPONENT Python PATTERN __pycache__ EXCLUDE)

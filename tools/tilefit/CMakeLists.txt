@@ -1,6 +1,8 @@
 add_tilefit_tool(tilefit
   OptCommand.cpp
   ReportCommand.cpp
+  RunCommand.cpp
+  RunSummary.cpp
   VerifyCommand.cpp
   tilefit.cpp
   LINK_LIBS TileFitInputs

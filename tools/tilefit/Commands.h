@@ -15,6 +15,10 @@ llvm::Expected<int> runOpt();
 extern llvm::cl::SubCommand ReportCommand;
 llvm::Expected<int> runReport(llvm::ArrayRef<char *> NvccFlags);
 
+extern llvm::cl::SubCommand RunCommand;
+/// Takes the whole command line, before any signal handler is installed.
+[[noreturn]] void runRun(llvm::ArrayRef<char *> Args);
+
 extern llvm::cl::SubCommand VerifyCommand;
 llvm::Expected<int> runVerify();
 

@@ -4,10 +4,10 @@
 #include "Inputs/Survey.h"
 #include "Report/Baseline.h"
 #include "Report/Overview.h"
+#include "StatusLine.h"
 #include "Support/Files.h"
 #include "Support/Process.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -74,33 +74,6 @@ static cl::opt<std::string>
                           "fails on what is worse"),
                  cl::sub(ReportCommand));
 
-/// More than these are shown as a table.
-static constexpr size_t MaxDetailedKernels = 4;
-
-namespace {
-
-/// Keeps one line of progress on a terminal, below the errors.
-class StatusLine final : public SurveyObserver {
-public:
-  void progress(const Twine &Step) override {
-    if (IsShown)
-      errs() << ("\r\033[K" + Step.str().substr(0, Width - 1));
-  }
-  void fail(const Twine &Message) override {
-    progress("");
-    errs() << Message << '\n';
-    HasFailed = true;
-  }
-
-  bool HasFailed = false;
-
-private:
-  bool IsShown = errs().is_displayed() && getVariable("TERM") != "dumb";
-  unsigned Width = std::max(sys::Process::StandardErrColumns(), 80U);
-};
-
-} // namespace
-
 static Expected<SurveyOptions> getOptions(ArrayRef<char *> NvccFlags) {
   if (Threads.getNumOccurrences() && Threads == 0)
     return createStringError("tilefit: error: --threads must be at least 1");
@@ -159,10 +132,10 @@ static Error writeAll(const FitReport &Report,
   return write("-", [&](raw_ostream &OS) {
     if (JSON)
       return report::writeJSON(Report, Since, OS);
-    if (Details || Report.Kernels.size() <= MaxDetailedKernels)
+    if (Details)
       writeText(Report, OS);
     else
-      report::writeOverview(Report, OS);
+      report::writeForReader(Report, OS);
     if (Since)
       report::writeComparison(*Since, OS << '\n');
   });

@@ -1,4 +1,4 @@
-"""Gives a child Python the hooks of _launches.py, through PYTHONPATH.
+"""Gives a child Python tilefit's hooks, through PYTHONPATH.
 
 Any Python may get here, so the syntax is that of all versions.
 """
@@ -8,14 +8,19 @@ import sys
 
 _here = os.path.dirname(os.path.abspath(__file__))
 
-if sys.version_info >= (3, 10) and "TILEFIT_TRITON_TOOL" in os.environ:  # noqa: UP036
-    import types
-    from importlib.machinery import SourceFileLoader
+if sys.version_info >= (3, 10):  # noqa: UP036
+    # The package need not be installed here, and its neighbours must stay unseen.
+    if "tilefit" not in sys.modules:
+        from importlib import util
 
-    _hooks = types.ModuleType("_tilefit_launches")
-    _hooks.__file__ = os.path.join(os.path.dirname(_here), "_launches.py")
-    SourceFileLoader(_hooks.__name__, _hooks.__file__).exec_module(_hooks)
-    _hooks.install()
+        _file = os.path.join(os.path.dirname(_here), "__init__.py")
+        _spec = util.spec_from_file_location("tilefit", _file)
+        assert _spec and _spec.loader
+        sys.modules["tilefit"] = util.module_from_spec(_spec)
+        _spec.loader.exec_module(sys.modules["tilefit"])
+    from tilefit import _children
+
+    _children.start()
 
 # Python runs only the first module of this name, so this one runs the next.
 _own = sys.modules.pop(__name__)

@@ -1,0 +1,36 @@
+"""Switches tilefit on for each front end, once the program imports it.
+
+This is on the path of every start, so a front end's file is loaded only then.
+"""
+
+import sys
+
+from .._imports import after_import
+
+# A module of the front end, and the function here that gets it. If that raises,
+# it has changed nothing.
+HOOKS = {
+    "triton.backends.nvidia.compiler": "triton.attach",
+    "torch._inductor.compile_fx": "triton.attach_inductor",
+    "vllm.envs": "triton.attach_inductor",
+}
+
+
+class _Hook(str):
+    """An entry of HOOKS."""
+
+    def __call__(self, module: object) -> None:
+        import importlib
+
+        from .. import _run
+
+        file, function = self.split(".")
+        with _run.staying_stock(getattr(module, "__name__", file).partition(".")[0]):
+            if sys.version_info < (3, 11):  # noqa: UP036
+                raise RuntimeError("tilefit needs Python 3.11 or later")
+            getattr(importlib.import_module(f".{file}", __name__), function)(module)
+
+
+def install() -> None:
+    for module, hook in HOOKS.items():
+        after_import(module, _Hook(hook))

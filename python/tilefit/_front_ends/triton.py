@@ -1,0 +1,58 @@
+"""Triton, and with it torch.compile and vLLM.
+
+Switching on runs each ptxas and nvdisasm, and so waits for the first compile.
+"""
+
+import functools
+import importlib.util
+import sys
+import threading
+from typing import Any
+
+from .. import _run
+
+_lock = threading.RLock()
+
+
+def _check_versions() -> None:
+    import triton
+
+    _run.check_version("Triton", triton.__version__, "3.6", "3.9")
+    # Inductor's caches hold Triton's cubins, and its launcher loads them.
+    if version := getattr(sys.modules.get("torch"), "__version__", None):
+        _run.check_version("PyTorch", str(version), "2.10", "2.16")
+
+
+def _switch_on(is_late: bool) -> None:
+    with _lock, _run.staying_stock("Triton"):
+        from .. import triton
+
+        try:
+            _check_versions()
+        except _run.UnknownVersion:
+            # A parent may have had it on, or this process before it had PyTorch.
+            triton.disable()
+            raise
+        triton._join_run(is_late)
+
+
+def attach(compiler: Any) -> None:
+    # Kernels that were compiled before `tilefit.enable` never make a backend again.
+    if hasattr(sys.modules["triton"], "jit"):
+        _switch_on(is_late=True)
+        return
+    stock = compiler.CUDABackend.__init__
+    switch_on_once = functools.cache(lambda: _switch_on(is_late=False))
+
+    @functools.wraps(stock)
+    def init(self: Any, *arguments: Any, **named: Any) -> None:
+        switch_on_once()
+        stock(self, *arguments, **named)
+
+    compiler.CUDABackend.__init__ = init
+
+
+def attach_inductor(_: Any) -> None:
+    """A cached graph is found before Triton is asked."""
+    if importlib.util.find_spec("triton"):
+        _switch_on(is_late=False)

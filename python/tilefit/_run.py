@@ -1,0 +1,110 @@
+"""What a process knows of the run that it is in, and what it tells the run.
+
+lib/Wrappers/Ledger.h describes the run's folder. It is gone for a process that
+outlives the run, and so nothing here minds a failure to write.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import _summary
+from ._files import tool_path
+
+# The folders of the runs, one a line, from the innermost outwards.
+FOLDERS = "TILEFIT_RUN"
+TUNE = "TILEFIT_RUN_TUNE"
+
+
+class UnknownVersion(Exception):
+    """Its text is a whole warning."""
+
+
+def is_active() -> bool:
+    return bool(os.environ.get(FOLDERS))
+
+
+def _get_folders() -> list[Path]:
+    return [Path(line) for line in os.environ.get(FOLDERS, "").splitlines()]
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+@functools.cache
+def _digest_build() -> str:
+    """The hooks decide what is built too."""
+    files = [tool_path("tilefit-ptxas"), *Path(__file__).parent.glob("_front_ends/*")]
+    return _digest(b"".join(f.read_bytes() for f in sorted(files) if f.is_file()))
+
+
+def get_key() -> str:
+    """For a cache. It changes with the build of tilefit and with its options."""
+    settings = os.fsencode(_digest_build() + os.environ.get("TILEFIT_OPTIONS", ""))
+    with contextlib.suppress(KeyError, OSError):
+        settings += Path(os.environ["TILEFIT_PROFILE"]).read_bytes()
+    return f"tilefit-{_digest(settings)}"
+
+
+def warn(message: str) -> None:
+    """Once among all the processes of the run."""
+    for folder in _get_folders()[:1]:
+        try:
+            (folder / f"warned-{_digest(ascii(message).encode())}").touch(
+                exist_ok=False
+            )
+        except FileExistsError:
+            return
+        except OSError:
+            pass
+    _summary.warn(message)
+
+
+@contextlib.contextmanager
+def staying_stock(name: str) -> Iterator[None]:
+    """Turns a failure to switch on into a warning."""
+    try:
+        yield
+    except UnknownVersion as error:
+        warn(str(error))
+    except Exception as error:
+        warn(f"{name} runs as stock: {error}")
+
+
+def check_version(name: str, version: str, oldest: str, newest: str) -> None:
+    """Raises unless the first two numbers of `version` lie in that range."""
+
+    def parse(text: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", text)[:2]]
+
+    if not parse(oldest) <= parse(version) <= parse(newest):
+        known = oldest if oldest == newest else f"{oldest} to {newest}"
+        raise UnknownVersion(
+            f"{name} {version} runs as stock: this tilefit knows only {known}"
+        )
+
+
+def _note(kind: str, code: bytes | Path) -> None:
+    for folder in _get_folders():
+        with contextlib.suppress(OSError):
+            if isinstance(code, Path):
+                target = code.absolute()
+                (folder / f"{kind}-{_digest(bytes(target))}").symlink_to(target)
+            else:
+                with open(folder / f"{kind}-{_digest(code)}", "xb") as file:
+                    file.write(code)
+
+
+def note_cached(code: bytes | Path) -> None:
+    """A cubin, a fat binary or a library that may have come from a cache."""
+    _note("cached", code)
+
+
+def note_unchanged(code: bytes | Path) -> None:
+    """The same, for one that never went through tilefit."""
+    _note("stock", code)
