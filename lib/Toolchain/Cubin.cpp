@@ -71,6 +71,18 @@ std::string tilefit::digestMachineCode(StringRef Cubin) {
   return utohexstr(Sum);
 }
 
+bool tilefit::hasMachineCodeOf(StringRef Cubin, StringRef Model) {
+  auto File = readAt<ELF::Elf64_Ehdr>(Cubin, 0),
+       Wanted = readAt<ELF::Elf64_Ehdr>(Model, 0);
+  StringMap<StringRef> Code = getTextSections(Cubin),
+                       WantedCode = getTextSections(Model);
+  return equal(File.e_ident, Wanted.e_ident) && File.e_type == Wanted.e_type &&
+         File.e_flags == Wanted.e_flags && !WantedCode.empty() &&
+         all_of(WantedCode, [&](const auto &Function) {
+           return Code.lookup(Function.first()) == Function.second;
+         });
+}
+
 Error tilefit::checkWritten(StringRef Binary) {
   if (isTruncated(Binary))
     return createStringError("there is no room for ptxas's output");

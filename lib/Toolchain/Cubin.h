@@ -20,6 +20,10 @@ llvm::StringMap<llvm::StringRef> getMachineCode(llvm::StringRef Cubin,
 /// instructions, whatever their line tables say.
 std::string digestMachineCode(llvm::StringRef Cubin);
 
+/// Whether \p Cubin is in the format of \p Model, and has the same instructions
+/// for each function of that.
+bool hasMachineCodeOf(llvm::StringRef Cubin, llvm::StringRef Model);
+
 /// Calls \p Run, in which ptxas writes \p Output in place, and gives its
 /// status. If a full disk or a signal leaves a part of a cubin there, that is
 /// removed: a build tool would take it for an up-to-date file.

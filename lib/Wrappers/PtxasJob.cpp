@@ -145,7 +145,7 @@ Error PtxasJob::rewrite(Input &In) {
   return Error::success();
 }
 
-void PtxasJob::rewrite() {
+void PtxasJob::readInputs() {
   for (const std::string &Path : Command.Inputs) {
     Input &In = Inputs.emplace_back();
     if (Error E = readInput(Path).moveInto(In.Original)) {
@@ -156,10 +156,34 @@ void PtxasJob::rewrite() {
     In.IsConsumed =
         Path == "-" || Path == "/dev/stdin" || !sys::fs::is_regular_file(Path);
   }
+}
+
+void PtxasJob::rewriteInputs() {
   for (Input &In : Inputs)
     if (In.Original)
       if (Error E = rewrite(In))
         warnUnchanged(std::move(E), "file");
+}
+
+void PtxasJob::rewrite() {
+  readInputs();
+  rewriteInputs();
+}
+
+Error PtxasJob::rewriteAgainst(StringRef Stock) {
+  readInputs();
+  for (Input &In : Inputs)
+    In.HasOddBytes = toPlainASCII(In.Text) != In.Text;
+  Expected<PtxasRun> Run = Ptxas.run(forMeasuring(getRequest()));
+  if (!Run)
+    return Run.takeError();
+  if (Run->Status != 0)
+    return createStringError("the assembler rejects the text: " +
+                             StringRef(Run->Err).split('\n').first);
+  if (!hasMachineCodeOf(Run->Binary, Stock))
+    return createStringError("the assembler does not make the stock code");
+  rewriteInputs();
+  return Error::success();
 }
 
 bool PtxasJob::isChanged() const {

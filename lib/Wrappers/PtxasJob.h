@@ -24,6 +24,10 @@ public:
   /// Reads and rewrites the inputs. One that cannot be read gets a warning,
   /// and stays as it is.
   void rewrite();
+  /// The same, for inputs from which another assembler has made the cubin \p
+  /// Stock. Fails unless this one makes the same code of them, since only then
+  /// do the judges compare with what the user would have run.
+  llvm::Error rewriteAgainst(llvm::StringRef Stock);
 
   /// Whether the user's command, run as it is, is all that is left to do.
   bool isUntouched() const;
@@ -57,6 +61,8 @@ private:
     }
   };
 
+  void readInputs();
+  void rewriteInputs();
   llvm::Error rewrite(Input &In);
   /// The user's command, on the texts as they stand.
   PtxasRequest getRequest() const;

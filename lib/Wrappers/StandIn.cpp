@@ -32,8 +32,19 @@ static Error writeLaunchSizes(ArrayRef<std::string> Paths,
   return Paths.empty() ? Error::success() : writeOutput(Paths.back(), Text);
 }
 
+/// Against the cubin in the last of \p StockFiles, if there is one.
+static Error rewrite(PtxasJob &Job, ArrayRef<std::string> StockFiles) {
+  if (StockFiles.empty()) {
+    Job.rewrite();
+    return Error::success();
+  }
+  auto Stock = readInput(StockFiles.back());
+  return Stock ? Job.rewriteAgainst((*Stock)->getBuffer()) : Stock.takeError();
+}
+
 static Expected<int> standIn(std::vector<std::string> Args) {
   Words SizeFiles = takeValues(Args, "--tilefit-launch-sizes=");
+  Words StockFiles = takeValues(Args, "--tilefit-stock=");
   Settings Options;
   if (Error E = Options.addEmbedded(Args))
     return E;
@@ -58,7 +69,8 @@ static Expected<int> standIn(std::vector<std::string> Args) {
     return Original.exec();
 
   PtxasJob Job(Original.Program, Command, Options);
-  Job.rewrite();
+  if (Error E = rewrite(Job, StockFiles))
+    return E;
   // The sizes go first, so that no cubin is ever without them.
   size_t NumSizes = Job.getLaunchSizes().size();
   if (NumSizes)

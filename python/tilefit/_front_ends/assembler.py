@@ -1,0 +1,177 @@
+"""Improves a cubin that a front end has assembled in its own process.
+
+Another release of ptxas, or another flag, may fuse multiply-adds differently or
+make slower code. So an assembler is used only if it makes the front end's very
+machine code from the front end's PTX, which `--tilefit-stock` checks.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .. import _run
+from .._files import Error, run, tool_path
+from .cubin import Cubin
+
+# Within a folder of sys.path.
+_WHEEL_PTXAS = [
+    "nvidia/*/bin/ptxas",
+    "torch/bin/ptxas",
+    "triton/backends/nvidia/bin/ptxas*",
+]
+
+# What tilefit can help in a kernel that does not spill: a known block size, which
+# may allow another block; a register split; and addresses in shared memory.
+_OPPORTUNITY = re.compile(
+    rb"\.(max|req)ntid|setmaxnreg|cvta\.shared|shared::cluster|mbarrier|tcgen05|wgmma"
+)
+
+_FUNCTION_BODY = re.compile(rb"\.func\b[^;{]*\{")
+
+
+def improve(
+    ptx: bytes,
+    stock: bytes,
+    flags: Sequence[str],
+    *,
+    name: str,
+    linked_with: Sequence[bytes] | None = None,
+) -> bytes:
+    """The cubin to use, which is `stock` unless tilefit makes a better one.
+
+    The front end `name` has made `stock` from `ptx`. `flags` are those of ptxas,
+    -arch included, for a cubin that does not list its own. With `linked_with`,
+    nvJitLink has made it from the text and those further inputs.
+
+    It counts the kernels for the run, and does not raise.
+    """
+    try:
+        # Most kernels cannot gain, and are not worth starting a process for.
+        if Cubin(stock).has_stack() or _OPPORTUNITY.search(ptx):
+            return _improve(ptx.rstrip(b"\0"), stock, flags, linked_with)
+    except Exception as error:
+        _run.warn(f"a kernel of {name} stays as stock: {error}")
+    _run.note_unchanged(stock)
+    return stock
+
+
+def _improve(
+    ptx: bytes, stock: bytes, given: Sequence[str], linked_with: Sequence[bytes] | None
+) -> bytes:
+    cubin = Cubin(stock)
+    flags = [flag for flag in cubin.flags or given if flag != "-v"]
+    if re.search(rb"(?m)^\.target .*debug", ptx):
+        raise Error("it is a debug build")
+    # The linker gives a kernel the registers of what it calls, and ptxas does not
+    # report those. With more of them, a launch may no longer fit.
+    if "-c" in flags and _FUNCTION_BODY.search(ptx):
+        raise Error("it is relocatable code with a function that is not inlined")
+
+    with tempfile.TemporaryDirectory(prefix="tilefit-") as temporary:
+        folder = Path(temporary)
+        (folder / "stock.cubin").write_bytes(stock)
+        if linked_with is None:
+            assemblers = _find_assemblers(cubin.release, folder)
+        else:
+            assemblers = _find_linkers(linked_with, folder)
+        failure = "none was found"
+        for program in assemblers:
+            command = [
+                str(tool_path("tilefit-ptxas")),
+                f"--tilefit-ptxas={program}",
+                f"--tilefit-stock={folder}/stock.cubin",
+                *[*flags, "-", "-o", f"{folder}/new.cubin"],
+            ]
+            try:
+                _, log = run(command, ptx)
+            except Error as error:
+                failure = str(error).splitlines()[-1].rpartition("error: ")[2]
+                continue
+            # The front end has had what ptxas says of the text.
+            sys.stderr.write(re.sub(r"(?m)^ptxas.*\n", "", log))
+            new = (folder / "new.cubin").read_bytes()
+            is_same = Cubin(new).get_machine_code() == cubin.get_machine_code()
+            return stock if is_same else new
+    release = f"ptxas {cubin.release}" if cubin.release else "the ptxas that made it"
+    raise Error(f"tilefit needs {release}, which TILEFIT_PTXAS can name ({failure})")
+
+
+def _find_assemblers(release: str | None, folder: Path) -> Iterator[str]:
+    """The likeliest first. A real ptxas is quicker than a library."""
+    programs = _find_ptxas(*sys.path)
+    yield from (p for p in programs if release and _get_release(p) == release)
+    for nvrtc in _find_loaded("nvrtc"):
+        # nvJitLink may be of a later release, and is then the one after LTO.
+        for linker in [*_find_loaded("nvJitLink"), None]:
+            more = [f"--nvjitlink={linker}"] if linker else []
+            yield _wrap_library([f"--nvrtc={nvrtc}", *more], folder)
+    # An update of a release seldom changes its code.
+    series = release.rpartition(".")[0] + "." if release else ""
+    for program in programs:
+        found = _get_release(program)
+        if found and found != release and found.startswith(series):
+            yield program
+
+
+def _find_linkers(inputs: Sequence[bytes], folder: Path) -> Iterator[str]:
+    links = []
+    for index, data in enumerate(inputs):
+        (folder / f"input-{index}").write_bytes(data)
+        links.append(f"--link={folder}/input-{index}")
+    for path in _find_loaded("nvJitLink"):
+        yield _wrap_library([f"--nvjitlink={path}", *links], folder, keep=not links)
+
+
+def _wrap_library(options: Sequence[str], folder: Path, keep: bool = True) -> str:
+    """A script that runs library_ptxas.py. A report runs it later, if it is kept."""
+    program = Path(__file__).absolute().with_name("library_ptxas.py")
+    command = shlex.join([sys.executable, "-IS", str(program), *options])
+    text = os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n')
+    name = f"library-ptxas-{hashlib.sha256(text).hexdigest()[:16]}"
+    script = folder / name
+    script.write_bytes(text)
+    script.chmod(0o700)
+    cache = os.environ.get("TILEFIT_CACHE")
+    if keep and cache != "off":
+        with contextlib.suppress(OSError, RuntimeError):
+            caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+            kept = Path(cache or Path(caches, "tilefit")).absolute() / name
+            if not kept.exists():
+                kept.parent.mkdir(0o700, parents=True, exist_ok=True)
+                os.replace(shutil.copy(script, f"{kept}.{folder.name}"), kept)
+            if os.access(kept, os.X_OK):
+                return str(kept)
+    return str(script)
+
+
+def _find_loaded(library: str) -> list[str]:
+    maps = os.fsdecode(Path("/proc/self/maps").read_bytes())
+    return sorted(set(re.findall(rf"(?m)/.*/lib{library}\.so[.\d]*$", maps)))
+
+
+@functools.cache
+def _find_ptxas(*packages: str) -> list[str]:
+    toolkits = [os.environ.get(name) for name in ["CUDA_HOME", "CUDA_PATH"]]
+    places = [os.environ.get("TILEFIT_PTXAS", "ptxas"), "ptxas"]
+    places += [f"{t}/bin/ptxas" for t in [*toolkits, "/usr/local/cuda"] if t]
+    places += [str(p) for f in packages for w in _WHEEL_PTXAS for p in Path(f).glob(w)]
+    found = filter(None, map(shutil.which, places))
+    return list(dict.fromkeys(map(os.path.abspath, found)))
+
+
+@functools.cache
+def _get_release(program: str) -> str | None:
+    try:
+        version, _ = run([program, "--version"])
+    except Error:
+        return None
+    found = re.search(r"V(\d+\.\d+\.\d+)", version)
+    return found[1] if found else None
