@@ -24,12 +24,7 @@ def _finish(process: int, folder: str, flags: list[str]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _begin(report: bool | str | os.PathLike[str], quiet: bool) -> None:
-    flags = ["--quiet"] * quiet
-    if report:
-        flags += [
-            "--report" if report is True else f"--report={Path(report).absolute()}"
-        ]
+def _begin(report: bool, flags: list[str]) -> None:
     try:
         folder = tempfile.mkdtemp(prefix="tilefit-")
         if report:
@@ -64,14 +59,28 @@ def enable(
     if profile:
         path = profile if profile == "off" else Path(profile).absolute()
         settings["TILEFIT_PROFILE"] = str(path)
+    summary = ["--quiet"] * quiet
+    if report:
+        summary += [
+            "--report" if report is True else f"--report={Path(report).absolute()}"
+        ]
     # A bad value gets its message now, and not from each compile.
-    run([tool_path("tilefit"), "run", "--summarize=", *flags, *["--tune"] * tune])
+    run(
+        [
+            tool_path("tilefit"),
+            "run",
+            "--summarize=",
+            *flags,
+            *summary,
+            *["--tune"] * tune,
+        ]
+    )
 
     if not _run.is_active():
         os.environ.update(settings)
     elif any(os.environ.get(name) != value for name, value in settings.items()):
         _run.warn("tilefit is on already, and keeps the settings that it has")
     if report or not _run.is_active():
-        _begin(report, quiet)
+        _begin(bool(report), summary)
     os.environ.update(_children.reach())
     _front_ends.install()

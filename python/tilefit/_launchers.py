@@ -83,7 +83,7 @@ def _attach_static(kernel: Any) -> None:
             build = settled or default
             launch(build.function, x, y, z, warps, build.shared, *rest)
         else:
-            _, arguments, stream = rest
+            arguments, stream = rest[1:3]
             trial.launch(
                 (x, y, z, *arguments),
                 stream,
@@ -95,6 +95,8 @@ def _attach_static(kernel: Any) -> None:
         settled = build
         if build.shared == default.shared:
             kernel.function, kernel.C_impl = build.function, native
+            while front.when_removed:
+                front.when_removed.pop()()
         else:
             kernel.C_impl = front
 
@@ -108,6 +110,7 @@ class _Front:
 
     def __init__(self, native: Any, launch: Callable[..., None]) -> None:
         self._native, self._launch_kernel = native, launch
+        self.when_removed: list[Callable[[], None]] = []
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._native, name)

@@ -30,6 +30,7 @@ RECORD = "tilefit_record"
 PTX = "tilefit_ptx"
 # In the environment.
 PROFILE, TUNE = "TILEFIT_TRITON_PROFILE", "TILEFIT_TRITON_TUNE"
+KEY = "TILEFIT_TRITON_KEY"
 
 # Its `depth` is above zero while this thread's autotuner times a configuration.
 autotuning = _local()
@@ -238,9 +239,46 @@ def _hook_triton(compiler: Any) -> None:
         add(_after_load)
 
 
-def _hook_static_launcher(module: Any) -> None:
+def _hook_graph_cache(module: Any) -> None:
+    """A program may replace Inductor's cache tag, and tilefit's part with it."""
+    details: Any = getattr(module, "FxGraphHashDetails", None)
+    if not details:
+        return
+    stock = details.__init__
+
+    @functools.wraps(stock)
+    def init(self: Any, *rest: Any, **named: Any) -> None:
+        stock(self, *rest, **named)
+        if KEY in os.environ:
+            self.tilefit = os.environ[KEY]  # Every attribute is hashed.
+
+    details.__init__ = init
+
+
+def _hook_inductor_autotuner(module: Any) -> None:
+    _hook_autotuner("CachingAutotuner", "bench", module)
+    owner: Any = getattr(module, "CachingAutotuner", None)
+    if not (stock := getattr(owner, "_build_fast_launcher", None)):
+        return
+
+    # That launcher keeps one build for good, and would pass by _launchers.py.
+    @functools.wraps(stock)
+    def build(self: Any, launcher: Any) -> Any:
+        kernel = getattr(launcher.__globals__.get("runner"), "__self__", None)
+        front: Any = getattr(kernel, "__dict__", {}).get("C_impl")
+        if not hasattr(front, "when_removed"):
+            return stock(self, launcher)
+        front.when_removed.append(lambda: setattr(self, "_cached_launcher", None))
+        return None
+
+    owner._build_fast_launcher = build
+
+
+def _hook_static_launcher(
+    module: Any, name: str = "StaticallyLaunchedTritonKernel"
+) -> None:
     """Inductor's own loader, whose objects come pickled from workers and caches."""
-    launcher: Any = getattr(module, "StaticallyLaunchedTritonKernel", None)
+    launcher: Any = getattr(module, name, None)
     if not hasattr(launcher, "load_kernel"):
         return
     stock_init, stock_load = launcher.__init__, launcher.load_kernel
@@ -264,7 +302,7 @@ def _hook_static_launcher(module: Any) -> None:
         stock_load(self, *rest, **named)
         if is_new and isinstance(function := getattr(self, "function", None), int):
             _keep_l1(function, getattr(self, KEEPS_L1, None))
-            if hasattr(self, PTX):
+            if hasattr(self, PTX) and hasattr(self, "C_impl"):
                 _choose_build(self)
 
     launcher.__init__, launcher.load_kernel = init, load_kernel
@@ -275,14 +313,17 @@ _HOOKS: dict[str, Callable[[Any], None]] = {
     "triton.runtime.autotuner": functools.partial(
         _hook_autotuner, "Autotuner", "_bench"
     ),
-    "torch._inductor.runtime.triton_heuristics": functools.partial(
-        _hook_autotuner, "CachingAutotuner", "bench"
-    ),
+    "torch._inductor.codecache": _hook_graph_cache,
+    "torch._inductor.runtime.triton_heuristics": _hook_inductor_autotuner,
     "torch._inductor.select_algorithm": functools.partial(
         _hook_autotuner, "TritonTemplateCaller", "benchmark"
     ),
     "triton.backends.nvidia.compiler": _hook_triton,
     "torch._inductor.runtime.static_triton_launcher": _hook_static_launcher,
+    # PyTorch 2.10 has it here.
+    "torch._inductor.runtime.static_cuda_launcher": functools.partial(
+        _hook_static_launcher, name="StaticallyLaunchedCudaKernel"
+    ),
 }
 
 

@@ -7,17 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-# Comma-separated settings that Inductor's cache keys hold: the variable, and
-# the module and attribute that it is read into on import. The first is made for
-# the purpose, but a program may replace it with a tag of its own at any time.
-# The second is a list in which Inductor ignores unknown names.
-_HASHED = {
-    "TORCH_COMPILE_CACHE_KEY_TAG": ("torch.compiler.config", "cache_key_tag"),
-    "TORCHINDUCTOR_AUTOHEURISTIC_COLLECT": (
-        "torch._inductor.config",
-        "autoheuristic_collect",
-    ),
-}
+_TAG = "TORCH_COMPILE_CACHE_KEY_TAG"
 
 
 def _find_loaded(module: str, name: str) -> Any:
@@ -58,12 +48,12 @@ def set_cache_key(key: str | None) -> None:
         own = re.sub(r",?tilefit-[0-9a-f]{16}", "", str(value))
         return ",".join(filter(None, [own, key and f"tilefit-{key}"]))
 
-    for variable, (module, name) in _HASHED.items():
-        if text := replace(os.environ.pop(variable, "")):
-            os.environ[variable] = text
-        # PyTorch reads the text "1" as True.
-        if isinstance(value := _find_loaded(module, name), str | bool):
-            setattr(sys.modules[module], name, replace(value))
+    if text := replace(os.environ.pop(_TAG, "")):
+        os.environ[_TAG] = text
+    # PyTorch reads the variable on import, and the text "1" as True.
+    config: Any = sys.modules.get("torch.compiler.config")
+    if isinstance(value := getattr(config, "cache_key_tag", None), str | bool):
+        config.cache_key_tag = replace(value)
 
 
 def forget_kernels() -> None:

@@ -33,7 +33,6 @@ _KNOBS = {
 }
 # As JSON: each variable that `enable` has set, with its old value and its new.
 _CHANGES = "TILEFIT_TRITON_CHANGES"
-_KEY = "TILEFIT_TRITON_KEY"
 # The program has said `disable`, so `tilefit run` leaves Triton alone.
 _OFF = "TILEFIT_TRITON_OFF"
 
@@ -131,7 +130,9 @@ def _set_up_tuning(tune: bool, named: str | os.PathLike[str] | None) -> None:
 
 def _get_settings() -> list[str | None]:
     """What a loaded kernel depends on."""
-    return [os.environ.get(n) for n in (_KEY, _launches.PROFILE, _launches.TUNE)]
+    return [
+        os.environ.get(n) for n in (_launches.KEY, _launches.PROFILE, _launches.TUNE)
+    ]
 
 
 def _separate_caches() -> None:
@@ -142,7 +143,9 @@ def _separate_caches() -> None:
     # vLLM loads a compiled model by a hash that need not hold any of that.
     default = os.path.join(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "vllm")
     root = os.path.expanduser(os.environ.get("VLLM_CACHE_ROOT", default))
-    _set_variables(VLLM_CACHE_ROOT=os.path.join(root, f"tilefit-{key}"), **{_KEY: key})
+    _set_variables(
+        VLLM_CACHE_ROOT=os.path.join(root, f"tilefit-{key}"), **{_launches.KEY: key}
+    )
 
 
 def _restore() -> None:
@@ -265,7 +268,7 @@ def disable() -> None:
     old_settings = _get_settings()
     if _run.is_active():
         os.environ[_OFF] = "1"
-    if os.environ.get(_KEY) or _saved:
+    if os.environ.get(_launches.KEY) or _saved:
         _restore()
         _forget_kernels(old_settings)
 

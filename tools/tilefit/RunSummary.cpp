@@ -8,6 +8,7 @@
 #include "Report/Wording.h"
 #include "StatusLine.h"
 #include "Support/Files.h"
+#include "Support/Interrupts.h"
 #include "Wrappers/FrontEnds.h"
 #include "Wrappers/Wrapper.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -44,7 +45,7 @@ static Error writeReport(ArrayRef<inputs::Unit> Units, StringRef Path) {
   Options.Ptxas = Assembler::find();
   Expected<FitReport> Report = survey("tilefit run", Units, Options, Status);
   Status.progress("");
-  if (!Report)
+  if (!Report || getInterrupt())
     return Report.takeError();
   std::string Text;
   raw_string_ostream OS(Text);

@@ -4,6 +4,7 @@
 #define TILEFIT_TOOLS_TILEFIT_STATUSLINE_H
 
 #include "Inputs/Survey.h"
+#include "Support/Interrupts.h"
 #include "Support/Process.h"
 #include "llvm/Support/Process.h"
 
@@ -18,7 +19,8 @@ public:
   }
   void fail(const llvm::Twine &Message) override {
     progress("");
-    llvm::errs() << Message << '\n';
+    if (!getInterrupt())
+      llvm::errs() << Message << '\n';
     HasFailed = true;
   }
 

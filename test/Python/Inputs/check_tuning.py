@@ -2,6 +2,7 @@
 
 import base64
 import copy
+import functools
 import json
 import os
 import pickle
@@ -351,7 +352,7 @@ def test_the_costliest_job_goes_first():
 
 class Native:
     @staticmethod
-    def _launch_kernel(function, x, y, z, warps, shared, types, arguments, stream):
+    def _launch_kernel(function, x, y, z, warps, shared, types, arguments, stream, pdl):
         assert not gpu.launch(function, x, shared)
 
 
@@ -375,10 +376,45 @@ class StaticallyLaunchedTritonKernel:
         ]
 
     def run(self):
-        self.C_impl._launch_kernel(self.function, 1, 1, 1, 4, self.shared, "", (), 0)
+        self.C_impl._launch_kernel(
+            self.function, 1, 1, 1, 4, self.shared, "", (), 0, True
+        )
+
+
+class CachingAutotuner:
+    """And of how a newer Inductor skips that, from a kernel's second launch on."""
+
+    def __init__(self, kernel):
+        self.launcher = eval("lambda: runner()", {"runner": kernel.run})
+        self._cached_launcher = None
+
+    def _build_fast_launcher(self, launcher):
+        kernel = launcher.__globals__["runner"].__self__
+        return functools.partial(gpu.launch, kernel.function, 1, kernel.shared)
+
+    def run(self):
+        if self._cached_launcher:
+            return self._cached_launcher()
+        self.launcher()
+        self._cached_launcher = (
+            self._build_fast_launcher(self.launcher) or self.launcher
+        )
 
 
 _launches._hook_static_launcher(sys.modules[__name__])
+_launches._hook_inductor_autotuner(sys.modules[__name__])
+
+
+@pytest.mark.parametrize("shared", [0, 512])
+def test_the_fast_launcher_waits_for_the_choice(compiler, shared):
+    compiler.add("other", 150, shared=shared)
+    kernel = StaticallyLaunchedTritonKernel(fill.warmup(POINTER, grid=(1,)))
+    kernel.load_kernel(0)
+    caller = CachingAutotuner(kernel)
+    assert settle(caller.run) == ("other", shared)
+    caller.run()
+    assert gpu.launches[-1] == ("other", shared)
+    assert (caller._cached_launcher is caller.launcher) == bool(shared)
 
 
 @pytest.mark.parametrize("shared", [0, 512])
