@@ -13,6 +13,8 @@ HOOKS = {
     "triton.backends.nvidia.compiler": "triton.attach",
     "torch._inductor.compile_fx": "triton.attach_inductor",
     "vllm.envs": "triton.attach_inductor",
+    "cupy.cuda.compiler": "cupy.attach",
+    "numba.cuda.dispatcher": "numba.attach",
 }
 
 

@@ -12,6 +12,7 @@ import os
 import re
 import shlex
 import shutil
+import struct
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -61,6 +62,19 @@ def improve(
         _run.warn(f"a kernel of {name} stays as stock: {error}")
     _run.note_unchanged(stock)
     return stock
+
+
+def note_cached(code: bytes) -> None:
+    """For a result of `improve` that has come from a cache. It does not raise.
+
+    tilefit has no record of the kernels that were not worth a process. What it
+    builds lists -v among its flags, which tells those apart.
+    """
+    with contextlib.suppress(ValueError, struct.error):
+        flags = Cubin(code).flags
+        if flags and "-v" not in flags:
+            return _run.note_unchanged(code)
+    _run.note_cached(code)
 
 
 def _improve(

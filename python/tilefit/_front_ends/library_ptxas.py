@@ -39,8 +39,9 @@ class _Library:
         return data.raw[: size.value]
 
     def finish(self, status: int, result: str, *logs: str) -> bytes:
-        for log in logs:
-            sys.stderr.buffer.write(self.get(log).replace(b"\0", b""))
+        log = b"".join(map(self.get, logs)).replace(b"\0", b"")
+        lines = [line for line in log.splitlines(True) if status or b"ptxas" in line]
+        sys.stderr.buffer.writelines(lines)
         if status:
             sys.exit(f"{self.prefix} ended with {status}")
         return self.get(result)

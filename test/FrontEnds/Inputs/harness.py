@@ -80,6 +80,14 @@ def check_gain(outcome, stock):
     assert outcome.counts[1] > 0
 
 
+def check_each_gains(program):
+    """For a program that also gives the spills of "each" kernel."""
+    stock, outcome = program.plain(), program.under_run()
+    check_gain(outcome, stock)
+    for name, spills in stock.said["each"].items():
+        assert outcome.said["each"][name] < spills, name
+
+
 def check_caches(program):
     """Each kind of run meets the caches cold, and warm from the other kind."""
     cold = program.under_run()
