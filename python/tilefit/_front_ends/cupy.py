@@ -48,8 +48,8 @@ def attach(compiler: Any) -> None:
     if compiler.runtime.is_hip:
         return
     compile_program, run_compiler = compiler._NVRTCProgram.compile, compiler._run_cc
-    get_cache_key, function = compiler._get_cupy_cache_key, compiler.function
-    compile_module = compiler._compile_with_cache_cuda
+    compile_module, function = compiler._compile_with_cache_cuda, compiler.function
+    identify, identities = compiler._preprocess, compiler._empty_file_preprocess_cache
 
     @functools.wraps(compile_program)
     def compile_and_improve(
@@ -92,6 +92,7 @@ def attach(compiler: Any) -> None:
     compiler._NVRTCProgram.compile = compile_and_improve
     compiler._run_cc = run_tilefit
     compiler._compile_with_cache_cuda = compile_and_count
-    # It is part of each file's name, in any folder and any backend.
+    # The compiler's identity is part of each entry's name, wherever that is kept.
     get_key = functools.cache(_run.get_key)
-    compiler._get_cupy_cache_key = lambda: f"{get_cache_key()} {get_key()}"
+    compiler._preprocess = lambda *given: f"{identify(*given)}\n// {get_key()}"
+    identities.clear()

@@ -10,7 +10,7 @@ from in_process import USE_GPU
 import numba_cuda
 import numpy
 from numba import cuda, float32, int32, uint32
-from numba.cuda import dispatcher, libdevice
+from numba.cuda import dispatcher
 from numba.cuda.cudadrv import devices, runtime
 
 # numba-cuda 0.30 needs this name, which NumPy 2.5 has dropped.
@@ -66,7 +66,7 @@ def define(name):
         *repeat(4, "sum{j} = float32(0)"),
         *repeat(
             4,
-            "at{j} = uint32(libdevice.umulhi(int32((t + {j}) * mask), int32(t ^ mask)))",
+            "at{j} = uint32(cuda.libdevice.umulhi(int32((t + {j}) * mask), int32(t ^ mask)))",
         ),
         "    s = uint32(0)",
         "    while s < steps:",
