@@ -77,10 +77,12 @@ def staying_stock(name: str) -> Iterator[None]:
 
 
 def check_version(name: str, version: str, oldest: str, newest: str) -> None:
-    """Raises unless the first two numbers of `version` lie in that range."""
+    """Raises unless `version` lies in that range, by as many numbers as it has."""
 
     def parse(text: str) -> list[int]:
-        return [int(number) for number in re.findall(r"\d+", text)[:2]]
+        return [int(number) for number in re.findall(r"\d+", text)][
+            : newest.count(".") + 1
+        ]
 
     if not parse(oldest) <= parse(version) <= parse(newest):
         known = oldest if oldest == newest else f"{oldest} to {newest}"

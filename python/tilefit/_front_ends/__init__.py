@@ -15,6 +15,10 @@ HOOKS = {
     "vllm.envs": "triton.attach_inductor",
     "cupy.cuda.compiler": "cupy.attach",
     "numba.cuda.dispatcher": "numba.attach",
+    "torch.utils.cpp_extension": "extensions.attach",
+    "tilelang": "tilelang.attach",
+    "deep_gemm": "deep_gemm.attach",
+    "vllm.third_party.deep_gemm": "deep_gemm.attach",
 }
 
 
