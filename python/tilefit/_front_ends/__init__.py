@@ -19,6 +19,11 @@ HOOKS = {
     "tilelang": "tilelang.attach",
     "deep_gemm": "deep_gemm.attach",
     "vllm.third_party.deep_gemm": "deep_gemm.attach",
+    "cutlass.cutlass_dsl": "cute.attach",
+    "quack.cache.jit": "cute_caches.attach_fingerprint",
+    "quack.cache_utils": "cute_caches.attach_fingerprint",
+    "flash_attn.cute.cache_utils": "cute_caches.attach_fingerprint",
+    "flashinfer.jit.cute_dsl_core": "cute_caches.attach_flashinfer",
 }
 
 

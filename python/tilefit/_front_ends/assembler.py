@@ -45,19 +45,21 @@ def improve(
     *,
     name: str,
     linked_with: Sequence[bytes] | None = None,
+    programs: Sequence[str] = (),
 ) -> bytes:
     """The cubin to use, which is `stock` unless tilefit makes a better one.
 
     The front end `name` has made `stock` from `ptx`. `flags` are those of ptxas,
     -arch included, for a cubin that does not list its own. With `linked_with`,
-    nvJitLink has made it from the text and those further inputs.
+    nvJitLink has made it from the text and those further inputs. With `programs`,
+    no other assembler is tried.
 
     It counts the kernels for the run, and does not raise.
     """
     try:
         # Most kernels cannot gain, and are not worth starting a process for.
         if Cubin(stock).has_stack() or _OPPORTUNITY.search(ptx):
-            return _improve(ptx.rstrip(b"\0"), stock, flags, linked_with)
+            return _improve(ptx.rstrip(b"\0"), stock, flags, linked_with, programs)
     except Exception as error:
         _run.warn(f"a kernel of {name} stays as stock: {error}")
     _run.note_unchanged(stock)
@@ -78,7 +80,11 @@ def note_cached(code: bytes) -> None:
 
 
 def _improve(
-    ptx: bytes, stock: bytes, given: Sequence[str], linked_with: Sequence[bytes] | None
+    ptx: bytes,
+    stock: bytes,
+    given: Sequence[str],
+    linked_with: Sequence[bytes] | None,
+    programs: Sequence[str],
 ) -> bytes:
     cubin = Cubin(stock)
     flags = [flag for flag in cubin.flags or given if flag != "-v"]
@@ -97,7 +103,7 @@ def _improve(
         else:
             assemblers = _find_linkers(linked_with, folder)
         failure = "none was found"
-        for program in assemblers:
+        for program in programs or assemblers:
             command = [
                 str(tool_path("tilefit-ptxas")),
                 f"--tilefit-ptxas={program}",
@@ -116,6 +122,12 @@ def _improve(
             return stock if is_same else new
     release = f"ptxas {cubin.release}" if cubin.release else "the ptxas that made it"
     raise Error(f"tilefit needs {release}, which TILEFIT_PTXAS can name ({failure})")
+
+
+def find_series(series: str) -> dict[str, str]:
+    """Each ptxas of a series such as 12.9, and its release."""
+    found = {program: _get_release(program) for program in _find_ptxas(*sys.path)}
+    return {p: r for p, r in found.items() if r and r.startswith(f"{series}.")}
 
 
 def _find_assemblers(release: str | None, folder: Path) -> Iterator[str]:
