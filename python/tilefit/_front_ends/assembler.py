@@ -87,7 +87,9 @@ def _improve(
     programs: Sequence[str],
 ) -> bytes:
     cubin = Cubin(stock)
-    flags = [flag for flag in cubin.flags or given if flag != "-v"]
+    # A linked cubin lists the flags of its other inputs too.
+    listed = None if linked_with else cubin.flags
+    flags = [flag for flag in listed or given if flag != "-v"]
     if re.search(rb"(?m)^\.target .*debug", ptx):
         raise Error("it is a debug build")
     # The linker gives a kernel the registers of what it calls, and ptxas does not
@@ -118,8 +120,8 @@ def _improve(
             # The front end has had what ptxas says of the text.
             sys.stderr.write(re.sub(r"(?m)^ptxas.*\n", "", log))
             new = (folder / "new.cubin").read_bytes()
-            is_same = Cubin(new).get_machine_code() == cubin.get_machine_code()
-            return stock if is_same else new
+            code = Cubin(new).get_machine_code().items()
+            return stock if cubin.get_machine_code().items() <= code else new
     release = f"ptxas {cubin.release}" if cubin.release else "the ptxas that made it"
     raise Error(f"tilefit needs {release}, which TILEFIT_PTXAS can name ({failure})")
 
@@ -148,34 +150,35 @@ def _find_assemblers(release: str | None, folder: Path) -> Iterator[str]:
 
 
 def _find_linkers(inputs: Sequence[bytes], folder: Path) -> Iterator[str]:
-    links = []
-    for index, data in enumerate(inputs):
-        (folder / f"input-{index}").write_bytes(data)
-        links.append(f"--link={folder}/input-{index}")
+    links = [f"--link={_keep(data, folder)}" for data in inputs]
     for path in _find_loaded("nvJitLink"):
-        yield _wrap_library([f"--nvjitlink={path}", *links], folder, keep=not links)
+        yield _wrap_library([f"--nvjitlink={path}", *links], folder)
 
 
-def _wrap_library(options: Sequence[str], folder: Path, keep: bool = True) -> str:
-    """A script that runs library_ptxas.py. A report runs it later, if it is kept."""
+def _wrap_library(options: Sequence[str], folder: Path) -> str:
     program = Path(__file__).absolute().with_name("library_ptxas.py")
     command = shlex.join([sys.executable, "-IS", str(program), *options])
-    text = os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n')
-    name = f"library-ptxas-{hashlib.sha256(text).hexdigest()[:16]}"
-    script = folder / name
-    script.write_bytes(text)
-    script.chmod(0o700)
-    cache = os.environ.get("TILEFIT_CACHE")
-    if keep and cache != "off":
+    return _keep(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'), folder)
+
+
+def _keep(data: bytes, folder: Path) -> str:
+    """An executable file in tilefit's cache, or else in `folder`.
+
+    A report runs the assembler again, after `folder` is gone.
+    """
+    # The cache prunes the files with this prefix.
+    file = folder / f"llvmcache-assembler-{hashlib.sha256(data).hexdigest()[:32]}"
+    file.write_bytes(data)
+    file.chmod(0o700)
+    if (cache := os.environ.get("TILEFIT_CACHE")) != "off":
         with contextlib.suppress(OSError, RuntimeError):
             caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-            kept = Path(cache or Path(caches, "tilefit")).absolute() / name
-            if not kept.exists():
-                kept.parent.mkdir(0o700, parents=True, exist_ok=True)
-                os.replace(shutil.copy(script, f"{kept}.{folder.name}"), kept)
+            kept = Path(cache or Path(caches, "tilefit")).absolute() / file.name
+            kept.parent.mkdir(0o700, parents=True, exist_ok=True)
+            os.replace(shutil.copy(file, f"{kept}.{folder.name}"), kept)
             if os.access(kept, os.X_OK):
                 return str(kept)
-    return str(script)
+    return str(file)
 
 
 def _find_loaded(library: str) -> list[str]:

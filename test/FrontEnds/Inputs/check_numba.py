@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from harness import Program, check_caches, check_each_gains, check_gain, needs_gpu
 
@@ -19,9 +21,15 @@ def test_caches(tmp_path):
     assert len(list(tmp_path.glob("__pycache__/*.nbc"))) == 2
 
 
-@pytest.mark.parametrize("kernel", KINDS)
+@pytest.mark.parametrize("kernel", [*KINDS, "cooperative"])
 def test_kinds_of_kernel(tmp_path, kernel):
     check_each_gains(make(tmp_path, kernel))
+
+
+def test_the_report_has_a_kernel_with_a_linked_file(tmp_path):
+    outcome = make(tmp_path, "ptx").under_run("--report=report.json")
+    [kernel] = json.loads((tmp_path / "report.json").read_text())["kernels"]
+    assert kernel["spill_bytes"] == outcome.said["spills"]
 
 
 @pytest.mark.parametrize("when", ["first", "late"])

@@ -49,6 +49,7 @@ KERNELS = {
     "fast": ("sum / float32(steps)", {**CAP, "fastmath": True, "lineinfo": True}),
     "source": ("halve(sum)", {**CAP, "link": [cuda.CUSource(HALVE_CU)]}),
     "ptx": ("halve(sum)", {**CAP, "link": [cuda.PTXSource(HALVE_PTX.encode())]}),
+    "cooperative": ("sum; cuda.cg.this_grid().sync()", CAP),
     "debug": ("sum", {**CAP, "debug": True, "opt": False}),
 }
 
@@ -98,7 +99,7 @@ def make_launch(kernel, name):
     out = cuda.to_device(numpy.zeros(SUMS * THREADS, numpy.float32))
     # The largest block that fits the stock kernel's registers.
     threads = 256 if name in ["bounded", "roomy", "debug"] else 1024
-    launch = kernel[THREADS // threads, threads]
+    launch = kernel[64 if name == "cooperative" else THREADS // threads, threads]
     return lambda: launch(data, out, numpy.uint32(MASK), numpy.int32(STEPS)) or out
 
 
