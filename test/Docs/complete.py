@@ -42,7 +42,7 @@ assert emitted == listed, (
     f"not listed: {emitted - listed}; not emitted: {listed - emitted}"
 )
 
-for command, page in [("opt", "tilefit-opt.md"), ("report", "fit.md")]:
+for command, page in [("opt", "tilefit-opt.md"), ("report", "fit.md"), ("run", "run.md")]:
     usage = subprocess.check_output(["tilefit", command, "--help"], text=True)
     offered = set(re.findall(r"^  -+([\w-]+)", usage, re.M)) - {"help", "help-list"}
     described = re.findall(r"^\| `-+([\w-]+)", (root / "docs" / page).read_text(), re.M)
@@ -52,14 +52,17 @@ for command, page in [("opt", "tilefit-opt.md"), ("report", "fit.md")]:
 INTERNAL = {
     "TILEFIT_CALLED",
     "TILEFIT_NVCC_FOLDER",
+    "TILEFIT_RUN",
+    "TILEFIT_RUN_TUNE",
     "TILEFIT_TRITON_KEY",
+    "TILEFIT_TRITON_OFF",
     "TILEFIT_TRITON_CHANGES",
     "TILEFIT_TRITON_OPTIONS",
     "TILEFIT_TRITON_NVDISASM",
     "TILEFIT_TRITON_PROFILE",
     "TILEFIT_TRITON_TUNE",
 }
-sources += "".join(path.read_text() for path in root.glob("python/tilefit/*.py"))
+sources += "".join(path.read_text() for path in root.glob("python/tilefit/**/*.py"))
 manual = "".join(path.read_text() for path in root.glob("docs/*.md"))
 for variable in set(re.findall(r'"(TILEFIT_[A-Z_]+)"', sources)) - INTERNAL:
     assert variable in manual, variable
