@@ -132,13 +132,15 @@ void CubinReader::readTarget() {
     Result.Arch.Features = Architecture::Suffix::Specific;
 
   // After the note's header come six words and the strings that they point to.
-  constexpr uint64_t ToolField = 32, ArgumentsField = 44, Strings = 48;
+  constexpr uint64_t ToolField = 32, VersionField = 36, ArgumentsField = 44,
+                     Strings = 48;
   DataExtractor Note(getContents(".note.nv.tkinfo"), true, 8);
   auto GetString = [&](uint64_t Field) {
     uint64_t Offset = Strings + Note.getU32(&Field);
     return Note.getCStrRef(&Offset).str();
   };
   Result.Tool = GetString(ToolField);
+  Result.ToolVersion = GetString(VersionField);
   Result.Arguments = GetString(ArgumentsField);
   StringRef Target = StringRef(Result.Arguments).split("-arch ").second;
   if (std::optional<Architecture> Named =
@@ -321,4 +323,17 @@ Error inputs::readELF(StringRef Bytes, Unit &U, Allowance &Room) {
       return E;
   }
   return Error::success();
+}
+
+void inputs::readEmbeddedCubins(StringRef Bytes, Unit &U) {
+  constexpr size_t Machine = offsetof(ELF::Elf64_Ehdr, e_machine);
+  for (; !Bytes.empty(); Bytes = Bytes.substr(1)) {
+    Bytes = Bytes.substr(Bytes.find(ELF::ElfMagic));
+    if (Bytes.size() < sizeof(ELF::Elf64_Ehdr) ||
+        support::endian::read16le(Bytes.substr(Machine).data()) != ELF::EM_CUDA)
+      continue;
+    if (std::optional<Cubin> Image = expectedToOptional(
+            readCubin(Bytes.take_front(getCubinSize(Bytes)))))
+      U.Cubins.push_back(std::move(*Image));
+  }
 }

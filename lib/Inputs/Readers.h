@@ -17,6 +17,9 @@ llvm::Error readELF(llvm::StringRef Bytes, Unit &U, Allowance &Room);
 
 llvm::Expected<Cubin> readCubin(llvm::StringRef Bytes);
 
+/// Those that lie whole and uncompressed in data of any format.
+void readEmbeddedCubins(llvm::StringRef Bytes, Unit &U);
+
 bool isFatBinary(llvm::StringRef Bytes);
 /// \p Bytes may hold several, one after the other.
 llvm::Error readFatBinaries(llvm::StringRef Bytes, Unit &U, Allowance &Room);

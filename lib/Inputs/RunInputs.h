@@ -13,6 +13,8 @@ struct RunContents {
   std::vector<Record::Kernel> Kernels;
   /// Those among them that were cached, and of which no record is left.
   size_t NumUnknown = 0;
+  /// Whether there are more, of which not even the number is known.
+  bool HasLostSome = false;
   /// The code as it ran.
   std::vector<Unit> Units;
 };

@@ -31,8 +31,8 @@ struct CubinKernel {
 
 struct Cubin {
   Architecture Arch;
-  /// The name of the ptxas that made it, and its arguments, if it records them.
-  std::string Tool, Arguments;
+  /// The ptxas that made it, and its arguments, if it records them.
+  std::string Tool, ToolVersion, Arguments;
   std::vector<CubinKernel> Kernels;
   /// Of its machine code.
   std::string Digest;

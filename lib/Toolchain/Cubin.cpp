@@ -10,25 +10,10 @@
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/xxhash.h"
-#include <cstring>
 
 using namespace llvm;
 using namespace tilefit;
 namespace fs = llvm::sys::fs;
-
-static bool isTruncated(StringRef Binary) {
-  if (!Binary.starts_with(ELF::ElfMagic) || Binary.size() <= ELF::EI_CLASS ||
-      Binary[ELF::EI_CLASS] != ELF::ELFCLASS64)
-    return false;
-  ELF::Elf64_Ehdr File;
-  if (Binary.size() < sizeof(File))
-    return true;
-  std::memcpy(&File, Binary.data(), sizeof(File));
-  // The tables of segments and sections come last.
-  return Binary.size() <
-         std::max(File.e_phoff + uint64_t(File.e_phentsize) * File.e_phnum,
-                  File.e_shoff + uint64_t(File.e_shentsize) * File.e_shnum);
-}
 
 /// The object at \p Offset, with zeros for what lies beyond \p Bytes.
 template <typename T> static T readAt(StringRef Bytes, uint64_t Offset) {
@@ -36,6 +21,20 @@ template <typename T> static T readAt(StringRef Bytes, uint64_t Offset) {
   StringRef Part = Bytes.substr(Offset, sizeof(T));
   llvm::copy(Part, reinterpret_cast<char *>(&Object));
   return Object;
+}
+
+uint64_t tilefit::getCubinSize(StringRef Start) {
+  auto File = readAt<ELF::Elf64_Ehdr>(Start, 0);
+  // The tables of segments and sections come last.
+  return std::max({uint64_t(sizeof(File)),
+                   File.e_phoff + uint64_t(File.e_phentsize) * File.e_phnum,
+                   File.e_shoff + uint64_t(File.e_shentsize) * File.e_shnum});
+}
+
+static bool isTruncated(StringRef Binary) {
+  auto File = readAt<ELF::Elf64_Ehdr>(Binary, 0);
+  return File.checkMagic() && File.getFileClass() == ELF::ELFCLASS64 &&
+         Binary.size() < getCubinSize(Binary);
 }
 
 static StringMap<StringRef> getTextSections(StringRef Cubin) {

@@ -11,6 +11,9 @@ namespace tilefit {
 
 inline constexpr unsigned InstructionBytes = 16;
 
+/// The bytes of the cubin that begins at \p Start, by its header.
+uint64_t getCubinSize(llvm::StringRef Start);
+
 /// The whole instructions of each function that has a section of its own. Empty
 /// for a file or an architecture that is not understood.
 llvm::StringMap<llvm::StringRef> getMachineCode(llvm::StringRef Cubin,

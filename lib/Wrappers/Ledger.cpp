@@ -70,16 +70,28 @@ bool tilefit::isInRun() { return !getVariable(RunVariable).empty(); }
 void tilefit::addToLedger(StringRef Cubin, const Record &Module) {
   std::string Digest = digestMachineCode(Cubin);
   std::string Folders = getVariable(RunVariable);
-  for (StringRef Folder : split(Folders, '\n'))
+  for (StringRef Folder : split(Folders, '\n')) {
     consumeError(
         writeOutput((Folder + "/built-" + Digest).str(),
                     Module.print(sys::fs::exists(Folder + "/report"))));
-  if (std::optional<PtxasCache> Cache = PtxasCache::openForRecords())
-    Cache->store(Digest, {.Out = Module.print(/*WithPTX=*/true)});
+    std::error_code EC;
+    raw_fd_ostream Log((Folder + "/log").str(), EC, sys::fs::OF_Append);
+    if (EC)
+      continue;
+    Log << Digest << '\n';
+    Log.close();
+    Log.clear_error();
+  }
+  remember(Digest, Module.print(/*WithPTX=*/true));
 }
 
-std::optional<Record> tilefit::findRecord(StringRef Digest) {
+void tilefit::remember(StringRef Name, std::string Text) {
+  if (std::optional<PtxasCache> Cache = PtxasCache::openForRecords())
+    Cache->store(Name, {.Out = std::move(Text)});
+}
+
+std::string tilefit::recall(StringRef Name) {
   std::optional<PtxasCache> Cache = PtxasCache::openForRecords();
-  std::optional<PtxasRun> Entry = Cache ? Cache->load(Digest) : std::nullopt;
-  return Entry ? Record::parse(Entry->Out) : std::nullopt;
+  std::optional<PtxasRun> Entry = Cache ? Cache->load(Name) : std::nullopt;
+  return Entry ? std::move(Entry->Out) : "";
 }

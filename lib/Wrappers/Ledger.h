@@ -6,11 +6,15 @@
 //   built-DIGEST    a record of a module that went through tilefit
 //   cached-DIGEST   code that a front end took from its cache, or a link to it
 //   stock-DIGEST    the same, for code that never went through tilefit
+//   group-DIGEST    the part of `log` that went into one entry of a cache whose
+//                   format tilefit cannot read
+//   recall-DIGEST   an empty file: that entry has been loaded
 //   warned-DIGEST   a warning that has been printed
 //
-// A record there has its PTX only if the folder has a file named `report`.
-// Records also go into tilefit's own cache, by their machine code, so that a
-// later run knows what became of the kernels that it finds cached.
+// The file `log` gets a line with the digest of each module as it is built. A
+// record has its PTX only if the folder has a file named `report`. Records and
+// groups also go into tilefit's own cache, so that a later run knows what
+// became of the kernels that it finds cached.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,9 +55,10 @@ bool isInRun();
 /// Tells every run. A failure to write costs only the count.
 void addToLedger(llvm::StringRef Cubin, const Record &Module);
 
-/// What an earlier run has recorded of the code with \p Digest, which is from
-/// digestMachineCode.
-std::optional<Record> findRecord(llvm::StringRef Digest);
+/// Keeps \p Text for later runs. A record's \p Name is from digestMachineCode.
+void remember(llvm::StringRef Name, std::string Text);
+/// Empty if it is gone.
+std::string recall(llvm::StringRef Name);
 
 } // namespace tilefit
 

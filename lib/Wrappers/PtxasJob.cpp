@@ -64,11 +64,11 @@ Error PtxasJob::record(const PtxasRun &Run) {
     return E;
   std::string Target = getAssemblyTarget(*M);
   bool Differs = In.isChanged() || !AddedFlags.empty();
-  Assembly Stock, Built{.Binary = Run.Binary};
+  Assembly Stock, Built;
   if (Differs || Command.isVirtual()) {
     if (Error E = measure(In, In.Text, Target, AddedFlags).moveInto(Built))
       return E;
-  } else if (Built.Binary.empty()) {
+  } else if (Run.Binary.empty()) {
     Built.Binary = readOrEmpty(Command.getOutput());
   }
   if (Differs)
@@ -101,7 +101,7 @@ Error PtxasJob::record(const PtxasRun &Run) {
       std::tie(K.Registers, K.Spills) =
           std::tie(New->Registers, New->SpillStores);
   }
-  addToLedger(Built.Binary, Module);
+  addToLedger(Run.Binary.empty() ? Built.Binary : Run.Binary, Module);
   return Error::success();
 }
 
@@ -170,7 +170,8 @@ void PtxasJob::rewrite() {
   rewriteInputs();
 }
 
-Error PtxasJob::rewriteAgainst(StringRef Stock) {
+Error PtxasJob::rewriteAgainst(StringRef Cubin) {
+  StockCubin = Cubin;
   readInputs();
   for (Input &In : Inputs)
     In.HasOddBytes = toPlainASCII(In.Text) != In.Text;
@@ -180,7 +181,7 @@ Error PtxasJob::rewriteAgainst(StringRef Stock) {
   if (Run->Status != 0)
     return createStringError("the assembler rejects the text: " +
                              StringRef(Run->Err).split('\n').first);
-  if (!hasMachineCodeOf(Run->Binary, Stock))
+  if (!hasMachineCodeOf(Run->Binary, Cubin))
     return createStringError("the assembler does not make the stock code");
   rewriteInputs();
   return Error::success();
@@ -225,6 +226,8 @@ Expected<PtxasRun> PtxasJob::finish(bool InPlace) {
       warn(join(Command.Inputs, ", ") +
            ": ptxas rejects the rewritten text, so the original is used");
   }
+  if (Run && hasMachineCodeOf(Run->Binary, StockCubin))
+    Run->Binary = StockCubin;
   if (Run && Run->Status == 0 && isInRun() && Inputs.size() == 1 &&
       Inputs.front().Original)
     consumeError(record(*Run));

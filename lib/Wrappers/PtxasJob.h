@@ -24,10 +24,11 @@ public:
   /// Reads and rewrites the inputs. One that cannot be read gets a warning,
   /// and stays as it is.
   void rewrite();
-  /// The same, for inputs from which another assembler has made the cubin \p
-  /// Stock. Fails unless this one makes the same code of them, since only then
-  /// do the judges compare with what the user would have run.
-  llvm::Error rewriteAgainst(llvm::StringRef Stock);
+  /// The same, for inputs from which another assembler has made \p Cubin. Fails
+  /// unless this one makes the same code of them, since only then do the judges
+  /// compare with what the user would have run. If that code stays, \p Cubin
+  /// itself is the output.
+  llvm::Error rewriteAgainst(llvm::StringRef Cubin);
 
   /// Whether the user's command, run as it is, is all that is left to do.
   bool isUntouched() const;
@@ -82,6 +83,7 @@ private:
   std::vector<LaunchSize> LaunchSizes;
   /// What a recipe adds to the flags.
   std::vector<std::string> AddedFlags;
+  std::string StockCubin;
   std::atomic<bool> WasMeasured = false;
 };
 

@@ -103,10 +103,34 @@ def _note(kind: str, code: bytes | Path) -> None:
 
 
 def note_cached(code: bytes | Path) -> None:
-    """A cubin, a fat binary or a library that may have come from a cache."""
+    """Code that may have come from a cache: any data with cubins in it."""
     _note("cached", code)
 
 
 def note_unchanged(code: bytes | Path) -> None:
-    """The same, for one that never went through tilefit."""
+    """The same, for code that never went through tilefit."""
     _note("stock", code)
+
+
+def mark_log() -> dict[Path, int]:
+    """For `note_group`, before a compile."""
+    logs = [folder / "log" for folder in _get_folders()]
+    return {log: log.stat().st_size if os.path.exists(log) else 0 for log in logs}
+
+
+def note_group(key: str, mark: dict[Path, int]) -> None:
+    """What has been built since `mark` goes into a cache, under `key`.
+
+    This is for code that `note_cached` cannot be given. Compiles that overlap get
+    each other's kernels.
+    """
+    for log, start in mark.items():
+        with contextlib.suppress(OSError), open(log, "a+b") as file:
+            file.seek(start)
+            log.with_name(f"group-{_digest(key.encode())}").write_bytes(file.read())
+
+
+def note_cached_group(key: str) -> None:
+    for folder in _get_folders():
+        with contextlib.suppress(OSError):
+            (folder / f"recall-{_digest(key.encode())}").touch()

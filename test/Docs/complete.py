@@ -42,7 +42,11 @@ assert emitted == listed, (
     f"not listed: {emitted - listed}; not emitted: {listed - emitted}"
 )
 
-for command, page in [("opt", "tilefit-opt.md"), ("report", "fit.md"), ("run", "run.md")]:
+for command, page in [
+    ("opt", "tilefit-opt.md"),
+    ("report", "fit.md"),
+    ("run", "run.md"),
+]:
     usage = subprocess.check_output(["tilefit", command, "--help"], text=True)
     offered = set(re.findall(r"^  -+([\w-]+)", usage, re.M)) - {"help", "help-list"}
     described = re.findall(r"^\| `-+([\w-]+)", (root / "docs" / page).read_text(), re.M)

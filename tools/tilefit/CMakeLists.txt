@@ -1,4 +1,5 @@
 add_tilefit_tool(tilefit
+  DescribeCommand.cpp
   OptCommand.cpp
   ReportCommand.cpp
   RunCommand.cpp

@@ -19,6 +19,10 @@ extern llvm::cl::SubCommand RunCommand;
 /// Takes the whole command line, before any signal handler is installed.
 [[noreturn]] void runRun(llvm::ArrayRef<char *> Args);
 
+/// Only for the Python package, and so no cl::SubCommand, which --help would
+/// list. Reads a cubin from standard input, and prints JSON.
+llvm::Expected<int> runDescribe();
+
 extern llvm::cl::SubCommand VerifyCommand;
 llvm::Expected<int> runVerify();
 

@@ -25,6 +25,8 @@ static void writeCount(const RunContents &Run, raw_ostream &OS) {
   if (Run.NumUnknown)
     OS << "; " << Run.NumUnknown
        << " came from a cache, with no record of a change";
+  if (Run.HasLostSome)
+    OS << "; a cache supplied more, of which no record is left";
   OS << '\n';
 }
 
@@ -66,9 +68,10 @@ void tilefit::summarizeRun(StringRef Folder, const SummaryOptions &Options) {
   RunContents Run = inputs::readRun(Folder, Options.WantsReport);
   std::string Text;
   raw_string_ostream OS(Text);
-  if (!Run.Kernels.empty() && !Options.IsQuiet)
+  bool SawAny = !Run.Kernels.empty() || Run.HasLostSome;
+  if (SawAny && !Options.IsQuiet)
     writeCount(Run, OS);
-  else if (Run.Kernels.empty() && Options.WarnsOfNone)
+  else if (!SawAny && Options.WarnsOfNone)
     warn("saw no kernels: the program built none with a front end that tilefit "
          "knows. For a build with nvcc, use 'tilefit nvcc'");
   if (Options.WantsReport && Options.ReportPath.empty())

@@ -30,6 +30,8 @@ int main(int Argc, char **Argv) {
     return runNvcc({Argv + 2, Argv + Argc});
   if (Argc > 1 && Argv[1] == RunCommand.getName())
     runRun({Argv, Argv + Argc});
+  if (Argc == 2 && Argv[1] == StringRef("describe-cubin"))
+    return ExitOnError()(runDescribe());
   // sccache refuses `sccache tilefit nvcc` unless this preprocesses a file.
   if (Argc > 2 && *Argv[1] == '-' && Argv[Argc - 2] == StringRef("-E"))
     return runNvcc({Argv + 1, Argv + Argc});

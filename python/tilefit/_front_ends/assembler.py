@@ -12,7 +12,6 @@ import os
 import re
 import shlex
 import shutil
-import struct
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -57,36 +56,25 @@ def improve(
     It counts the kernels for the run, and does not raise.
     """
     try:
-        # Most kernels cannot gain, and are not worth starting a process for.
-        if Cubin(stock).has_stack() or _OPPORTUNITY.search(ptx):
-            return _improve(ptx.rstrip(b"\0"), stock, flags, linked_with, programs)
+        # Most kernels cannot gain, and are not worth a run of ptxas.
+        if (cubin := Cubin(stock)).has_stack or _OPPORTUNITY.search(ptx):
+            return _improve(
+                ptx.rstrip(b"\0"), stock, cubin, flags, linked_with, programs
+            )
     except Exception as error:
         _run.warn(f"a kernel of {name} stays as stock: {error}")
     _run.note_unchanged(stock)
     return stock
 
 
-def note_cached(code: bytes) -> None:
-    """For a result of `improve` that has come from a cache. It does not raise.
-
-    tilefit has no record of the kernels that were not worth a process. What it
-    builds lists -v among its flags, which tells those apart.
-    """
-    with contextlib.suppress(ValueError, struct.error):
-        flags = Cubin(code).flags
-        if flags and "-v" not in flags:
-            return _run.note_unchanged(code)
-    _run.note_cached(code)
-
-
 def _improve(
     ptx: bytes,
     stock: bytes,
+    cubin: Cubin,
     given: Sequence[str],
     linked_with: Sequence[bytes] | None,
     programs: Sequence[str],
 ) -> bytes:
-    cubin = Cubin(stock)
     # A linked cubin lists the flags of its other inputs too.
     listed = None if linked_with else cubin.flags
     flags = [flag for flag in listed or given if flag != "-v"]
@@ -120,8 +108,7 @@ def _improve(
             # The front end has had what ptxas says of the text.
             sys.stderr.write(re.sub(r"(?m)^ptxas.*\n", "", log))
             new = (folder / "new.cubin").read_bytes()
-            code = Cubin(new).get_machine_code().items()
-            return stock if cubin.get_machine_code().items() <= code else new
+            return stock if new == stock else new
     release = f"ptxas {cubin.release}" if cubin.release else "the ptxas that made it"
     raise Error(f"tilefit needs {release}, which TILEFIT_PTXAS can name ({failure})")
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import _run
 from .._files import tool_path
-from .assembler import improve, note_cached
+from .assembler import improve
 
 # Whether tilefit has counted the module that this thread is about to load.
 _state = threading.local()
@@ -85,7 +85,7 @@ def attach(compiler: Any) -> None:
             if b"\x7fELF" not in code[:4]:
                 _run.warn("CuPy leaves its PTX to the driver, so that runs as stock")
             elif not getattr(_state, "is_counted", False):
-                note_cached(_complete(code))
+                _run.note_cached(_complete(code))
             super().load(code)
 
     compiler.function = types.SimpleNamespace(**vars(function) | {"Module": Module})

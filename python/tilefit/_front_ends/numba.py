@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from .. import _run
-from .assembler import improve, note_cached
+from .assembler import improve
 from .cubin import Cubin
 
 
@@ -15,7 +15,7 @@ def _improve(linker: Any, stock: bytes) -> bytes:
     optimized = [code for code in inputs if code.code_type == "ltoir"]
     # Asking for the PTX runs LTO again, and Numba's own code has no other chance.
     cubin = Cubin(stock)
-    if not (cubin.has_stack() or cubin.states_block_size() or len(inputs) > 1):
+    if not (cubin.has_stack or cubin.states_block_size or len(inputs) > 1):
         _run.note_unchanged(stock)
         return stock
 
@@ -59,7 +59,7 @@ def attach(dispatcher: Any) -> None:
     def rebuild_and_count(*arguments: Any) -> Any:
         kernel = rebuild(*arguments)
         for cubin in kernel._codelibrary._cubin_cache.values():
-            note_cached(bytes(cubin.code))
+            _run.note_cached(bytes(cubin.code))
         return kernel
 
     linker_class.complete = complete_and_improve

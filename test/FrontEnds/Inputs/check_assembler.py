@@ -51,10 +51,10 @@ def test_a_kernel_with_no_gain_is_the_stock_one(assemble):
     assert assembler.improve(PTX, stock, FLAGS[:1], name="Test") is stock
 
 
-def test_a_small_kernel_starts_no_process(assemble, monkeypatch, capfd):
+def test_a_small_kernel_runs_no_assembler(assemble, monkeypatch, capfd):
     ptx = b".version 8.8\n.target sm_100a\n.entry small() { ret; }\n"
     stock = assemble(ptx, *FLAGS)
-    monkeypatch.delattr(subprocess, "Popen")
+    monkeypatch.delattr(assembler, "run")
     assert improve(ptx, stock) is stock
     assert not capfd.readouterr().err
 
