@@ -27,6 +27,9 @@ if(NOT MLIR_FOUND)
 endif()
 include(GNUInstallDirs)
 include(tools/cmake/AddTileFit.cmake)
+if(TILEFIT_MANYLINUX_PREFIX)
+  include(tools/cmake/Manylinux.cmake)
+endif()
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers -fno-exceptions

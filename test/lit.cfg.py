@@ -72,3 +72,11 @@ for module in ["numpy", "pytest", "scikit_build_core"]:
         config.available_features.add(module)
 if config.has_mlir:
     config.available_features.add("mlir-plugin")
+
+# These tests download packages and build the project again.
+if os.environ.get("TILEFIT_SLOW_TESTS"):
+    config.available_features.add("slow-tests")
+    config.maxIndividualTestTime = 0
+    for name, value in os.environ.items():
+        if name.startswith(("PIP_", "SSL_", "CCACHE_", "CMAKE_", "LLVM_CONFIG")):
+            config.environment[name] = value

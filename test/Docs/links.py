@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 root = Path(sys.argv[1])
-pages = [root / "README.md", *root.glob("docs/**/*.md"), *root.glob("test/**/*.md")]
+pages = [*root.glob("*.md"), *root.glob("docs/**/*.md"), *root.glob("test/**/*.md")]
 
 
 def headings(page):

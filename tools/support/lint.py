@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = [".ci", "docs", "include", "lib", "python", "test", "tools"]
+FOLDERS = [".ci", ".github", "docs", "include", "lib", "python", "test", "tools"]
+WORKFLOWS = ROOT / ".github" / "workflows"
 SCRIPTS = [ROOT / ".ci" / "run", ROOT / "tools" / "dev"]
 SCRIPTS += (ROOT / "python" / "tilefit" / "_ptxas").iterdir()
 
@@ -86,6 +87,7 @@ def plan(build: Path, files: list[Path], named: bool) -> dict[str, list[Command]
     python = with_suffix(files, ".py", ".pyi")
     typed = [file for file in python if not file.is_relative_to(ROOT / "test")]
     shell = with_suffix(files, ".sh") + [file for file in files if file in SCRIPTS]
+    workflows = [file for file in files if file.parent == WORKFLOWS]
     gcc_headers, gcc_checks = gcc(build, files)
     tidy = clang_tidy(build, files, named)
     return {
@@ -94,6 +96,7 @@ def plan(build: Path, files: list[Path], named: bool) -> dict[str, list[Command]
         + once(["ruff", "format", "--diff"], python),
         "mypy": once(["mypy"], typed),
         "shellcheck": once(["shellcheck", "--external-sources"], shell),
+        "actionlint": once([build / "conda/actionlint/bin/actionlint"], workflows),
         "headers": gcc_headers + (precompiled_headers(build) if tidy else []),
         "g++": gcc_checks,
         "clang-tidy": tidy,

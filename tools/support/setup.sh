@@ -84,6 +84,9 @@ need_other_packages() {
     need libgmock-dev "GoogleTest and GoogleMock" has_header gmock/gmock.h
     need ccache "ccache, which the tests put before nvcc" has ccache
   fi
+  if wants manylinux; then
+    need base-files "the text of the BSD licence" test -e /usr/share/common-licenses/BSD
+  fi
   if wants linters; then
     need shellcheck ShellCheck has shellcheck
   fi
@@ -202,6 +205,20 @@ set_up_front_end() {
   cp "$pins" "$folder/installed.txt"
 }
 
+#===- conda-forge -----------------------------------------------------------===#
+
+# conda_install NAME: makes $build/conda/NAME hold what conda/NAME.txt lists.
+conda_install() {
+  local list=$support/conda/$1.txt prefix=$build/conda/$1
+  ! cmp --silent "$list" "$prefix/installed.txt" || return 0
+  pip_install py-rattler
+  say "installing from conda-forge into $prefix: $(awk '/^[^#]/ { print $1 $2 }' "$list" | xargs)"
+  rm -rf "$prefix"
+  quietly python "$support/conda_install.py" "$list" "$prefix" ||
+    die "could not install the packages of $list"
+  cp "$list" "$prefix/installed.txt"
+}
+
 #===- CUDA ------------------------------------------------------------------===#
 
 # is_usable_toolkit BIN_DIR
@@ -240,7 +257,8 @@ set_up_cuda() {
 wants() { [[ " $parts " == *" $1 "* ]]; }
 
 # set_up PART...: makes each part available on PATH, and sets $llvm. The parts
-# are compiler, mlir, python, cuda, nvdisasm, tests, triton and linters.
+# are compiler, mlir, python, cuda, nvdisasm, tests, triton, linters and
+# manylinux.
 set_up() {
   local parts=$*
   set_up_system
@@ -250,5 +268,13 @@ set_up() {
   if wants nvdisasm; then pip_install nvidia-cuda-nvdisasm; fi
   if wants tests; then pip_install lit numpy psutil pytest sccache scikit-build-core; fi
   if wants triton; then set_up_triton; fi
-  if wants linters; then pip_install mypy ruff; fi
+  if wants linters; then
+    # mypy reads rattler's types.
+    pip_install mypy py-rattler ruff
+    conda_install actionlint
+  fi
+  if wants manylinux; then
+    pip_install auditwheel scikit-build-core
+    conda_install manylinux
+  fi
 }

@@ -1,5 +1,6 @@
-# Like the plugin, this shares the MLIR and LLVM libraries of mlir-opt.
-if(NOT MLIR_FOUND OR NOT TARGET MLIR)
+# Like the plugin, this shares the MLIR and LLVM libraries of mlir-opt, which
+# a manylinux wheel may not name.
+if(NOT MLIR_FOUND OR NOT TARGET MLIR OR TILEFIT_MANYLINUX_PREFIX)
   return()
 endif()
 add_executable(tilefit-mlir-opt tilefit-mlir-opt.cpp)
