@@ -99,12 +99,15 @@ static Error passOnPackage() {
   // A build or an installed tree, the wheel's package, and pip's --target.
   SmallVector<std::string> Places = {(Root + "/share/tilefit/tilefit").str(),
                                      Root.str(), (Root + "/tilefit").str()};
-  std::error_code EC;
-  for (fs::directory_iterator Python(Root + "/lib", EC), End;
-       !EC && Python != End; Python.increment(EC))
-    if (sys::path::filename(Python->path()).starts_with("python3"))
-      for (StringRef Packages : {"/site-packages", "/dist-packages"})
-        Places.push_back(Python->path() + Packages.str() + "/tilefit");
+  // On Red Hat's systems, pip puts a package with binaries in lib64.
+  for (StringRef Lib : {"/lib", "/lib64"}) {
+    std::error_code EC;
+    for (fs::directory_iterator Python(Root + Lib, EC), End;
+         !EC && Python != End; Python.increment(EC))
+      if (sys::path::filename(Python->path()).starts_with("python3"))
+        for (StringRef Packages : {"/site-packages", "/dist-packages"})
+          Places.push_back(Python->path() + Packages.str() + "/tilefit");
+  }
 
   for (const std::string &Place : Places) {
     SmallString<128> Startup;
