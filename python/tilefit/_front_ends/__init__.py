@@ -24,6 +24,8 @@ HOOKS = {
     "quack.cache_utils": "cute_caches.attach_fingerprint",
     "flash_attn.cute.cache_utils": "cute_caches.attach_fingerprint",
     "flashinfer.jit.cute_dsl_core": "cute_caches.attach_flashinfer",
+    "jax_plugins.xla_cuda12": "jax.attach",
+    "jax_plugins.xla_cuda13": "jax.attach",
 }
 
 

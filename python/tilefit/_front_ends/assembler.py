@@ -123,9 +123,9 @@ def _find_assemblers(release: str | None, folder: Path) -> Iterator[str]:
     """The likeliest first. A real ptxas is quicker than a library."""
     programs = _find_ptxas(*sys.path)
     yield from (p for p in programs if release and _get_release(p) == release)
-    for nvrtc in _find_loaded("nvrtc"):
+    for nvrtc in find_loaded("nvrtc"):
         # nvJitLink may be of a later release, and is then the one after LTO.
-        for linker in [*_find_loaded("nvJitLink"), None]:
+        for linker in [*find_loaded("nvJitLink"), None]:
             more = [f"--nvjitlink={linker}"] if linker else []
             yield _wrap_library([f"--nvrtc={nvrtc}", *more], folder)
     # An update of a release seldom changes its code.
@@ -138,7 +138,7 @@ def _find_assemblers(release: str | None, folder: Path) -> Iterator[str]:
 
 def _find_linkers(inputs: Sequence[bytes], folder: Path) -> Iterator[str]:
     links = [f"--link={_keep(data, folder)}" for data in inputs]
-    for path in _find_loaded("nvJitLink"):
+    for path in find_loaded("nvJitLink"):
         yield _wrap_library([f"--nvjitlink={path}", *links], folder)
 
 
@@ -168,7 +168,7 @@ def _keep(data: bytes, folder: Path) -> str:
     return str(file)
 
 
-def _find_loaded(library: str) -> list[str]:
+def find_loaded(library: str) -> list[str]:
     maps = os.fsdecode(Path("/proc/self/maps").read_bytes())
     return sorted(set(re.findall(rf"(?m)/.*/lib{library}\.so[.\d]*$", maps)))
 
