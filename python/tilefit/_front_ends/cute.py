@@ -12,7 +12,6 @@ import importlib
 import importlib.metadata
 import re
 import shlex
-import struct
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -57,27 +56,16 @@ def extend_key(key: str) -> str:
     return "-".join([key, _run.get_key(), *releases]) if releases else key
 
 
-def _find_cubins(data: bytes) -> Iterator[bytes]:
-    """In a fat binary or an object file. The DSL does not compress them."""
-    for match in _CUBIN_HEADER.finditer(data):
-        start = match.start()
-        at, other_at, size, count, other_size, other_count = struct.unpack_from(
-            "<32xQQ6xHHHH", data, start
-        )
-        # The two tables of headers come last.
-        end = max(at + size * count, other_at + other_size * other_count)
-        yield data[start : start + end]
-
-
 def _find_constants(module: Any) -> Iterator[tuple[Any, bytes]]:
-    """Each that holds a cubin, and the cubin."""
+    """Each that holds a cubin, uncompressed, and its bytes from the cubin on."""
     ir = importlib.import_module("cutlass._mlir.ir")
     for operation in module.body.operations:
         attributes = operation.attributes
         if operation.operation.name == "llvm.mlir.global" and "value" in attributes:
             value = attributes["value"]
-            if isinstance(value, ir.StringAttr):
-                yield from ((operation, c) for c in _find_cubins(value.value_bytes))
+            data = value.value_bytes if isinstance(value, ir.StringAttr) else b""
+            if found := _CUBIN_HEADER.search(data):
+                yield operation, data[found.start() :]
 
 
 def _replace(constant: Any, cubin: bytes) -> None:
@@ -169,9 +157,7 @@ def _wrap_load_exported(stock: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(stock)
     def load(self: Any, file_path: str, *rest: Any, **named: Any) -> None:
         stock(self, file_path, *rest, **named)
-        with _run.staying_stock(_NAME):
-            for cubin in _find_cubins(Path(file_path).read_bytes()):
-                _run.note_cached(cubin)
+        _run.note_cached(Path(file_path))
 
     return load
 

@@ -27,7 +27,6 @@ from typing import Any
 from .. import _run
 from .._files import Error
 from . import xla_toolkit
-from .xla_executable import find_cubins
 
 _DATA_DIR = "xla_gpu_cuda_data_dir"
 _KERNEL_CACHE = "xla_gpu_kernel_cache_file"
@@ -91,13 +90,6 @@ def _is_gpu(backend: Any) -> bool:
     return backend.platform in ("gpu", "cuda")
 
 
-def _note_kernels(executable: Any, note: Callable[[bytes], None]) -> None:
-    # A format that is not known costs only the count.
-    with contextlib.suppress(Exception):
-        for cubin in find_cubins(executable.serialize()):
-            note(cubin)
-
-
 class _SearchPath:
     """Changes $PATH for native code alone, while any thread compiles."""
 
@@ -126,7 +118,7 @@ class _Compiler:
     def __init__(self, plugin: Path, is_late: bool) -> None:
         self._plugin, self._is_late = plugin, is_late
         self._jax = importlib.import_module("jax._src.compiler")
-        self._path = _SearchPath()
+        self._path, self._thread = _SearchPath(), threading.local()
         self._plans: dict[str, xla_toolkit.Links] = {}
 
     def _runs_ptxas(
@@ -203,10 +195,11 @@ class _Compiler:
             return original(backend, module, devices, options, *others, **keywords)
         values = self._redirect(_Request(backend, module, options))
         options = _override(options, values | _separate_caches(options))
+        self._thread.missed_key, mark = None, _run.mark_log()
         with self._redirect_mosaic():
             result = original(backend, module, devices, options, *others, **keywords)
-        if not values:
-            _note_kernels(result, _run.note_unchanged)
+        if values and self._thread.missed_key:
+            _run.note_group(self._thread.missed_key, mark)
         return result
 
     def get_cache_key(
@@ -236,9 +229,11 @@ class _Compiler:
         *others: Any,
         **keywords: Any,
     ) -> tuple[Any, Any]:
+        self._thread.missed_key = key
         executable, time = original(key, options, backend, *others, **keywords)
         if executable is not None and _is_gpu(backend):
-            _note_kernels(executable, _run.note_cached)
+            self._thread.missed_key = None
+            _run.note_cached_group(key)
         return executable, time
 
 

@@ -6,7 +6,6 @@ $PRELUDE is more of the program, which runs once JAX is imported.
 import hashlib
 import json
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -25,9 +24,7 @@ import numpy as np  # noqa: E402
 from harness import measure_spills  # noqa: E402
 from jax.experimental import pallas as pl  # noqa: E402
 from jax.experimental import topologies  # noqa: E402
-
-PACKAGE = Path(__file__).parents[3] / "python" / "tilefit"
-find_cubins = runpy.run_path(PACKAGE / "_front_ends/xla_executable.py")["find_cubins"]
+from xla_executable import find_cubins  # noqa: E402
 
 HOPPER = """
 platform_name: "CUDA"

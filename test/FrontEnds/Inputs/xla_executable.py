@@ -9,6 +9,8 @@ import re
 import struct
 from collections.abc import Iterator
 
+import pyarrow
+
 _RIEGELI = bytes.fromhex("83af70d10d884a3f")
 _BLOCK, _BLOCK_HEADER, _CHUNK_HEADER = 1 << 16, 24, 40
 _CUBIN = re.compile(rb"\x7fELF\x02.{13}\xbe\0", re.DOTALL)
@@ -23,34 +25,6 @@ def _read_varint(data: bytes, at: int) -> tuple[int, int]:
     return value | data[at] << shift, at + 1
 
 
-def _expand_snappy(data: bytes) -> bytes:
-    _, at = _read_varint(data, 0)
-    out = bytearray()
-    while at < len(data):
-        kind, size = data[at] & 3, (data[at] >> 2) + 1
-        at += 1
-        if kind == 0:
-            if (width := size - 60) > 0:
-                size = int.from_bytes(data[at : at + width], "little") + 1
-                at += width
-            out += data[at : at + size]
-            at += size
-            continue
-        if kind == 1:
-            back, size = (size - 1) >> 3 << 8 | data[at], (size - 1) % 8 + 4
-            at += 1
-        else:
-            width = 2 if kind == 2 else 4
-            back = int.from_bytes(data[at : at + width], "little")
-            at += width
-        start = len(out) - back
-        if size <= back:
-            out += out[start : start + size]
-        else:
-            out += (out[start:] * (size // back + 1))[:size]
-    return bytes(out)
-
-
 def _read_records(file: bytes) -> Iterator[bytes]:
     """Those of each chunk, run together."""
     blocks = range(0, len(file), _BLOCK)
@@ -63,7 +37,8 @@ def _read_records(file: bytes) -> Iterator[bytes]:
             chunk = data[at - size : at]
             values = chunk[sum(_read_varint(chunk, 1)) :]
             if chunk[0] == ord("s"):
-                values = _expand_snappy(values[_read_varint(values, 0)[1] :])
+                size, start = _read_varint(values, 0)
+                values = pyarrow.decompress(values[start:], size, "snappy", True)
             yield values
 
 
