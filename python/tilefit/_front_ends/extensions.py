@@ -47,8 +47,10 @@ def _setting_nvcc(module: Any) -> Iterator[None]:
         own = os.environ.get(_SETTING)
         with _run.staying_stock("A PyTorch extension"):
             if own is None:
-                nvcc = module._join_cuda_home("bin", "nvcc")
-                command = shlex.join([*get_launcher(), nvcc])
+                # Newer releases put a compiler cache in front, if they find one.
+                add_cache = getattr(module, "_wrap_compiler", list)
+                words = add_cache([module._join_cuda_home("bin", "nvcc")])
+                command = shlex.join([*get_launcher(), *words])
             else:
                 # ninja reads the text first, and gives the shell one $ for two.
                 command = _insert_launcher(own.replace("$$", "$"))
@@ -93,12 +95,10 @@ def _wrap_folder_finder(module: Any) -> Callable[..., str]:
     return find
 
 
-def _wrap_importer(module: Any) -> Callable[..., Any]:
-    stock = module._import_module_from_library
-
+def _wrap_loader(stock: Callable[..., Any], suffix: str) -> Callable[..., Any]:
     @functools.wraps(stock)
     def load(module_name: str, path: str, *arguments: Any, **named: Any) -> Any:
-        _run.note_cached(Path(path, module_name + module.LIB_EXT))
+        _run.note_cached(Path(path, module_name + suffix))
         return stock(module_name, path, *arguments, **named)
 
     return load
@@ -133,7 +133,7 @@ def _redirect(compiler: Any, nvcc: str) -> None:
     stock = compiler.set_executable
 
     def set_executable(key: str, value: Any) -> None:
-        stock(key, [*get_launcher(), nvcc] if value == [nvcc] else value)
+        stock(key, [*get_launcher(), *value] if value[-1:] == [nvcc] else value)
 
     compiler.set_executable = set_executable
 
@@ -147,7 +147,10 @@ def attach(module: Any) -> None:
     functions = {
         "_write_ninja_file": _wrap_ninja_writer(module),
         "_get_build_directory": _wrap_folder_finder(module),
-        "_import_module_from_library": _wrap_importer(module),
+        "_import_module_from_library": _wrap_loader(
+            module._import_module_from_library, module.LIB_EXT
+        ),
+        "_get_exec_path": _wrap_loader(module._get_exec_path, module.EXEC_EXT),
     }
     module.BuildExtension.build_extension = _wrap_builder(module)
     vars(module).update(functions)

@@ -1,6 +1,5 @@
 """TileLang, with nvcc or NVRTC. It has no setting for either, so both are wrapped."""
 
-import contextlib
 import ctypes
 import functools
 import hashlib
@@ -15,9 +14,6 @@ from typing import Any
 from .. import _run
 from . import assembler
 from .nvcc import get_launcher
-
-# A cubin, whose ELF header names NVIDIA's machine, or a fat binary.
-_DEVICE_CODE = re.compile(rb"(?s)\x7fELF.{14}\xbe\0|\x50\xed\x55\xba\x01\0")
 
 
 class _Subprocess:
@@ -86,22 +82,11 @@ def _wrap_key(stock: Callable[..., str | None]) -> Callable[..., str | None]:
     return get_key
 
 
-def _note_library(path: Path) -> None:
-    """TVM keeps device code in a blob of its own, each after its size."""
-    data = path.read_bytes()
-    _run.note_cached(path)
-    for found in _DEVICE_CODE.finditer(data, 8):
-        start = found.start()
-        size = int.from_bytes(data[start - 8 : start], "little")
-        if 0 < size <= len(data) - start:
-            _run.note_cached(data[start : start + size])
-
-
 def _wrap_kernel_loader(stock: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(stock)
     def load(*arguments: Any, **named: Any) -> Any:
-        with contextlib.suppress(KeyError, OSError):
-            _note_library(Path(named["kernel_lib_path"]))
+        if path := named.get("kernel_lib_path"):
+            _run.note_cached(Path(path))
         return stock(*arguments, **named)
 
     return load

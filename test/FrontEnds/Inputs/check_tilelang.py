@@ -1,5 +1,3 @@
-from importlib.metadata import version
-
 import pytest
 from harness import Program, check_gain
 
@@ -17,14 +15,11 @@ def stock(program):
 
 @pytest.mark.parametrize("way", ["tvm_ffi", "cython", "nvrtc", "tvm_ffi nvrtc"])
 def test_caches(tmp_path, way):
-    if " " in way and version("tilelang") != "0.1.16":
-        pytest.skip("this release has no tl.cuda_compiler")
     program = Program("tilelang_program.py", tmp_path, *way.split())
     cold, stock, warm = program.under_run(), program.plain(), program.under_run()
     check_gain(cold, stock)
     assert warm.said == cold.said
     assert cold.counts == warm.counts == (1, 1)
-    assert cold.said["tuning_key"] != stock.said["tuning_key"]
 
 
 def test_a_warm_stock_cache_and_a_cached_cubin(program, stock):
@@ -33,6 +28,16 @@ def test_a_warm_stock_cache_and_a_cached_cubin(program, stock):
     assert other.said["spills"] < stock.said["spills"]
     assert other.counts == (1, 1)
     assert program.plain().said == stock.said
+
+
+def test_the_autotuners_cache(program, stock):
+    assert program.plain(AUTOTUNE=1).said["was_timed"]
+    for is_cold in [True, False]:
+        outcome = program.under_run(AUTOTUNE=1)
+        check_gain(outcome, stock)
+        assert outcome.counts == (1, 1)
+        assert outcome.said["was_timed"] == is_cold
+    assert program.plain(AUTOTUNE=1).said == stock.said | {"was_timed": False}
 
 
 @pytest.mark.parametrize("when", ["first", "late"])

@@ -77,11 +77,20 @@ configs = {"tl.cuda_compiler": compiler[0]} if compiler else {}
 # This is in the key of a kernel, but not in that of its cubin.
 outputs = json.loads(os.environ.get("OUTPUTS", "null"))
 with target:
-    kernel = tilelang.compile(
-        make_mix(), outputs, back_end, target=target, pass_configs=configs
-    )
+    if "AUTOTUNE" in os.environ:
+        # Only the timing needs inputs and a GPU.
+        tuner = AutoTuner(make_mix, [{"terms": 72}])
+        tuner._validate_input_supply_requirements = mock.Mock()
+        tuner._benchmark_target = mock.Mock(return_value=(1.0, None))
+        tuner.set_compile_args(target=target, execution_backend=back_end)
+        kernel = tuner.run().kernel
+    else:
+        kernel = tilelang.compile(
+            make_mix(), outputs, back_end, target=target, pass_configs=configs
+        )
 said = {"spills": measure_spills(read_cubin(kernel))}
-said["tuning_key"] = AutoTuner(make_mix, [{"terms": 72}]).generate_cache_key({}, {})
+if "AUTOTUNE" in os.environ:
+    said["was_timed"] = tuner._benchmark_target.called
 
 if torch.cuda.is_available() and not outputs:
     torch.manual_seed(0)
