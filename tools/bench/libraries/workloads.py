@@ -90,7 +90,11 @@ def _quantized_attention(head: int) -> None:
 @functools.cache
 def _compile(function: Callable[..., Any]) -> Any:
     import torch
+    from torch._inductor.runtime.compile_tasks import _set_triton_ptxas_path
 
+    # Inductor does this only after Triton has noted the version of its own ptxas.
+    # The stock kernels' hashes would change once tilefit has been on and off.
+    _set_triton_ptxas_path()
     return torch.compile(function)
 
 
