@@ -193,16 +193,16 @@ list_front_ends() { basename -a -s .txt "$environments"/*.txt | xargs; }
 
 # Front ends are large and pin their own CUDA, so each has an environment.
 set_up_front_end() {
-  local pins=$environments/$1.txt folder=$build/front-ends/$1
-  [[ -f $pins ]] || die "'$1' is none of: $(list_front_ends)"
-  cmp -s "$pins" "$folder/installed.txt" && return
-  say "installing from PyPI into $folder: $(grep -v '^#' "$pins" | xargs)"
+  local list=$environments/$1.txt folder=$build/front-ends/$1
+  [[ -f $list ]] || die "'$1' is none of: $(list_front_ends)"
+  cmp -s "$list" "$folder/installed.txt" && return
+  say "installing from PyPI into $folder: $(grep -v '^#' "$list" | xargs)"
   quietly "${TILEFIT_TEST_PYTHON:-python3}" -m venv --clear "$folder"
-  if ! quietly "$folder/bin/python" -m pip install --requirement "$pins" pytest; then
+  if ! quietly "$folder/bin/python" -m pip install --requirement "$list" pytest; then
     rm -r "$folder"
     die "pip could not install them; if they need a newer Python, name it in TILEFIT_TEST_PYTHON"
   fi
-  cp "$pins" "$folder/installed.txt"
+  cp "$list" "$folder/installed.txt"
 }
 
 #===- conda-forge -----------------------------------------------------------===#
