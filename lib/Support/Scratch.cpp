@@ -20,7 +20,9 @@ std::string tilefit::getTemporaryRoot() {
   SmallString<128> Folder;
   sys::path::system_temp_directory(/*erasedOnReboot=*/true, Folder);
   std::ignore = fs::make_absolute(Folder);
-  return std::string(Folder);
+  bool IsUsable = fs::is_directory(Folder) && fs::can_write(Folder) &&
+                  !Folder.str().contains('\n');
+  return IsUsable ? std::string(Folder) : "/tmp";
 }
 
 static std::atomic<bool> RemovesOnSignal = true;

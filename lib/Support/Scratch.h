@@ -10,7 +10,9 @@
 
 namespace tilefit {
 
-/// The absolute path of $TMPDIR, or of its default.
+/// The absolute path of $TMPDIR, or /tmp if that cannot be used. Python and GCC
+/// go on then too, and their caches would keep the code that tilefit left
+/// alone.
 std::string getTemporaryRoot();
 
 /// Makes an empty file in \p Folder, which a fatal signal removes.
