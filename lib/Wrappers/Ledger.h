@@ -12,7 +12,8 @@
 //   warned-DIGEST   a warning that has been printed
 //
 // The file `log` gets a line with the digest of each module as it is built. A
-// record has its PTX only if the folder has a file named `report`. Records and
+// record has its PTX only if the folder has a file named `report`, which holds
+// the report's path, if it has one. Records and
 // groups also go into tilefit's own cache, so that a later run knows what
 // became of the kernels that it finds cached.
 //

@@ -39,12 +39,13 @@ static sigset_t only(int Signal) {
 }
 
 /// The other end of a pipe waits for every copy to close.
-static void releaseFiles(ArrayRef<int> Kept) {
+static void releaseFiles(ArrayRef<int> Kept, StringRef KeptPath = "") {
   SmallVector<int> Open;
   std::error_code EC;
   for (sys::fs::directory_iterator File("/proc/self/fd", EC), End;
        !EC && File != End; File.increment(EC))
-    if (int Number = 0; to_integer(sys::path::filename(File->path()), Number))
+    if (int Number = 0; to_integer(sys::path::filename(File->path()), Number) &&
+                        !sys::fs::equivalent(File->path(), KeptPath))
       Open.push_back(Number);
   for (int Number : Open)
     if (!is_contained(Kept, Number))
@@ -148,6 +149,13 @@ static void suffer(int Signal) {
   sigprocmask(SIG_BLOCK, &Set, nullptr);
 }
 
+static bool holdsTerminal() {
+  int Terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK);
+  bool Holds = tcgetpgrp(Terminal) == getpgrp();
+  close(Terminal);
+  return Holds;
+}
+
 static int await(pid_t Child, Witness &Group, const sigset_t &All) {
   // A shell learns that its job has stopped from this process alone.
   int AskedToStop = 0;
@@ -165,6 +173,9 @@ static int await(pid_t Child, Witness &Group, const sigset_t &All) {
         if (WIFEXITED(Status) || WIFSIGNALED(Status))
           return WIFEXITED(Status) ? WEXITSTATUS(Status) : -WTERMSIG(Status);
         HasStopped = WIFSTOPPED(Status);
+        // A program that reads Ctrl-Z as a key stops itself alone.
+        if (HasStopped && WSTOPSIG(Status) == SIGTSTP && holdsTerminal())
+          AskedToStop = SIGTSTP;
       }
     } else if (Signal > 0) {
       if (!Group.hasSeen(Signal) || getpgid(Child) != getpgrp())
@@ -182,7 +193,7 @@ static int await(pid_t Child, Witness &Group, const sigset_t &All) {
 }
 
 Expected<int> tilefit::supervise(ArrayRef<std::string> Command,
-                                 StringRef Folder) {
+                                 StringRef Folder, StringRef Kept) {
   sigset_t All, Inherited;
   sigfillset(&All);
   sigprocmask(SIG_BLOCK, &All, &Inherited);
@@ -202,7 +213,7 @@ Expected<int> tilefit::supervise(ArrayRef<std::string> Command,
     become(Command);
   }
   Witness Group(Folder.str());
-  releaseFiles({STDERR_FILENO, Group.getSocket()});
+  releaseFiles({STDERR_FILENO, Group.getSocket()}, Kept);
   int Status = await(Child, Group, All);
 
   // Those that are still pending were meant for the command.

@@ -15,24 +15,21 @@ from ._files import run, tool_path
 from ._options import RunOptions, format_options
 
 
-def _finish(process: int, folder: str, flags: list[str]) -> None:
+def _finish(process: int, folder: str, command: list[str]) -> None:
     if os.getpid() != process:
         return  # A fork has the exit handlers too.
     _tuner.stop()
-    with contextlib.suppress(OSError):
-        subprocess.run([tool_path("tilefit"), "run", f"--summarize={folder}", *flags])
+    with contextlib.suppress(OSError, KeyboardInterrupt):
+        subprocess.run(command)
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _begin(report: bool, flags: list[str]) -> None:
-    try:
-        folder = tempfile.mkdtemp(prefix="tilefit-")
-        if report:
-            Path(folder, "report").touch()
-        atexit.register(_finish, os.getpid(), folder, flags)
-    except OSError as error:
-        _run.warn(f"kernels are not counted: {error}")
-        folder = os.devnull
+def _begin(report: str | None, command: list[str]) -> None:
+    root = "/tmp" if "\n" in tempfile.gettempdir() else None
+    folder = tempfile.mkdtemp(prefix="tilefit-", dir=root)
+    if report is not None:
+        Path(folder, "report").write_bytes(os.fsencode(report))
+    atexit.register(_finish, os.getpid(), folder, [*command, f"--summarize={folder}"])
     outer = os.environ.get(_run.FOLDERS)
     os.environ[_run.FOLDERS] = "\n".join(filter(None, [folder, outer]))
 
@@ -59,28 +56,27 @@ def enable(
     if profile:
         path = profile if profile == "off" else Path(profile).absolute()
         settings["TILEFIT_PROFILE"] = str(path)
-    summary = ["--quiet"] * quiet
+    tool = tool_path("tilefit")
+    summary = [str(tool), "run", *["--quiet"] * quiet]
+    target = None
     if report:
-        summary += [
-            "--report" if report is True else f"--report={Path(report).absolute()}"
-        ]
+        target = "" if report is True else str(Path(report).absolute())
+        summary.append(f"--report={target}")
     # A bad value gets its message now, and not from each compile.
-    run(
-        [
-            tool_path("tilefit"),
-            "run",
-            "--summarize=",
-            *flags,
-            *summary,
-            *["--tune"] * tune,
-        ]
-    )
+    run([*summary, "--summarize=", *flags, *["--tune"] * tune])
 
-    if not _run.is_active():
-        os.environ.update(settings)
+    was_active = _run.is_active()
+    # A spawned worker repeats its parent's call.
+    if not was_active or (target is not None and not _run.has_report(target)):
+        try:
+            _begin(target, summary)
+        except OSError as error:
+            _run.warn(f"the call of tilefit.enable has no effect: {error}")
+            return
+    if not was_active:
+        # The program may change its folder.
+        os.environ.update(settings, TILEFIT_ROOT=str(tool.parents[1]))
     elif any(os.environ.get(name) != value for name, value in settings.items()):
         _run.warn("tilefit is on already, and keeps the settings that it has")
-    if report or not _run.is_active():
-        _begin(bool(report), summary)
     os.environ.update(_children.reach())
     _front_ends.install()

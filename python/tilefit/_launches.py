@@ -192,7 +192,7 @@ def _hook_compiled_kernel(compiler: Any) -> None:
     compiler.CompiledKernel._init_handles = load
 
 
-def _hook_autotuner(owner: str, method: str, module: Any) -> None:
+def hook_autotuner(owner: str, method: str, module: Any) -> None:
     """Its launches compare configurations, and most are of kernels it discards."""
     if not (stock := getattr(getattr(module, owner, None), method, None)):
         return
@@ -256,7 +256,7 @@ def _hook_graph_cache(module: Any) -> None:
 
 
 def _hook_inductor_autotuner(module: Any) -> None:
-    _hook_autotuner("CachingAutotuner", "bench", module)
+    hook_autotuner("CachingAutotuner", "bench", module)
     owner: Any = getattr(module, "CachingAutotuner", None)
     if not (stock := getattr(owner, "_build_fast_launcher", None)):
         return
@@ -311,12 +311,12 @@ def _hook_static_launcher(
 _HOOKS: dict[str, Callable[[Any], None]] = {
     "triton.compiler.compiler": _hook_compiled_kernel,
     "triton.runtime.autotuner": functools.partial(
-        _hook_autotuner, "Autotuner", "_bench"
+        hook_autotuner, "Autotuner", "_bench"
     ),
     "torch._inductor.codecache": _hook_graph_cache,
     "torch._inductor.runtime.triton_heuristics": _hook_inductor_autotuner,
     "torch._inductor.select_algorithm": functools.partial(
-        _hook_autotuner, "TritonTemplateCaller", "benchmark"
+        hook_autotuner, "TritonTemplateCaller", "benchmark"
     ),
     "triton.backends.nvidia.compiler": _hook_triton,
     "torch._inductor.runtime.static_triton_launcher": _hook_static_launcher,

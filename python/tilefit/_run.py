@@ -29,7 +29,16 @@ def is_active() -> bool:
 
 
 def _get_folders() -> list[Path]:
-    return [Path(line) for line in os.environ.get(FOLDERS, "").splitlines()]
+    return [Path(line) for line in os.environ.get(FOLDERS, "").split("\n") if line]
+
+
+def has_report(path: str) -> bool:
+    """Whether a run will write its report there. Standard error is ""."""
+    for folder in _get_folders():
+        with contextlib.suppress(OSError):
+            if (folder / "report").read_bytes() == os.fsencode(path):
+                return True
+    return False
 
 
 def _digest(data: bytes) -> str:

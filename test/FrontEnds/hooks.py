@@ -30,7 +30,8 @@ def python(tmp_path):
 
 
 def test_a_start_loads_next_to_nothing(python):
-    code = "import sys; print(*sys.modules)"
+    # pickle looks for a name in every module.
+    code = "import sys; hasattr(sys.modules.get('tilefit'), 'erf'); print(*sys.modules)"
     added = {*python(code).stdout.split()} - {*python(code, prefix=[]).stdout.split()}
     own = {name for name in added if name.startswith("tilefit")}
     assert own == {
@@ -74,6 +75,18 @@ def test_a_front_end_that_is_not_as_expected(python, tmp_path):
     assert done.stderr.count("tilefit: warning: triton runs as stock") == 1
 
 
+def test_tuning_knows_of_the_autotuners_first_timing(python, tmp_path):
+    folder = tmp_path / "triton" / "runtime"
+    folder.mkdir(parents=True)
+    (folder / "autotuner.py").write_text("class Autotuner: _bench = lambda _, f: f()")
+    code = """
+        from triton.runtime.autotuner import Autotuner
+        from tilefit._launches import autotuning
+        Autotuner()._bench(lambda: print(autotuning.depth))
+    """
+    assert python(code, prefix=["tilefit", "run", "--tune"]).stdout == "1\n"
+
+
 def test_enable_sums_up_once(python):
     code = """
         import os, subprocess, sys, tilefit
@@ -90,6 +103,38 @@ def test_enable_sums_up_once(python):
     options, folder = done.stdout.split()
     assert options == "--strict" and not os.path.exists(folder)
     assert done.stderr.count("tilefit: ") == done.stderr.count("saw no kernels") == 1
+
+
+def test_a_worker_that_repeats_enable_gives_no_report(python, tmp_path):
+    (tmp_path / "main.py").write_text("import tilefit; tilefit.enable(report=True)")
+    code = "import main, subprocess, sys; subprocess.run([sys.executable, 'main.py'])"
+    for prefix in [[], ["tilefit", "run", "--report", "--"]]:
+        assert python(code, prefix, [PACKAGE]).stderr.count("saw no kernels") == 1
+
+
+def test_enable_outlasts_a_change_of_folder(python):
+    code = """
+        import os, tilefit
+        os.environ["TILEFIT_ROOT"] = os.path.relpath(os.environ["TILEFIT_ROOT"])
+        tilefit.enable()
+        os.mkdir("below"), os.chdir("below")
+        tilefit.tool_path("tilefit-ptxas")
+    """
+    assert "saw no kernels" in python(code, prefix=[], path=[PACKAGE]).stderr
+
+
+@pytest.mark.parametrize("name", ["a\nb", "a\fb", "'a \udcff"])
+def test_an_odd_temporary_folder(python, tmp_path, monkeypatch, name):
+    (tmp_path / name).mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / name))
+    code = """
+        import tilefit
+        tilefit.enable()
+        from tilefit import _run
+        _run.note_cached_group("gone")
+    """
+    for prefix in [[], RUN]:
+        assert "no record is left" in python(code, prefix, [PACKAGE]).stderr
 
 
 def test_enable_under_a_run_keeps_its_settings(python):
@@ -118,3 +163,10 @@ def test_a_bad_argument_leaves_it_off(python, arguments, message):
     """
     said = python(code, prefix=[], path=[PACKAGE]).stdout
     assert message in said and said.endswith("True\n")
+
+
+def test_the_module_passes_no_ignored_signal_on(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", PACKAGE)
+    command = ["grep", "^SigIgn", "/proc/self/status"]
+    ours = subprocess.check_output([sys.executable, "-m", *RUN, *command])
+    assert ours == subprocess.check_output(command)

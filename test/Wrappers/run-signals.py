@@ -188,3 +188,14 @@ def test_a_terminal():
         os.kill(process, signal.SIGRTMAX)
         assert b"saw no kernels" in screen.readline()
         assert os.waitpid(process, 0)[1] == 0
+
+
+def test_a_command_that_suspends_itself_gives_the_terminal_back():
+    job = "tilefit run -- sh -c 'kill -TSTP $$; exit 7'"
+    script = f"{job}; [ $? = {128 + signal.SIGTSTP} ] && fg"
+    process, terminal = pty.fork()
+    if process == 0:
+        os.execvp("bash", ["bash", "-mc", script])
+    with open(terminal, "rb"):
+        wait_until(lambda: get_state(process) == "Z")
+        assert os.WEXITSTATUS(os.waitpid(process, 0)[1]) == 7

@@ -11,6 +11,7 @@
 #include "Support/Files.h"
 #include "Support/Process.h"
 #include "Support/Scratch.h"
+#include "Toolchain/Nvdisasm.h"
 #include "Wrappers/FrontEnds.h"
 #include "Wrappers/Ledger.h"
 #include "Wrappers/Supervisor.h"
@@ -18,6 +19,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace tilefit;
@@ -75,9 +77,12 @@ static Error passOnOptions() {
     if (Flag == "--profile" && !Value.empty())
       setVariable("TILEFIT_PROFILE",
                   Value == "off" ? "off" : makeAbsolute(Value));
-    else if (Flag == "--nvdisasm" && Value.contains('/'))
-      setVariable("TILEFIT_NVDISASM", makeAbsolute(Value));
-    else if (Error E = Options.add(Option))
+    else if (Flag == "--nvdisasm" && !Value.empty()) {
+      Expected<std::string> Program = findNvdisasm(Value, /*Ptxas=*/"");
+      if (!Program)
+        return Program.takeError();
+      setVariable("TILEFIT_NVDISASM", makeAbsolute(*Program));
+    } else if (Error E = Options.add(Option))
       return E;
   }
   if (Error E = Options.getPassOptions().takeError())
@@ -129,13 +134,18 @@ static Error passOnPackage() {
 static Error checkReportPath() {
   if (ReportPath.empty())
     return Error::success();
-  ReportPath = makeAbsolute(ReportPath);
+  ReportPath = ReportPath == "-" ? "/dev/stdout" : makeAbsolute(ReportPath);
   if (fs::is_directory(ReportPath) ||
       fs::access(fs::exists(ReportPath) ? StringRef(ReportPath)
                                         : sys::path::parent_path(ReportPath),
                  fs::AccessMode::Write))
     return createStringError("cannot write the report to '" + ReportPath + "'");
   return Error::success();
+}
+
+static bool isProgram(StringRef Name) {
+  return Name.contains('/') ? fs::can_execute(Name)
+                            : !Name.empty() && sys::findProgramByName(Name);
 }
 
 static Expected<int> run(std::vector<std::string> Command) {
@@ -153,6 +163,10 @@ static Expected<int> run(std::vector<std::string> Command) {
   if (Command.empty())
     return createStringError("no command is given, as in "
                              "'tilefit run -- python train.py'");
+  if (Summary.WantsReport && ReportPath.empty() &&
+      is_contained(Command, "--") && !isProgram(Command[0]))
+    return createStringError("a report's file is given as --report=" +
+                             Command[0]);
   if (Error E = passOnPackage())
     return E;
   if (sys::path::filename(Command.front()) == "nvcc")
@@ -160,15 +174,19 @@ static Expected<int> run(std::vector<std::string> Command) {
 
   ScratchFolder Scratch;
   std::string Folder;
-  if (Error E = Scratch.makeRoot().moveInto(Folder))
-    warn("kernels are not counted: " + toString(std::move(E)));
-  else if (Summary.WantsReport)
-    std::ignore = writeInPlace(Folder + "/report", "");
-  prependTo(RunVariable, Folder.empty() ? "/dev/null" : Folder, "\n");
+  if (Error E = Scratch.makeRoot().moveInto(Folder)) {
+    // Every build would fail, and the caches would keep stock code as
+    // tilefit's.
+    warn("the command runs as stock: " + toString(std::move(E)));
+    return supervise(Command, Folder, /*Kept=*/"");
+  }
+  if (Summary.WantsReport)
+    std::ignore = writeInPlace(Folder + "/report", ReportPath);
+  prependTo(RunVariable, Folder, "\n");
 
-  Expected<int> Status = supervise(Command, Folder);
+  Expected<int> Status = supervise(Command, Folder, ReportPath);
   // Those two mean that nothing has run.
-  if (Status && !Folder.empty()) {
+  if (Status) {
     Summary.WarnsOfNone = *Status != 126 && *Status != 127;
     summarizeRun(Folder, Summary);
   }

@@ -73,7 +73,8 @@ void tilefit::summarizeRun(StringRef Folder, const SummaryOptions &Options) {
     writeCount(Run, OS);
   else if (!SawAny && Options.WarnsOfNone)
     warn("saw no kernels: the program built none with a front end that tilefit "
-         "knows. For a build with nvcc, use 'tilefit nvcc'");
+         "knows, or its Python is before 3.11 or has lost tilefit's part of "
+         "PYTHONPATH. For a build with nvcc, use 'tilefit nvcc'");
   if (Options.WantsReport && Options.ReportPath.empty())
     writeChanges(Run.Kernels, OS);
   errs() << Text;

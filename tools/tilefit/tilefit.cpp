@@ -28,6 +28,8 @@ int main(int Argc, char **Argv) {
     return *Status;
   if (Argc > 1 && Argv[1] == NvccCommand.getName())
     return runNvcc({Argv + 2, Argv + Argc});
+  cl::SetVersionPrinter(
+      [](raw_ostream &OS) { OS << "tilefit " << getVersion() << '\n'; });
   if (Argc > 1 && Argv[1] == RunCommand.getName())
     runRun({Argv, Argv + Argc});
   if (Argc == 2 && Argv[1] == StringRef("describe-cubin"))
@@ -43,8 +45,6 @@ int main(int Argc, char **Argv) {
   install_bad_alloc_error_handler(reportOutOfMemory);
   setBugReportMsg("This is a bug in tilefit. Please report it with the input "
                   "and the trace below.\n");
-  cl::SetVersionPrinter(
-      [](raw_ostream &OS) { OS << "tilefit " << getVersion() << '\n'; });
   ArrayRef<char *> Args(Argv, Argc), NvccFlags;
   if (Argc > 2 && Argv[1] == ReportCommand.getName()) {
     // Flags after `--` are nvcc's. Before a file it ends the options as usual.

@@ -11,6 +11,7 @@ from .._imports import after_import
 # it has changed nothing.
 HOOKS = {
     "triton.backends.nvidia.compiler": "triton.attach",
+    "triton.runtime.autotuner": "triton.attach_autotuner",
     "torch._inductor.compile_fx": "triton.attach_inductor",
     "vllm.envs": "triton.attach_inductor",
     "cupy.cuda.compiler": "cupy.attach",

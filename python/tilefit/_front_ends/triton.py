@@ -5,6 +5,7 @@ Switching on runs each ptxas and nvdisasm, and so waits for the first compile.
 
 import functools
 import importlib.util
+import os
 import sys
 import threading
 from typing import Any
@@ -50,6 +51,14 @@ def attach(compiler: Any) -> None:
         stock(self, *arguments, **named)
 
     compiler.CUDABackend.__init__ = init
+
+
+def attach_autotuner(autotuner: Any) -> None:
+    """It is timing a configuration already when the first compile begins."""
+    if _run.TUNE in os.environ:
+        from .. import _launches
+
+        _launches.hook_autotuner("Autotuner", "_bench", autotuner)
 
 
 def attach_inductor(_: Any) -> None:
