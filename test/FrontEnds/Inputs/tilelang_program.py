@@ -81,7 +81,8 @@ with target:
         # Only the timing needs inputs and a GPU.
         tuner = AutoTuner(make_mix, [{"terms": 72}])
         tuner._validate_input_supply_requirements = mock.Mock()
-        tuner._benchmark_target = mock.Mock(return_value=(1.0, None))
+        profiler = mock.MagicMock(**{"do_bench.return_value": 1.0})
+        tilelang.JITKernel.get_profiler = mock.Mock(return_value=profiler)
         tuner.set_compile_args(target=target, execution_backend=back_end)
         kernel = tuner.run().kernel
     else:
@@ -90,7 +91,7 @@ with target:
         )
 said = {"spills": measure_spills(read_cubin(kernel))}
 if "AUTOTUNE" in os.environ:
-    said["was_timed"] = tuner._benchmark_target.called
+    said["was_timed"] = profiler.do_bench.called
 
 if torch.cuda.is_available() and not outputs:
     torch.manual_seed(0)
