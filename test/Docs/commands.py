@@ -20,6 +20,7 @@ for name in ["kernel.ll", "IN.ll"]:
     shutil.copy(inputs / "kernel.ll", name)
 for name in ["in.mlir", "IN.mlir"]:
     shutil.copy(inputs / "kernel.mlir", name)
+Path("train.py").touch()
 for line in [
     "nvcc -shared -cudart none -Xcompiler -fPIC -arch=sm_90a kernel.cu -o libkernels.so",
     f"'{sys.executable}' -m zipfile -c kernels.whl libkernels.so",

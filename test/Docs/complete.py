@@ -55,6 +55,7 @@ for command, page in [
 # These only pass between tilefit's own processes.
 INTERNAL = {
     "TILEFIT_CALLED",
+    "TILEFIT_DEEP_GEMM",
     "TILEFIT_NVCC_FOLDER",
     "TILEFIT_RUN",
     "TILEFIT_RUN_TUNE",
