@@ -156,6 +156,17 @@ static bool holdsTerminal() {
   return Holds;
 }
 
+static constexpr int Stops[] = {SIGTSTP, SIGTTIN, SIGTTOU};
+
+/// A stop cancels a pending SIGCONT and the reverse, in the witness too.
+static bool isOvertaken(int Signal) {
+  sigset_t Pending;
+  sigpending(&Pending);
+  auto IsPending = [&](int Other) { return sigismember(&Pending, Other); };
+  return Signal == SIGCONT ? any_of(Stops, IsPending)
+                           : is_contained(Stops, Signal) && IsPending(SIGCONT);
+}
+
 static int await(pid_t Child, Witness &Group, const sigset_t &All) {
   // A shell learns that its job has stopped from this process alone.
   int AskedToStop = 0;
@@ -178,9 +189,12 @@ static int await(pid_t Child, Witness &Group, const sigset_t &All) {
           AskedToStop = SIGTSTP;
       }
     } else if (Signal > 0) {
-      if (!Group.hasSeen(Signal) || getpgid(Child) != getpgrp())
+      bool HasArrived = Group.hasSeen(Signal) && getpgid(Child) == getpgrp();
+      if (isOvertaken(Signal))
+        continue;
+      if (!HasArrived)
         kill(Child, Signal);
-      if (is_contained({SIGTSTP, SIGTTIN, SIGTTOU}, Signal))
+      if (is_contained(Stops, Signal))
         AskedToStop = Signal;
       else if (Signal == SIGCONT)
         AskedToStop = 0;

@@ -167,6 +167,26 @@ def test_job_control(send):
     assert process.wait() == 0
 
 
+def test_a_stop_that_is_overtaken():
+    process, child = listen()
+    own = Path(f"/proc/{process.pid}")
+    children = own / f"task/{process.pid}/children"
+    wait_until(lambda: len(children.read_text().split()) == 2)
+    witness = int(children.read_text().split()[1])
+    os.kill(witness, signal.SIGSTOP)
+    wait_until(lambda: get_state(witness) == "T")
+    os.killpg(process.pid, signal.SIGTSTP)
+    # The witness is being asked.
+    bit = 1 << signal.SIGTSTP - 1
+    wait_until(
+        lambda: not int((own / "status").read_text().split("ShdPnd:")[1][:17], 16) & bit
+    )
+    for member in [child, process.pid, witness]:
+        os.kill(member, signal.SIGCONT)
+    process.send_signal(signal.SIGRTMAX)
+    assert process.wait(30) == 0
+
+
 def test_a_stop_of_the_command_alone():
     process, child = listen()
     os.kill(child, signal.SIGSTOP)
