@@ -41,15 +41,7 @@ if TYPE_CHECKING:
 
     __version__: str
 else:
-    _HOMES = [
-        "_files",
-        "_options",
-        "_ptx",
-        "_report",
-        "_plugins",
-        "_candidates",
-        "_enable",
-    ]
+    _HOMES = ["files", "options", "ptx", "report", "plugins", "candidates", "enable"]
 
     def __getattr__(name: str) -> object:
         # pickle and others search every module, even in a Python that is too old.
@@ -61,7 +53,7 @@ else:
             return import_module("._ptx", __name__).get_version()
         if name == "triton":
             return import_module(".triton", __name__)
-        homes = (vars(import_module(f".{home}", __name__)) for home in _HOMES)
+        homes = (vars(import_module(f"._{home}", __name__)) for home in _HOMES)
         return globals().setdefault(name, next(h[name] for h in homes if name in h))
 
     def __dir__() -> list:

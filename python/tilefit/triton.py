@@ -40,6 +40,8 @@ _OFF = "TILEFIT_TRITON_OFF"
 _saved: dict[str, str | None] = {}
 # Kernels stay loaded, since a CUDA graph may still launch them.
 _retired: list[object] = []
+# The program has called `enable`, and a run leaves its options as they are.
+_is_programs_own = False
 
 
 def _import_knobs() -> Any:
@@ -219,9 +221,10 @@ def _switch_on(
         raise
 
 
-def _is_switched_on() -> bool:
+def _has_scripts() -> bool:
+    """False once the program has named a ptxas of its own."""
     changes = _get_changes()
-    return bool(_saved) or all(
+    return all(
         name in changes and os.environ.get(name) == changes[name][1]
         for name in _KNOBS.values()
     )
@@ -229,12 +232,13 @@ def _is_switched_on() -> bool:
 
 def _join_run(is_late: bool) -> None:
     """For `tilefit run`. Unless it `is_late`, the first compile is under way."""
-    if _is_switched_on() or _OFF in os.environ:
+    if _has_scripts() or (_saved and _is_programs_own) or _OFF in os.environ:
         return
+    old_settings = _get_settings()
+    _switch_on(_run.TUNE in os.environ, None, {})
     if is_late:
-        enable()
+        _forget_kernels(old_settings)
     else:
-        _switch_on(_run.TUNE in os.environ, None, {})
         _forget_ptxas()
 
 
@@ -253,6 +257,7 @@ def enable(
     find their fastest build on the program's own launches, and add it there.
     `profile` is a file or "off", and by default $TILEFIT_PROFILE or the user's own.
     """
+    global _is_programs_own
     if tune and not options.get("measure", True):
         raise Error("tune=True cannot go with measure=False: it needs ptxas's builds")
     _import_knobs()
@@ -260,6 +265,7 @@ def enable(
     try:
         _switch_on(tune or _run.TUNE in os.environ, profile, options)
     finally:
+        _is_programs_own = bool(_saved)
         _forget_kernels(old_settings)
 
 
@@ -275,7 +281,8 @@ def disable() -> None:
 
 def is_enabled() -> bool:
     """Whether tilefit is on, by a run or a call, here or in an ancestor."""
-    return _is_switched_on() or (_run.is_active() and _OFF not in os.environ)
+    is_in_run = _run.is_active() and _OFF not in os.environ
+    return bool(_saved) or _has_scripts() or is_in_run
 
 
 def tuning() -> int:

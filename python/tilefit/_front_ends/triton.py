@@ -37,20 +37,24 @@ def _switch_on(is_late: bool) -> None:
         triton._join_run(is_late)
 
 
+@functools.lru_cache(maxsize=1)
+def _follow(*_: str | None) -> None:
+    """Gets the variables that name a ptxas, which a program may set at any time."""
+    _switch_on(is_late=False)
+
+
 def attach(compiler: Any) -> None:
-    # Kernels that were compiled before `tilefit.enable` never make a backend again.
-    if hasattr(sys.modules["triton"], "jit"):
-        _switch_on(is_late=True)
-        return
     stock = compiler.CUDABackend.__init__
-    switch_on_once = functools.cache(lambda: _switch_on(is_late=False))
 
     @functools.wraps(stock)
     def init(self: Any, *arguments: Any, **named: Any) -> None:
-        switch_on_once()
+        _follow(*map(os.getenv, ["TRITON_PTXAS_PATH", "TRITON_PTXAS_BLACKWELL_PATH"]))
         stock(self, *arguments, **named)
 
     compiler.CUDABackend.__init__ = init
+    # Kernels that were compiled before `tilefit.enable` never make a backend again.
+    if hasattr(sys.modules["triton"], "jit"):
+        _switch_on(is_late=True)
 
 
 def attach_autotuner(autotuner: Any) -> None:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from harness import Program, check_caches, check_gain
+from triton import knobs
 
 
 @pytest.fixture
@@ -45,6 +46,15 @@ def test_enable(program, stock, when):
 def test_options_reach_the_compile(program, stock):
     outcome = program.under_run("--no-park")
     assert outcome.said["shared"] == stock.said["shared"]
+
+
+def test_a_ptxas_that_the_program_names_late(program, stock):
+    ptxas = program.home / "ptxas"
+    script = f'echo "$@" >>"$0.log"; exec "{knobs.nvidia.ptxas.path}" "$@"'
+    ptxas.write_text(f"#!/bin/sh\n{script}")
+    ptxas.chmod(0o700)
+    check_gain(program.enabled("late", LATE_PTXAS=ptxas), stock)
+    assert "sm_90a" in ptxas.with_suffix(".log").read_text()
 
 
 def test_the_program_can_say_no(program, stock):

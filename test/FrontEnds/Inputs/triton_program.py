@@ -33,6 +33,8 @@ if os.environ.get("ENABLE") == "late":
     __import__("tilefit").enable()
 if "DISABLE" in os.environ:
     __import__("tilefit").triton.disable()
+if "LATE_PTXAS" in os.environ:
+    os.environ["TRITON_PTXAS_PATH"] = os.environ["LATE_PTXAS"]
 kernel = compile_moments()
 spills = measure_spills(kernel.asm["cubin"])
 print(json.dumps({"spills": spills, "shared": kernel.metadata.shared}))
