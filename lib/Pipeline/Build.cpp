@@ -9,9 +9,15 @@
 using namespace llvm;
 using namespace tilefit;
 
+/// \p Name itself, unless it is that of a clone.
+static StringRef getOriginal(StringRef Name) {
+  return Name.rsplit("_clone").first;
+}
+
 Build::Build(StringRef Text, Assembly Assembled, StringRef Target)
     : Result(std::move(Assembled)),
-      Chunks(Text.count("tcgen05.ld") + Text.count("pmevent.mask")) {
+      Chunks(Text.count("tcgen05.ld") + Text.count("pmevent.mask")),
+      CalleeRegisters(getCalleeRegisters(Result.Binary)) {
   // A ptxas command may ask for a later GPU than the text does.
   StringRef Logged =
       StringRef(Result.Log).split("' for '").second.split('\'').first;
@@ -38,8 +44,8 @@ Build::Build(StringRef Text, Assembly Assembled, StringRef Target)
         if (F.IsKernel && F.HasBody && Figures.contains(F.Name))
           Figures[F.Name].LaunchSize = ptx::getLaunchSize(**M, F, 0);
   for (StringRef Name : Figures.keys())
-    if (size_t Suffix = Name.rfind("_clone"); Suffix != StringRef::npos)
-      Clones[Name.take_front(Suffix)].push_back(Name.str());
+    if (StringRef Original = getOriginal(Name); Original != Name)
+      Clones[Original].push_back(Name.str());
 }
 
 std::string Build::getComplaint() const {
@@ -78,6 +84,17 @@ bool Build::roundsLike(const Build &Old, const Scope &Functions) const {
     Alike &= A.Rounding == B.Rounding;
   });
   return Alike;
+}
+
+SmallVector<StringRef> Build::findGrownCallees(const Build &Old) const {
+  SmallVector<StringRef> Grown;
+  for (const auto &[Name, Registers] : CalleeRegisters) {
+    StringRef Was =
+        Old.CalleeRegisters.contains(Name) ? Name : getOriginal(Name);
+    if (Registers > Old.CalleeRegisters.lookup(Was))
+      Grown.push_back(Was);
+  }
+  return Grown;
 }
 
 std::string tilefit::getAssemblyTarget(const ptx::Module &M) {

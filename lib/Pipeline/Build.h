@@ -52,10 +52,14 @@ public:
                    PairFn Visit) const;
   /// Whether \p Functions have the floating-point instructions of \p Old.
   bool roundsLike(const Build &Old, const Scope &Functions) const;
+  /// The functions that are compiled apart from their callers, and that take
+  /// more registers than in \p Old, themselves or in a clone.
+  llvm::SmallVector<llvm::StringRef> findGrownCallees(const Build &Old) const;
 
 private:
   Assembly Result;
   size_t Chunks;
+  llvm::StringMap<unsigned> CalleeRegisters;
   Architecture Arch;
   llvm::StringMap<FunctionFigures> Figures;
   /// By the name of their original.

@@ -131,6 +131,16 @@ Verdict TrialRunner::decide(Trial &T, const Attempt &Old, const Attempt &New,
     return {Kind::NotMeasured, "ptxas rejects it: " + New.Built->getComplaint(),
             /*IsModuleWide=*/true};
 
+  // The linker gives a kernel the registers of all that it calls. With more of
+  // them, a link may fail or a launch no longer fit, in files that are unknown.
+  if (SmallVector<StringRef> Grown = New.Built->findGrownCallees(*Old.Built);
+      !Grown.empty())
+    return {Kind::Worse,
+            "a function of relocatable code would take more registers",
+            /*IsModuleWide=*/none_of(Grown, [&](StringRef Name) {
+              return holds(*T.Functions, Name);
+            })};
+
   Verdict Result = J.compare(*Old.Built, *New.Built, *T.Functions);
   if (!Result.is(Kind::Worse) &&
       !New.Built->roundsLike(*Old.Built, *T.Functions))

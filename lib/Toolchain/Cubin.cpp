@@ -37,23 +37,45 @@ static bool isTruncated(StringRef Binary) {
          Binary.size() < getCubinSize(Binary);
 }
 
-static StringMap<StringRef> getTextSections(StringRef Cubin) {
-  StringMap<StringRef> Functions;
+namespace {
+
+struct Section {
+  ELF::Elf64_Shdr Header{};
+  /// Empty if it is all zeros, and takes no room in the file.
+  StringRef Contents;
+};
+
+} // namespace
+
+static StringMap<Section> getSections(StringRef Cubin) {
+  StringMap<Section> Sections;
   auto File = readAt<ELF::Elf64_Ehdr>(Cubin, 0);
   if (!File.checkMagic() || File.getFileClass() != ELF::ELFCLASS64)
-    return Functions;
-  auto GetSection = [&](uint64_t Index) {
+    return Sections;
+  auto GetHeader = [&](uint64_t Index) {
     return readAt<ELF::Elf64_Shdr>(Cubin,
                                    File.e_shoff + Index * File.e_shentsize);
   };
-  StringRef Names = Cubin.substr(GetSection(File.e_shstrndx).sh_offset);
+  StringRef Names = Cubin.substr(GetHeader(File.e_shstrndx).sh_offset);
+  // Relocatable code has types of its own for what is loaded.
+  constexpr unsigned CUDAGlobal = 0x70000007, CUDALocal = 0x70000009,
+                     CUDAShared = 0x7000000a;
   for (unsigned Index : seq<unsigned>(File.e_shnum)) {
-    ELF::Elf64_Shdr Section = GetSection(Index);
-    StringRef Name = Names.substr(Section.sh_name).split('\0').first;
-    StringRef Code = Cubin.substr(Section.sh_offset, Section.sh_size);
-    if (Name.consume_front(".text."))
-      Functions[Name] = Code.drop_back(Code.size() % InstructionBytes);
+    ELF::Elf64_Shdr Header = GetHeader(Index);
+    bool IsZeros = is_contained<unsigned>(
+        {ELF::SHT_NOBITS, CUDAGlobal, CUDALocal, CUDAShared}, Header.sh_type);
+    Sections[Names.substr(Header.sh_name).split('\0').first] = {
+        Header, Cubin.substr(Header.sh_offset, IsZeros ? 0 : Header.sh_size)};
   }
+  return Sections;
+}
+
+static StringMap<StringRef> getTextSections(StringRef Cubin) {
+  StringMap<StringRef> Functions;
+  for (const auto &[Key, S] : getSections(Cubin))
+    if (StringRef Name = Key; Name.consume_front(".text."))
+      Functions[Name] =
+          S.Contents.drop_back(S.Contents.size() % InstructionBytes);
   return Functions;
 }
 
@@ -73,13 +95,46 @@ std::string tilefit::digestMachineCode(StringRef Cubin) {
 bool tilefit::hasMachineCodeOf(StringRef Cubin, StringRef Model) {
   auto File = readAt<ELF::Elf64_Ehdr>(Cubin, 0),
        Wanted = readAt<ELF::Elf64_Ehdr>(Model, 0);
-  StringMap<StringRef> Code = getTextSections(Cubin),
-                       WantedCode = getTextSections(Model);
+  StringMap<Section> Sections = getSections(Cubin);
+  auto IsMatched = [&](const StringMapEntry<Section> &Entry) {
+    const Section &Old = Entry.second, New = Sections.lookup(Entry.first());
+    // From sm_100 on, these hold the same again in another form.
+    return Entry.first().starts_with(".nv.merc.") ||
+           !(Old.Header.sh_flags & ELF::SHF_ALLOC) ||
+           (New.Header.sh_size == Old.Header.sh_size &&
+            New.Header.sh_addralign == Old.Header.sh_addralign &&
+            New.Contents == Old.Contents);
+  };
   return equal(File.e_ident, Wanted.e_ident) && File.e_type == Wanted.e_type &&
-         File.e_flags == Wanted.e_flags && !WantedCode.empty() &&
-         all_of(WantedCode, [&](const auto &Function) {
-           return Code.lookup(Function.first()) == Function.second;
-         });
+         File.e_flags == Wanted.e_flags && !getTextSections(Model).empty() &&
+         all_of(getSections(Model), IsMatched);
+}
+
+StringMap<unsigned> tilefit::getCalleeRegisters(StringRef Cubin) {
+  struct Attribute {
+    uint8_t Format, Name;
+    uint16_t Size;
+    uint32_t Symbol, Value;
+  };
+  constexpr uint8_t SizedFormat = 4, RegisterCount = 0x2f, IsKernel = 0x10;
+  StringMap<Section> Sections = getSections(Cubin);
+  StringRef Symbols = Sections[".symtab"].Contents,
+            Names = Sections[".strtab"].Contents;
+  StringMap<unsigned> Counts;
+  for (StringRef Rest = Sections[".nv.info"].Contents; !Rest.empty();) {
+    auto A = readAt<Attribute>(Rest, 0);
+    Rest = Rest.substr(offsetof(Attribute, Symbol) +
+                       (A.Format == SizedFormat ? A.Size : 0));
+    if (A.Name != RegisterCount)
+      continue;
+    auto Symbol =
+        readAt<ELF::Elf64_Sym>(Symbols, A.Symbol * sizeof(ELF::Elf64_Sym));
+    StringRef Name = Names.substr(Symbol.st_name).split('\0').first;
+    if (!(Symbol.st_other & IsKernel) &&
+        Sections.contains((".text." + Name).str()))
+      Counts[Name] = A.Value;
+  }
+  return Counts;
 }
 
 Error tilefit::checkWritten(StringRef Binary) {

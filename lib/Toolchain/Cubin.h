@@ -23,9 +23,13 @@ llvm::StringMap<llvm::StringRef> getMachineCode(llvm::StringRef Cubin,
 /// instructions, whatever their line tables say.
 std::string digestMachineCode(llvm::StringRef Cubin);
 
-/// Whether \p Cubin is in the format of \p Model, and has the same instructions
-/// for each function of that.
+/// Whether \p Cubin is in the format of \p Model, and has all that a GPU loads
+/// of that: instructions, constants, variables and shared memory.
 bool hasMachineCodeOf(llvm::StringRef Cubin, llvm::StringRef Model);
+
+/// The registers of each device function that is compiled apart from its
+/// callers, as in relocatable code. ptxas does not log them.
+llvm::StringMap<unsigned> getCalleeRegisters(llvm::StringRef Cubin);
 
 /// Calls \p Run, in which ptxas writes \p Output in place, and gives its
 /// status. If a full disk or a signal leaves a part of a cubin there, that is

@@ -122,6 +122,8 @@ void PtxasCommand::adapt(OptimizeOptions &Passes) const {
   Passes.Park &= !Debug && !OverridesBounds;
   // So does the proof that a setmaxnreg may take effect.
   Passes.Localize &= !OverridesBounds;
+  // Only measuring shows that a function still fits the kernels of other files.
+  Passes.Localize &= !(Debug && Relocatable);
   // In debug and relocatable code ptxas ignores it, whatever its counts.
   Passes.Split &= !OverridesBounds && !Debug && !Relocatable;
   Passes.FlagsStateBounds = MaxRegisters || any_of(Flags, [](StringRef Flag) {
