@@ -107,6 +107,7 @@ bool PtxasCache::covers(ArrayRef<std::string> Flags) {
                                             "true",
                                             "v",
                                             "verbose",
+                                            "warn-on-spills",
                                             "warn-spills",
                                             "Werror"};
   return all_of(Flags, [](StringRef Flag) {

@@ -13,11 +13,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import _summary
-from ._files import tool_path
+from ._files import Error, tool_path
 
 # The folders of the runs, one a line, from the innermost outwards.
 FOLDERS = "TILEFIT_RUN"
 TUNE = "TILEFIT_RUN_TUNE"
+
+# As mkdtemp, Python and LLVM make them.
+_TEMPORARY_NAME = re.compile(r"(?<=/)tilefit-(\w{6}|\w{8}|[0-9a-f]{12})\b")
 
 
 class UnknownVersion(Exception):
@@ -48,7 +51,10 @@ def _digest(data: bytes) -> str:
 @functools.cache
 def _digest_build() -> str:
     """The hooks decide what is built too."""
-    files = [tool_path("tilefit-ptxas"), *Path(__file__).parent.glob("_front_ends/*")]
+    files = [*Path(__file__).parent.glob("_front_ends/*")]
+    # What a compile makes without it gets a key of its own.
+    with contextlib.suppress(Error):
+        files.append(tool_path("tilefit-ptxas"))
     return _digest(b"".join(f.read_bytes() for f in sorted(files) if f.is_file()))
 
 
@@ -61,7 +67,8 @@ def get_key() -> str:
 
 
 def warn(message: str) -> None:
-    """Once among all the processes of the run."""
+    """Once among all the processes of the run, whatever temporary file it names."""
+    message = _TEMPORARY_NAME.sub("tilefit-*", message)
     for folder in _get_folders()[:1]:
         try:
             (folder / f"warned-{_digest(ascii(message).encode())}").touch(

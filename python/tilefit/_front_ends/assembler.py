@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import _run
+from .. import _run, _summary
 from .._files import Error, run, tool_path
 from .cubin import Cubin
 
@@ -34,7 +34,34 @@ _OPPORTUNITY = re.compile(
     rb"\.(max|req)ntid|setmaxnreg|cvta\.shared|shared::cluster|mbarrier|tcgen05|wgmma"
 )
 
-_FUNCTION_BODY = re.compile(rb"\.func\b[^;{]*\{")
+# What tilefit-ptxas says where it has gone on after a failure.
+_SETBACK = re.compile(
+    r"(?m)^(?:.*?because|tilefit: warning:) (.*)"
+    r"(?: \[not-measured\]|; the \w+ is left.*)$"
+)
+
+# Hashes of cubins.
+_failed: set[int] = set()
+
+
+@contextlib.contextmanager
+def falling_back(stock: bytes, name: str) -> Iterator[None]:
+    """Turns a failure to improve `stock` into a warning."""
+    try:
+        yield
+    except Exception as error:
+        _failed.add(hash(stock))
+        _leave(stock, name, error)
+
+
+def has_failed(cubin: bytes) -> bool:
+    """Such a cubin is not for tilefit's caches, since the next run may fare better."""
+    return hash(cubin) in _failed
+
+
+def _leave(stock: bytes, name: str, reason: object) -> None:
+    _run.warn(f"a kernel of {name} stays as stock: {reason}")
+    _run.note_unchanged(stock)
 
 
 def improve(
@@ -55,15 +82,15 @@ def improve(
 
     It counts the kernels for the run, and does not raise.
     """
-    try:
+    with falling_back(stock, name):
         # Most kernels cannot gain, and are not worth a run of ptxas.
-        if (cubin := Cubin(stock)).has_stack or _OPPORTUNITY.search(ptx):
-            return _improve(
-                ptx.rstrip(b"\0"), stock, cubin, flags, linked_with, programs
-            )
-    except Exception as error:
-        _run.warn(f"a kernel of {name} stays as stock: {error}")
-    _run.note_unchanged(stock)
+        if not ((cubin := Cubin(stock)).has_stack or _OPPORTUNITY.search(ptx)):
+            _run.note_unchanged(stock)
+        elif re.search(rb"(?m)^\.target .*debug", ptx):
+            _leave(stock, name, "it is a debug build")
+        else:
+            ptx = ptx.rstrip(b"\0")
+            return _improve(ptx, stock, cubin, flags, linked_with, programs)
     return stock
 
 
@@ -78,13 +105,6 @@ def _improve(
     # A linked cubin lists the flags of its other inputs too.
     listed = None if linked_with else cubin.flags
     flags = [flag for flag in listed or given if flag != "-v"]
-    if re.search(rb"(?m)^\.target .*debug", ptx):
-        raise Error("it is a debug build")
-    # The linker gives a kernel the registers of what it calls, and ptxas does not
-    # report those. With more of them, a launch may no longer fit.
-    if "-c" in flags and _FUNCTION_BODY.search(ptx):
-        raise Error("it is relocatable code with a function that is not inlined")
-
     with tempfile.TemporaryDirectory(prefix="tilefit-") as temporary:
         folder = Path(temporary)
         (folder / "stock.cubin").write_bytes(stock)
@@ -105,9 +125,13 @@ def _improve(
             except Error as error:
                 failure = str(error).splitlines()[-1].rpartition("error: ")[2]
                 continue
-            # The front end has had what ptxas says of the text.
-            sys.stderr.write(re.sub(r"(?m)^ptxas.*\n", "", log))
             new = (folder / "new.cubin").read_bytes()
+            if new == stock and (setback := _SETBACK.search(log)):
+                raise Error(setback[1])
+            for line in log.splitlines():
+                # The front end has had what ptxas says of the text.
+                if not line.startswith("ptxas"):
+                    _summary.say(line)
             return stock if new == stock else new
     release = f"ptxas {cubin.release}" if cubin.release else "the ptxas that made it"
     raise Error(f"tilefit needs {release}, which TILEFIT_PTXAS can name ({failure})")

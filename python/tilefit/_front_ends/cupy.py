@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import sys
 import threading
 import types
@@ -10,10 +11,23 @@ from typing import Any
 
 from .. import _run
 from .._files import tool_path
-from .assembler import improve
+from .assembler import falling_back, has_failed, improve
 
-# Whether tilefit has counted the module that this thread is about to load.
-_state = threading.local()
+
+class _State(threading.local):
+    """Of the module that this thread is about to load."""
+
+    is_counted = False
+    # It is bound for a cache, under tilefit's key or else under the plain one.
+    has_own_key = False
+    has_plain_key = False
+
+
+_state = _State()
+
+
+class _StartOver(Exception):
+    """Keeps stock code out of tilefit's cache, where it would hide a later gain."""
 
 
 def _get_ptxas_flags(options: Sequence[str]) -> list[str]:
@@ -49,50 +63,61 @@ def attach(compiler: Any) -> None:
         return
     compile_program, run_compiler = compiler._NVRTCProgram.compile, compiler._run_cc
     compile_module, function = compiler._compile_with_cache_cuda, compiler.function
-    identify, identities = compiler._preprocess, compiler._empty_file_preprocess_cache
+    signature = inspect.signature(compile_module)
+    get_key = functools.cache(_run.get_key)
 
     @functools.wraps(compile_program)
     def compile_and_improve(
         program: Any, options: Sequence[str] = (), log_stream: Any = None
     ) -> Any:
         code, names = compile_program(program, options, log_stream)
-        if program.method == "cubin" and code:
+        if program.method == "cubin" and code and not _state.has_plain_key:
             _state.is_counted = True
-            with _run.staying_stock("a kernel of CuPy"):
+            with falling_back(code := _complete(code), "CuPy"):
                 ptx = compiler.nvrtc.getPTX(program.ptr)
-                flags = _get_ptxas_flags(options)
-                code = improve(ptx, _complete(code), flags, name="CuPy")
+                code = improve(ptx, code, _get_ptxas_flags(options), name="CuPy")
+            if has_failed(code) and _state.has_own_key:
+                raise _StartOver
         return code, names
 
     @functools.wraps(run_compiler)
     def run_tilefit(command: list[str], *arguments: Any, **keywords: Any) -> Any:
-        if "--ptx" not in command:
-            # If it is the source that fails, the error comes from a plain nvcc.
-            with contextlib.suppress(Exception):
+        if "--ptx" not in command and not _state.has_plain_key:
+            try:
                 through = [str(tool_path("tilefit")), "nvcc", *command]
                 log = run_compiler(through, *arguments, **keywords)
                 _state.is_counted = True
                 return log
+            except Exception:
+                # If it is the source that fails, the error comes from a plain nvcc.
+                if _state.has_own_key:
+                    raise _StartOver from None
         return run_compiler(command, *arguments, **keywords)
 
     @functools.wraps(compile_module)
-    def compile_and_count(*arguments: Any, **keywords: Any) -> Any:
-        _state.is_counted = False
-        return compile_module(*arguments, **keywords)
+    def compile_with_key(*arguments: Any, **keywords: Any) -> Any:
+        call = signature.bind(*arguments, **keywords)
+        # This is only a part of the entry's name, wherever that is kept.
+        extra = call.arguments.get("extra_source")
+        call.arguments["extra_source"] = f"{extra} {get_key()}"
+        try:
+            _state.is_counted, _state.has_own_key = False, True
+            with contextlib.suppress(_StartOver):
+                return compile_module(*call.args, **call.kwargs)
+            _state.has_plain_key = True
+            return compile_module(*arguments, **keywords)
+        finally:
+            _state.has_own_key = _state.has_plain_key = False
 
     class Module(function.Module):  # type: ignore[name-defined,misc]
         def load(self, code: bytes) -> None:
             if b"\x7fELF" not in code[:4]:
                 _run.warn("CuPy leaves its PTX to the driver, so that runs as stock")
-            elif not getattr(_state, "is_counted", False):
+            elif not _state.is_counted:
                 _run.note_cached(_complete(code))
             super().load(code)
 
     compiler.function = types.SimpleNamespace(**vars(function) | {"Module": Module})
     compiler._NVRTCProgram.compile = compile_and_improve
     compiler._run_cc = run_tilefit
-    compiler._compile_with_cache_cuda = compile_and_count
-    # The compiler's identity is part of each entry's name, wherever that is kept.
-    get_key = functools.cache(_run.get_key)
-    compiler._preprocess = lambda *given: f"{identify(*given)}\n// {get_key()}"
-    identities.clear()
+    compiler._compile_with_cache_cuda = compile_with_key

@@ -10,6 +10,7 @@ import contextlib
 import functools
 import importlib
 import importlib.metadata
+import os
 import re
 import shlex
 import tempfile
@@ -93,9 +94,14 @@ def _parse_options(pipeline: str) -> dict[str, str]:
 
 
 def _keep_ptx(pipeline: str, cleanup: contextlib.ExitStack) -> str:
-    if _PASS not in pipeline or _parse_options(pipeline).get("dump-ptx-path"):
+    options = _parse_options(pipeline)
+    if _PASS not in pipeline or options.get("dump-ptx-path"):
         return pipeline
     folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tilefit-"))
+    # The pass ends the process if it meets a full disk.
+    memory = os.memfd_create("ptx")
+    cleanup.callback(os.close, memory)
+    os.symlink(f"/proc/self/fd/{memory}", f"{folder}/k.{options['cubin-chip']}.ptx")
     # MLIR has no escapes.
     quote = '"' if "'" in folder else "'"
     if quote in folder:
@@ -105,17 +111,20 @@ def _keep_ptx(pipeline: str, cleanup: contextlib.ExitStack) -> str:
 
 def _improve(module: Any, options: dict[str, str]) -> None:
     for constant, stock in _find_constants(module):
-        if not (programs := list(_find_ptxas())) or "dump-ptx-path" not in options:
+        if not (programs := list(_find_ptxas())):
             _run.note_unchanged(stock)
             continue
-        chip = options["cubin-chip"]
-        ptx = Path(f"{options['dump-ptx-path']}.{chip}.ptx").read_bytes()
-        flags = _get_flags(options)
-        cubin = assembler.improve(ptx, stock, flags, name=_NAME, programs=programs)
-        if cubin != stock:
-            _replace(constant, cubin)
-            if kept := options.get("dump-cubin-path"):
-                Path(f"{kept}.{chip}.cubin").write_bytes(cubin)
+        with assembler.falling_back(stock, _NAME):
+            if "dump-ptx-path" not in options:
+                raise Error("its PTX was not kept")
+            chip = options["cubin-chip"]
+            ptx = Path(f"{options['dump-ptx-path']}.{chip}.ptx").read_bytes()
+            flags = _get_flags(options)
+            cubin = assembler.improve(ptx, stock, flags, name=_NAME, programs=programs)
+            if cubin != stock:
+                _replace(constant, cubin)
+                if kept := options.get("dump-cubin-path"):
+                    Path(f"{kept}.{chip}.cubin").write_bytes(cubin)
 
 
 def _wrap_compile(stock: Callable[..., Any]) -> Callable[..., Any]:
@@ -153,6 +162,16 @@ def _wrap_load(stock: Callable[..., Any]) -> Callable[..., Any]:
     return load
 
 
+def _wrap_save(stock: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(stock)
+    def save(name: str, module: Any, *rest: Any, **named: Any) -> Any:
+        if any(assembler.has_failed(cubin) for _, cubin in _find_constants(module)):
+            return None
+        return stock(name, module, *rest, **named)
+
+    return save
+
+
 def _wrap_load_exported(stock: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(stock)
     def load(self: Any, file_path: str, *rest: Any, **named: Any) -> None:
@@ -171,10 +190,10 @@ def attach(_: Any) -> None:
     # A lookup that fails comes before any change.
     lower = _wrap_compile(compiler.Compiler.compile)
     get_hash = wrap_key(dsl.BaseDSL.get_module_hash)
-    load = _wrap_load(cache.load_ir)
+    load, save = _wrap_load(cache.load_ir), _wrap_save(cache.save_ir)
     load_exported = _wrap_load_exported(exported.ExternalBinaryModule.__init__)
     compiler.Compiler.compile = lower
     # It is the key in memory and on disk.
     dsl.BaseDSL.get_module_hash = get_hash
-    cache.load_ir = load
+    cache.load_ir, cache.save_ir = load, save
     exported.ExternalBinaryModule.__init__ = load_exported

@@ -16,6 +16,7 @@ import functools
 import hashlib
 import importlib
 import os
+import re
 import sys
 import tempfile
 import threading
@@ -35,6 +36,7 @@ _NO_NVJITLINK = {"xla_gpu_libnvjitlink_mode": "LIB_NV_JIT_LINK_MODE_DISABLED"}
 # Parts of the names of the options by which XLA chooses an assembler.
 _CHOOSERS = ["libnvjitlink", "libnvptxcompiler", "compilation_parallelism"]
 _MOSAIC_DATA_DIR = "cuda_sdk_lib"
+_PTXAS_FAILURE = re.compile(r"ptxas|\btemp(file)?\b")
 
 _PROBE = """
 module @tilefit_probe {
@@ -193,13 +195,25 @@ class _Compiler:
     ) -> Any:
         if not _is_gpu(backend):
             return original(backend, module, devices, options, *others, **keywords)
+
+        def build(values: dict[str, object]) -> Any:
+            own = _override(options, values | _separate_caches(options))
+            self._thread.missed_key, mark = None, _run.mark_log()
+            with self._redirect_mosaic():
+                result = original(backend, module, devices, own, *others, **keywords)
+            if values and self._thread.missed_key:
+                _run.note_group(self._thread.missed_key, mark)
+            return result
+
         values = self._redirect(_Request(backend, module, options))
-        options = _override(options, values | _separate_caches(options))
-        self._thread.missed_key, mark = None, _run.mark_log()
-        with self._redirect_mosaic():
-            result = original(backend, module, devices, options, *others, **keywords)
-        if values and self._thread.missed_key:
-            _run.note_group(self._thread.missed_key, mark)
+        try:
+            return build(values)
+        except Exception as error:
+            # A plain run with nvJitLink needs no child process and no file.
+            if _NO_NVJITLINK.keys() - values or not _PTXAS_FAILURE.search(str(error)):
+                raise
+        result = build({})
+        _run.warn("a module of XLA stays as stock: XLA has failed to run ptxas")
         return result
 
     def get_cache_key(

@@ -4,6 +4,7 @@ import ctypes
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -60,18 +61,46 @@ def test_a_small_kernel_runs_no_assembler(assemble, monkeypatch, capfd):
 
 
 @pytest.mark.parametrize(
-    "made_of, text, flags, reason",
-    [
-        (PTX.replace(b"256", b"512"), PTX, [], "tilefit needs"),
-        (PTX, b"nonsense", [], "tilefit needs"),
-        (*[PTX + b".visible .func f() { ret; }\n"] * 2, ["-c"], "it is relocatable"),
-    ],
-    ids=["other code", "no PTX", "a function"],
+    "made_of, text",
+    [(PTX.replace(b"256", b"512"), PTX), (PTX, b"nonsense")],
+    ids=["other code", "no PTX"],
 )
-def test_refusals(assemble, capfd, made_of, text, flags, reason):
-    stock = assemble(made_of, *FLAGS, *flags)
-    assert improve(text, stock) is stock
-    assert f"a kernel of Test stays as stock: {reason}" in capfd.readouterr().err
+def test_refusals(assemble, capfd, made_of, text):
+    stock = assemble(made_of, *FLAGS)
+    assert improve(text, stock) is stock and assembler.has_failed(stock)
+    assert "a kernel of Test stays as stock: tilefit needs" in capfd.readouterr().err
+
+
+def test_relocatable_code_with_a_function(assemble):
+    ptx = PTX + b".visible .func f() { ret; }\n"
+    assert measure_spills(improve(ptx, assemble(ptx, *FLAGS, "-c"))) == 0
+
+
+def test_one_warning_for_one_cause(assemble, monkeypatch, tmp_path, capfd):
+    stock = assemble(PTX, *FLAGS)
+    with monkeypatch.context() as patch:
+        patch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+        assert improve(PTX, stock) is improve(PTX, stock) is stock
+    assert capfd.readouterr().err.count("tilefit: warning") == 1
+
+
+def test_a_search_that_fails_is_a_failure(assemble, tmp_path, capfd):
+    ptx = PTX.replace(b"256", b"1024")
+    stock = assemble(ptx, *FLAGS)
+    ptxas = tmp_path / "ptxas"
+    ptxas.write_text('#!/bin/sh\nmkdir "$0.ran" || kill -KILL $$\nexec ptxas "$@"\n')
+    ptxas.chmod(0o755)
+    assert assembler.improve(ptx, stock, FLAGS, name="Test", programs=[ptxas]) is stock
+    assert assembler.has_failed(stock)
+    [warning] = capfd.readouterr().err.splitlines()
+    assert "stays as stock: cannot run" in warning
+
+
+def test_with_no_standard_error(assemble, monkeypatch):
+    stock = assemble(PTX, *FLAGS)
+    monkeypatch.setenv("TILEFIT_OPTIONS", "--verbose")
+    monkeypatch.setattr("sys.stderr", None)
+    assert measure_spills(improve(PTX, stock)) == 0
 
 
 def test_what_is_no_cubin_is_given_back(capfd):

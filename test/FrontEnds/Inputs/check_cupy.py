@@ -3,7 +3,14 @@ import shutil
 from importlib.metadata import distributions
 
 import pytest
-from harness import Program, check_caches, check_each_gains, check_gain, needs_gpu
+from harness import (
+    Program,
+    check_caches,
+    check_each_gains,
+    check_failure_passes,
+    check_gain,
+    needs_gpu,
+)
 
 
 def make(home, *kernels, **variables):
@@ -71,6 +78,10 @@ def test_a_debug_build_stays(tmp_path):
 def test_ptx_for_the_driver_gets_a_warning(tmp_path):
     outcome = make(tmp_path, "capped").under_run(CUPY_COMPILE_WITH_PTX=1)
     assert "CuPy leaves its PTX to the driver" in outcome.log
+
+
+def test_a_failure_is_not_cached(tmp_path):
+    check_failure_passes(make(tmp_path, "capped"))
 
 
 def test_an_unknown_version_runs_as_stock(tmp_path, stock):

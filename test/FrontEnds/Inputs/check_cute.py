@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import Program, check_caches, check_gain, needs_gpu
+from harness import Program, check_caches, check_failure_passes, check_gain, needs_gpu
 
 
 def make(way, home, **variables):
@@ -91,6 +91,10 @@ def test_with_no_ptxas_of_its_release(tmp_path, stock):
         assert "pip install 'nvidia-cuda-nvcc" in outcome.log
     # What those have cached does not hide tilefit once it is installed.
     check_gain(make("call", tmp_path).under_run(), stock)
+
+
+def test_a_failure_is_not_cached(tmp_path):
+    check_failure_passes(make("call", tmp_path))
 
 
 def test_an_unknown_version_runs_as_stock(tmp_path, stock):

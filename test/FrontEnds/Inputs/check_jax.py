@@ -11,6 +11,7 @@ VERSION = tuple(map(int, version("jax").split(".")[:2]))
 
 needs_mosaic = pytest.mark.skipif(VERSION < (0, 11), reason="its API was another")
 KERNELS = ["triton", pytest.param("mosaic", marks=needs_mosaic)]
+NO_CACHE = "jax.config.update('jax_enable_compilation_cache', False)"
 
 
 def make(home, kernel="triton", **variables):
@@ -113,6 +114,20 @@ def test_a_folder_that_others_can_write_is_not_used(tmp_path):
     outcome = program.under_run()
     assert "is not a private folder" in outcome.log
     assert outcome.said == first.said
+
+
+@pytest.mark.parametrize("link", ["tilefit-ptxas", "python"])
+def test_a_tool_that_fails(tmp_path, link):
+    program = make(tmp_path, "fusion", PRELUDE=NO_CACHE)
+    first = program.under_run()
+    if not (links := list((program.home / "tmp").glob(f"tilefit-*-xla-*/{link}"))):
+        pytest.skip("it does not use nvJitLink")
+    for path in links:
+        path.unlink()
+        path.symlink_to(shutil.which("false"))
+    outcome = program.under_run()
+    assert outcome.said == first.said
+    assert ("has failed to run ptxas" in outcome.log) == (link == "python")
 
 
 def test_the_cpu_is_left_alone(tmp_path):

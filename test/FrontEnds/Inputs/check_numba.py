@@ -1,7 +1,14 @@
 import json
 
 import pytest
-from harness import Program, check_caches, check_each_gains, check_gain, needs_gpu
+from harness import (
+    Program,
+    check_caches,
+    check_each_gains,
+    check_failure_passes,
+    check_gain,
+    needs_gpu,
+)
 
 KINDS = ["bounded", "plain", "fast", "source", "ptx"]
 
@@ -21,7 +28,7 @@ def test_caches(tmp_path):
     assert len(list(tmp_path.glob("__pycache__/*.nbc"))) == 2
 
 
-@pytest.mark.parametrize("kernel", [*KINDS, "cooperative"])
+@pytest.mark.parametrize("kernel", [*KINDS, "variable", "cooperative"])
 def test_kinds_of_kernel(tmp_path, kernel):
     check_each_gains(make(tmp_path, kernel))
 
@@ -41,6 +48,10 @@ def test_kernels_that_stay_are_counted(tmp_path):
     outcome = make(tmp_path, "roomy", "debug").under_run()
     assert outcome.counts == (2, 0)
     assert "a kernel of Numba stays as stock: it is a debug build" in outcome.log
+
+
+def test_a_failure_is_not_cached(tmp_path):
+    check_failure_passes(make(tmp_path, "capped"))
 
 
 def test_an_unknown_version_runs_as_stock(tmp_path, stock):

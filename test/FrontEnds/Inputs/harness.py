@@ -108,6 +108,18 @@ def check_caches(program):
     return stock, cold, warm
 
 
+def check_failure_passes(program):
+    """The program runs with a tool missing, and what it caches hides no gain."""
+    command = program.command
+    # The second leaves the caches' keys as they are.
+    for name in ["TILEFIT_ROOT", "TILEFIT_NVDISASM"]:
+        program.command = ["env", f"{name}={program.home / 'none'}", *command]
+        failed = program.under_run()
+        assert failed.log.count("stays as stock") == 1, failed.log
+    program.command = command
+    check_gain(program.under_run(), failed)
+
+
 def measure_spills(code):
     """For a program: the bytes of spills in a cubin or a library, or at its path."""
     is_path = not isinstance(code, bytes)

@@ -37,6 +37,10 @@ HALVE_PTX = """
   ret;
 }
 """
+WITH_VARIABLE = [
+    cuda.PTXSource(HALVE_PTX.encode()),
+    cuda.CUSource("__device__ long set_by_the_host;"),
+]
 halve = cuda.declare_device("halve", "float32(float32)")
 
 CAP = {"max_registers": 64}
@@ -49,6 +53,7 @@ KERNELS = {
     "fast": ("sum / float32(steps)", {**CAP, "fastmath": True, "lineinfo": True}),
     "source": ("halve(sum)", {**CAP, "link": [cuda.CUSource(HALVE_CU)]}),
     "ptx": ("halve(sum)", {**CAP, "link": [cuda.PTXSource(HALVE_PTX.encode())]}),
+    "variable": ("halve(sum)", {**CAP, "link": WITH_VARIABLE}),
     "cooperative": ("sum; cuda.cg.this_grid().sync()", CAP),
     "debug": ("sum", {**CAP, "debug": True, "opt": False}),
 }
@@ -106,6 +111,7 @@ def make_launch(kernel, name):
 def build(name):
     kernel = define(name)
     cubin = kernel.compile(SIGNATURE)._codelibrary.get_cubin()
+    assert (name == "variable") == (b"set_by_the_host" in bytes(cubin.code))
     result = make_launch(kernel, name)().copy_to_host() if USE_GPU else None
     return bytes(cubin.code), result
 
