@@ -113,6 +113,11 @@ static Error passOnPackage() {
         for (StringRef Packages : {"/site-packages", "/dist-packages"})
           Places.push_back(Python->path() + Packages.str() + "/tilefit");
   }
+  // A build that was copied without the package's link.
+  std::string Path = getVariable("PYTHONPATH");
+  for (StringRef Folder : split(Path, ':'))
+    if (!Folder.empty())
+      Places.push_back((Folder + "/tilefit").str());
 
   for (const std::string &Place : Places) {
     SmallString<128> Startup;
@@ -123,11 +128,12 @@ static Error passOnPackage() {
       return createStringError("PYTHONPATH cannot hold '" + Startup +
                                "', which has a colon");
     prependTo("PYTHONPATH", Startup, ":");
-    setVariable("TILEFIT_ROOT", fs::exists(Place + "/bin") ? Place : Root);
+    setVariable("TILEFIT_ROOT",
+                fs::exists(Place + "/bin") ? makeAbsolute(Place) : Root.str());
     return Error::success();
   }
   return createStringError("tilefit's Python package is not under '" + Root +
-                           "'; install tilefit again");
+                           "', nor on PYTHONPATH");
 }
 
 /// A run may take days, so a report that could not be written fails at once.
