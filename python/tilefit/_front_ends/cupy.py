@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _run
-from .._files import tool_path
 from .assembler import falling_back, has_failed, improve
+from .nvcc import get_launcher
 
 
 class _State(threading.local):
@@ -84,7 +84,7 @@ def attach(compiler: Any) -> None:
     def run_tilefit(command: list[str], *arguments: Any, **keywords: Any) -> Any:
         if "--ptx" not in command and not _state.has_plain_key:
             try:
-                through = [str(tool_path("tilefit")), "nvcc", *command]
+                through = [*get_launcher(), *command]
                 log = run_compiler(through, *arguments, **keywords)
                 _state.is_counted = True
                 return log

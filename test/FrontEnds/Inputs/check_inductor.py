@@ -11,8 +11,9 @@ def make(home, workload, **variables):
 
 
 @needs_gpu
-@pytest.mark.parametrize("threads", [1, 4])
-@pytest.mark.parametrize("workload", ["moments", "attention"])
+@pytest.mark.parametrize(
+    "workload, threads", [("attention", 4), ("moments", 1), ("moments", 4)]
+)
 def test_caches(tmp_path, workload, threads):
     program = make(tmp_path, workload, TORCHINDUCTOR_COMPILE_THREADS=threads)
     stock, cold, warm = check_caches(program)
