@@ -95,7 +95,8 @@ static void writeFindings(ArrayRef<const KernelReport *> Kernels,
   }
 }
 
-void report::writeForReader(const FitReport &Report, raw_ostream &OS) {
+void report::writeForReader(const FitReport &Report, StringRef Advice,
+                            raw_ostream &OS) {
   constexpr size_t MaxDetailedKernels = 4;
   if (Report.Kernels.size() <= MaxDetailedKernels)
     return writeText(Report, OS);
@@ -113,5 +114,5 @@ void report::writeForReader(const FitReport &Report, raw_ostream &OS) {
      << " spill";
   if (size_t Unknown = count(map_range(Kernels, Spills), std::nullopt))
     OS << ", and of " << Unknown << " that is unknown";
-  OS << ". For all about one, add --kernel NAME --details.\n";
+  OS << ". " << Advice << ".\n";
 }

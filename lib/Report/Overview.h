@@ -8,8 +8,9 @@
 namespace tilefit::report {
 
 /// A few kernels in full. For more, a table with the worst kernel first, and
-/// then each kind of finding once.
-void writeForReader(const FitReport &Report, llvm::raw_ostream &OS);
+/// then each kind of finding once, and \p Advice on how to see the rest.
+void writeForReader(const FitReport &Report, llvm::StringRef Advice,
+                    llvm::raw_ostream &OS);
 
 } // namespace tilefit::report
 

@@ -135,7 +135,8 @@ static Error writeAll(const FitReport &Report,
     if (Details)
       writeText(Report, OS);
     else
-      report::writeForReader(Report, OS);
+      report::writeForReader(
+          Report, "For all about one, add --kernel NAME --details", OS);
     if (Since)
       report::writeComparison(*Since, OS << '\n');
   });

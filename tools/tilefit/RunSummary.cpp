@@ -56,7 +56,8 @@ static Error writeReport(ArrayRef<inputs::Unit> Units, StringRef Path) {
   else if (!Path.empty())
     report::writeJSON(*Report, nullptr, OS);
   else if (!Report->Kernels.empty())
-    report::writeForReader(*Report, OS << '\n');
+    report::writeForReader(
+        *Report, "For all about each, say --report=FILE.html", OS << '\n');
   if (!Path.empty())
     return writeOutput(Path, Text);
   errs() << Text;
