@@ -65,6 +65,7 @@ INTERNAL = {
     "TILEFIT_TRITON_OPTIONS",
     "TILEFIT_TRITON_NVDISASM",
     "TILEFIT_TRITON_PROFILE",
+    "TILEFIT_TRITON_TOOL",
     "TILEFIT_TRITON_TUNE",
 }
 sources += "".join(path.read_text() for path in root.glob("python/tilefit/**/*.py"))
