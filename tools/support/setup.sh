@@ -243,6 +243,8 @@ set_up_cuda() {
   if [[ -z $toolkit ]]; then
     pip_install nvidia-cuda-{nvcc,crt,runtime,cccl,nvrtc} nvidia-nvvm
     toolkit=$wheels
+    # nvcc links from lib64, which its wheel lacks.
+    ln -sfn lib "$wheels/../lib64"
   fi
   # A toolkit in /usr/bin must not bring that folder's python and clang with it.
   PATH=$venv/bin:$llvm/bin:$toolkit:$PATH:$wheels
