@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import inspect
 import sys
 import threading
 import types
@@ -28,6 +27,13 @@ _state = _State()
 
 class _StartOver(Exception):
     """Keeps stock code out of tilefit's cache, where it would hide a later gain."""
+
+
+class _Forgetful(dict[object, str]):
+    """Makes CuPy ask for the compiler's identity each time."""
+
+    def __setitem__(self, key: object, value: str) -> None:
+        pass
 
 
 def _get_ptxas_flags(options: Sequence[str]) -> list[str]:
@@ -63,7 +69,7 @@ def attach(compiler: Any) -> None:
         return
     compile_program, run_compiler = compiler._NVRTCProgram.compile, compiler._run_cc
     compile_module, function = compiler._compile_with_cache_cuda, compiler.function
-    signature = inspect.signature(compile_module)
+    identify = functools.cache(compiler._preprocess)
     get_key = functools.cache(_run.get_key)
 
     @functools.wraps(compile_program)
@@ -94,17 +100,18 @@ def attach(compiler: Any) -> None:
                     raise _StartOver from None
         return run_compiler(command, *arguments, **keywords)
 
+    def identify_with_key(*arguments: Any) -> str:
+        """The compiler's identity is part of each entry's name, in every release."""
+        identity: str = identify(*arguments)
+        return f"{identity}\n// {get_key()}" if _state.has_own_key else identity
+
     @functools.wraps(compile_module)
     def compile_with_key(*arguments: Any, **keywords: Any) -> Any:
-        call = signature.bind(*arguments, **keywords)
-        # This is only a part of the entry's name, wherever that is kept.
-        extra = call.arguments.get("extra_source")
-        call.arguments["extra_source"] = f"{extra} {get_key()}"
         try:
             _state.is_counted, _state.has_own_key = False, True
             with contextlib.suppress(_StartOver):
-                return compile_module(*call.args, **call.kwargs)
-            _state.has_plain_key = True
+                return compile_module(*arguments, **keywords)
+            _state.has_own_key, _state.has_plain_key = False, True
             return compile_module(*arguments, **keywords)
         finally:
             _state.has_own_key = _state.has_plain_key = False
@@ -121,3 +128,5 @@ def attach(compiler: Any) -> None:
     compiler._NVRTCProgram.compile = compile_and_improve
     compiler._run_cc = run_tilefit
     compiler._compile_with_cache_cuda = compile_with_key
+    compiler._preprocess = identify_with_key
+    compiler._empty_file_preprocess_cache = _Forgetful()

@@ -45,7 +45,8 @@ class Program:
         self.home = home
         (home / "tmp").mkdir(parents=True, exist_ok=True)
         own = {"HOME": home, "XDG_CACHE_HOME": home / ".cache", "TMPDIR": home / "tmp"}
-        self.variables = own | variables
+        # A newer PyTorch puts ccache in front of nvcc by itself.
+        self.variables = own | {"CCACHE_DIR": home / "ccache"} | variables
 
     def _run(self, prefix, variables):
         variables = {k: str(v) for k, v in (self.variables | variables).items()}
