@@ -25,8 +25,8 @@ from pathlib import Path
 from typing import Any
 
 from ._files import Error, lock, replace_file
-from ._launches import get_ptxas_version
 from ._options import parse_options
+from ._toolkit import get_ptxas_version
 
 _PTXAS_VARIABLES = [f"TILEFIT_TRITON_{n}PTXAS" for n in ("", "TORCH_", "BLACKWELL_")]
 _LONGEST_JOB = 1800  # Seconds.

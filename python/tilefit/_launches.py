@@ -45,15 +45,6 @@ def _may_park() -> bool:
     return "--no-park" not in os.environ.get("TILEFIT_TRITON_OPTIONS", "").split()
 
 
-@functools.cache
-def get_ptxas_version(program: str) -> str:
-    import re
-    import subprocess
-
-    text = subprocess.run([program, "--version"], capture_output=True).stdout
-    return found[1].decode() if (found := re.search(rb"V(\d[\d.]+)", text)) else ""
-
-
 def _may_grow(ptx: str, options: Any) -> bool:
     import re
 
@@ -80,6 +71,8 @@ def _make_cubin(
     import dataclasses
     import json
     import tempfile
+
+    from ._toolkit import get_ptxas_version
 
     given = asked = metadata["shared"]
     may_grow, may_wait = _may_grow(ptx, options), _may_wait(ptx)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 
 from ._files import Error, run
+from ._toolkit import list_places
 
 
 def find_installed() -> str | None:
@@ -28,8 +29,7 @@ def _get_release(program: str) -> list[int]:
 
 def find_newest(others: Iterable[str]) -> str | None:
     """One release reads the cubins of older ones, but not always those of newer."""
-    toolkits = [os.environ.get(name) for name in ["CUDA_HOME", "CUDA_PATH"]]
     programs = [find_installed(), *others, shutil.which("nvdisasm")]
-    programs += [f"{t}/bin/nvdisasm" for t in [*toolkits, "/usr/local/cuda"] if t]
+    programs += list_places("nvdisasm")
     releases = {os.path.abspath(p): _get_release(p) for p in programs if p}
     return max(filter(releases.get, releases), key=releases.__getitem__, default=None)

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from .. import _run, _summary
 from .._files import Error, run, tool_path
+from .._toolkit import get_ptxas_version, list_places
 from .cubin import Cubin
 
 # Within a folder of sys.path.
@@ -139,14 +140,14 @@ def _improve(
 
 def find_series(series: str) -> dict[str, str]:
     """Each ptxas of a series such as 12.9, and its release."""
-    found = {program: _get_release(program) for program in _find_ptxas(*sys.path)}
-    return {p: r for p, r in found.items() if r and r.startswith(f"{series}.")}
+    found = {program: get_ptxas_version(program) for program in _find_ptxas(*sys.path)}
+    return {p: r for p, r in found.items() if r.startswith(f"{series}.")}
 
 
 def _find_assemblers(release: str | None, folder: Path) -> Iterator[str]:
     """The likeliest first. A real ptxas is quicker than a library."""
     programs = _find_ptxas(*sys.path)
-    yield from (p for p in programs if release and _get_release(p) == release)
+    yield from (p for p in programs if release and get_ptxas_version(p) == release)
     for nvrtc in find_loaded("nvrtc"):
         # nvJitLink may be of a later release, and is then the one after LTO.
         for linker in [*find_loaded("nvJitLink"), None]:
@@ -155,7 +156,7 @@ def _find_assemblers(release: str | None, folder: Path) -> Iterator[str]:
     # An update of a release seldom changes its code.
     series = release.rpartition(".")[0] + "." if release else ""
     for program in programs:
-        found = _get_release(program)
+        found = get_ptxas_version(program)
         if found and found != release and found.startswith(series):
             yield program
 
@@ -199,19 +200,8 @@ def find_loaded(library: str) -> list[str]:
 
 @functools.cache
 def _find_ptxas(*packages: str) -> list[str]:
-    toolkits = [os.environ.get(name) for name in ["CUDA_HOME", "CUDA_PATH"]]
     places = [os.environ.get("TILEFIT_PTXAS", "ptxas"), "ptxas"]
-    places += [f"{t}/bin/ptxas" for t in [*toolkits, "/usr/local/cuda"] if t]
+    places += list_places("ptxas")
     places += [str(p) for f in packages for w in _WHEEL_PTXAS for p in Path(f).glob(w)]
     found = filter(None, map(shutil.which, places))
     return list(dict.fromkeys(map(os.path.abspath, found)))
-
-
-@functools.cache
-def _get_release(program: str) -> str | None:
-    try:
-        version, _ = run([program, "--version"])
-    except Error:
-        return None
-    found = re.search(r"V(\d+\.\d+\.\d+)", version)
-    return found[1] if found else None

@@ -5,16 +5,15 @@ is a link to the folder of a plain run.
 """
 
 import contextlib
-import functools
 import hashlib
 import os
-import re
 import stat
 import sys
 import tempfile
 from pathlib import Path
 
-from .._files import Error, run, tool_path
+from .._files import Error, tool_path
+from .._toolkit import get_ptxas_version
 from .assembler import find_loaded
 
 Links = dict[str, Path]
@@ -22,13 +21,8 @@ Links = dict[str, Path]
 _SCRIPTS = Path(__file__).parent.with_name("_ptxas")
 
 
-@functools.cache
 def _is_accepted(ptxas: Path) -> bool:
-    try:
-        found = re.search(r"\bV(\d+)\.(\d+)\.(\d+)\b", run([ptxas, "--version"])[0])
-    except Error:
-        return False
-    release = tuple(map(int, found.groups())) if found else ()
+    release = tuple(int(n) for n in get_ptxas_version(ptxas).split(".") if n)
     return release >= (11, 8) and release != (12, 3, 103)
 
 
